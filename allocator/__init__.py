@@ -1,0 +1,1 @@
+"""The engine of dra-web: values in, values out."""

@@ -1,0 +1,1 @@
+"""kubelet's CPU assignment and admission."""

@@ -1,0 +1,1 @@
+"""kube-scheduler's allocation of DRA devices."""

@@ -1,0 +1,71 @@
+"""What every Kubernetes object has."""
+
+import re
+from typing import ClassVar
+
+from allocator.model.base import Value
+
+# Annotations can hold anything (kubectl's last-applied one holds env values), so only these are kept.
+_KEPT_ANNOTATION = re.compile(
+    r"""
+    dra-web/.+
+    | resource\.kubernetes\.io/(pod-claim-name|extended-resource-claim)
+    | kubernetes\.io/config\.hash
+    | scheduling\.(k8s\.io|volcano\.sh)/group-name | volcano\.sh/task-spec
+    | kueue\.x-k8s\.io/podset-.+
+    | cluster-autoscaler\.kubernetes\.io/(safe-to-evict|scale-down-disabled)
+    | hami\.io/.+ | hami-vnpu-core
+    | [^/]+/(no-?)?use-[\w-]*(uuid|type)
+    | nvidia\.com/(numa-bind|vgpu-mode) | huawei\.com/vnpu-mode | enflame\.com/gcu-drs-capacity
+    | metax-tech\.com/(node-gpu-devices|gpu\.topology\.\w+|sgpu-[\w-]+)
+    """,
+    re.VERBOSE,
+)
+
+
+class OwnerReference(Value, frozen=True):
+    kind: str
+    name: str
+    api_version: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
+class Metadata(Value, frozen=True):
+    name: str = ""
+    generate_name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    owner_references: tuple[OwnerReference, ...] = ()
+    creation_timestamp: str | None = None
+    deletion_timestamp: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.annotations:
+            for key in [key for key in self.annotations if not _KEPT_ANNOTATION.fullmatch(key)]:
+                del self.annotations[key]
+
+
+class KubernetesObject(Value, frozen=True, kw_only=True):
+    """An object in the one version that the engine works with. Readers convert the others."""
+
+    KIND: ClassVar[str]
+    API_VERSION: ClassVar[str]
+    NAMESPACED: ClassVar[bool] = False
+
+    metadata: Metadata
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def namespace(self) -> str:
+        return self.metadata.namespace or "default"
+
+    @property
+    def key(self) -> str:
+        """`namespace/name`, or the name alone for a cluster-wide kind."""
+        return f"{self.namespace}/{self.metadata.name}" if self.NAMESPACED else self.metadata.name

@@ -1,0 +1,64 @@
+"""The result of a simulation, as the command line, the API and the pages all show it."""
+
+from typing import Any
+
+import msgspec
+
+from allocator.model.base import Value
+from allocator.model.causes import Outcome
+from allocator.model.claims import Allocation
+
+MODELLED = "Kubernetes 1.36.3 with four known allocator bugs repaired, kubelet 1.36, HAMi 2.10"
+
+
+class Notice(Value, frozen=True):
+    """A warning: something that could make the real answer differ, or that its owner would want to know."""
+
+    code: str
+    message: str
+
+
+class Fix(Value, frozen=True):
+    message: str
+    release: tuple[str, ...] = ()
+
+
+class NodeGroupCause(Value, frozen=True, kw_only=True):
+    """One cause and the like nodes that share it."""
+
+    code: str
+    message: str
+    nodes: tuple[str, ...] = ()  # The first few.
+    node_count: int = 0
+    request: str = ""
+    wanted: int = 0
+    available: int = 0
+    holders: tuple[str, ...] = ()
+    details: dict[str, Any] = {}  # The fields particular to this kind of cause.
+
+
+class PodCause(NodeGroupCause, frozen=True, kw_only=True):
+    """The cause on the nodes that came closest, and those of the other nodes, closest first."""
+
+    others: tuple[NodeGroupCause, ...] = ()
+
+
+class PodResult(msgspec.Struct):
+    name: str
+    outcome: Outcome
+    node: str | None = None
+    claims: dict[str, Allocation] = {}
+    cpus: dict[str, str] = {}
+    cause: PodCause | None = None
+    fixes: list[Fix] = []
+    warnings: list[Notice] = []
+
+
+class Report(msgspec.Struct):
+    pods: list[PodResult]
+    warnings: list[Notice] = []
+    modelled: str = MODELLED
+
+    @property
+    def all_placed(self) -> bool:
+        return all(pod.outcome == "placed" for pod in self.pods)

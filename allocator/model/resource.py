@@ -1,0 +1,58 @@
+"""The one interface that plain resources, DRA devices, pinned CPUs and shared cards all implement."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, TypeVar
+
+from allocator.model.causes import Cause
+from allocator.model.pods import Pod
+from allocator.model.report import PodResult
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grant:
+    """What a node would give a pod. Each resource adds the particulars in a subclass."""
+
+    score: int = 0  # For kube-scheduler to normalise over the nodes that fit and add to its other scores.
+    rank: float = 0  # For an extender that picks the node itself: the highest wins, whatever the scores.
+
+
+Need = TypeVar("Need", bound=Hashable)
+Given = TypeVar("Given", bound=Grant)
+
+
+class Resource(Protocol[Need, Given]):
+    """The state of one kind of resource across a cluster, starting with what the bound pods hold.
+
+    A node's state is built when it is first asked about, so making a resource costs little on any cluster.
+    """
+
+    # kube-scheduler cannot see such a resource: it binds the pod, and kubelet then admits or rejects it.
+    decided_by_kubelet: ClassVar[bool]
+
+    def need(self, pod: Pod) -> Need | Cause | None:
+        """What the pod asks for; None if nothing; a cause if no node could serve it.
+
+        Equal needs get equal verdicts from a node until its state changes, so callers cache by need.
+        """
+
+    def fit(self, need: Need, node: str) -> Given | Cause:
+        """The node's verdict. It changes nothing, and is called often enough that it must be quick."""
+
+    def explain(self, need: Need, node: str) -> Cause:
+        """The cause that `fit` gives, with the details that are too costly to work out for every node."""
+
+    def holders(self, need: Need, node: str) -> Collection[str]:
+        """The keys of the pods that hold something this need could use on the node."""
+
+    def reserve(self, pod: Pod, node: str, grant: Given) -> Collection[str]:
+        """Give the pod its grant. Returns the other nodes whose verdicts may have changed."""
+
+    def held(self, pod: Pod, node: str) -> Given | None:
+        """What a bound or placed pod holds, such that `reserve` undoes a `release`."""
+
+    def release(self, pod: Pod, node: str) -> Collection[str]:
+        """Take back all that the pod holds, if anything. Returns the other nodes whose verdicts may have changed."""
+
+    def record(self, pod: Pod, node: str, grant: Given, result: PodResult) -> None:
+        """Write a grant that was just reserved, and any warnings about it, into the pod's result."""

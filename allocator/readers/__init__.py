@@ -1,0 +1,1 @@
+"""Bytes to objects and node facts, one module per format."""

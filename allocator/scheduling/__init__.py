@@ -1,0 +1,1 @@
+"""Node choice for pods and groups of pods."""

@@ -1,0 +1,1 @@
+"""The dashboard, REST API and command line."""

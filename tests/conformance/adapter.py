@@ -1,0 +1,1 @@
+"""Connects the conformance runner to the engine's public API."""

@@ -43,12 +43,41 @@ class PodCause(NodeGroupCause, frozen=True, kw_only=True):
     others: tuple[NodeGroupCause, ...] = ()
 
 
+class CardScore(Value, frozen=True):
+    """A card that HAMi considered for a container."""
+
+    id: str
+    index: int
+    numa: int
+    score: float  # Higher is fuller.
+    verdict: str  # `taken`, HAMi's reason for refusing it, or `not needed`.
+
+
+class CardTaken(Value, frozen=True):
+    id: str
+    index: int
+    model: str
+    memory: int  # MiB.
+    cores: int
+    mig: str = ""  # The instance's profile and slots.
+
+
+class CardChoice(Value, frozen=True):
+    """The shared cards that a container gets, and why those."""
+
+    taken: tuple[CardTaken, ...]
+    considered: tuple[CardScore, ...]  # In the order tried.
+    policy: str
+    tie_break: str  # What set the cards taken before the next best, as a sentence.
+
+
 class PodResult(msgspec.Struct):
     name: str
     outcome: Outcome
     node: str | None = None
     claims: dict[str, Allocation] = {}
     cpus: dict[str, str] = {}
+    cards: dict[str, CardChoice] = {}  # By container.
     cause: PodCause | None = None
     fixes: list[Fix] = []
     warnings: list[Notice] = []

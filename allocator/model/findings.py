@@ -1,0 +1,14 @@
+"""What lint reports."""
+
+from typing import Literal
+
+from allocator.model.base import Value
+
+Severity = Literal["error", "warning", "info"]
+
+
+class Finding(Value, frozen=True):
+    severity: Severity
+    code: str
+    object: str  # `Kind/name` or `Kind/namespace/name`.
+    message: str

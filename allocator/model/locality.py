@@ -1,0 +1,37 @@
+"""Which NUMA node a DRA device is attached to."""
+
+from collections.abc import Iterator
+
+from allocator.model.machine import Machine
+from allocator.model.slices import Device, Scalar
+
+# Drivers publish these under their own domains, so only the part after the slash is compared.
+_NUMA_NODE = ("numanode", "numanodeid", "numa")
+_PCI_ADDRESS = ("pcibusid", "pciebusid", "pciaddress", "pciaddr")
+_PCIE_ROOT = ("pcieroot",)
+
+
+def device_numa_node(device: Device, machine: Machine | None) -> int | None:
+    """From the device's attributes, or else from the machine's PCI device at that address or under that root."""
+    for value in _values(device, _NUMA_NODE):
+        if (text := str(value)).isdecimal() and len(text) < 5:  # The kernel says -1 when it does not know.
+            return int(text)
+    attached = [pci for pci in machine.devices if pci.numa is not None] if machine else []
+    addresses = {_canonical_address(str(value)) for value in _values(device, _PCI_ADDRESS)}
+    roots = {str(value).lower() for value in _values(device, _PCIE_ROOT)}
+    at_address = {pci.numa for pci in attached if pci.address and _canonical_address(pci.address) in addresses}
+    nodes = at_address or {pci.numa for pci in attached if pci.pcie_root and pci.pcie_root.lower() in roots}
+    return nodes.pop() if len(nodes) == 1 else None
+
+
+def _values(device: Device, names: tuple[str, ...]) -> Iterator[Scalar]:
+    """Of a list only the first, which is the device's own NUMA node where its neighbours follow."""
+    for name, attribute in device.attributes.items():
+        if name.rpartition("/")[2].lower() in names:
+            yield from attribute.elements[1][:1]
+
+
+def _canonical_address(address: str) -> str:
+    """The PCI domain is written with four digits, with eight, or not at all."""
+    *domain, bus, function = f":{address.lower()}".split(":")
+    return f"{''.join(domain).lstrip('0')}:{bus}:{function}"

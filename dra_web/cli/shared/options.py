@@ -1,0 +1,61 @@
+"""The arguments and options of the commands that read files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from allocator.model.gates import FeatureGates
+
+NodeFiles = list[tuple[str, str]]
+
+
+def _split_node_files(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> NodeFiles:
+    pairs = [setting.partition("=")[::2] for setting in settings]
+    for setting, (node, path) in zip(settings, pairs, strict=True):
+        if not (node and path):
+            raise click.BadParameter(f"{setting!r} is not of the form NODE=FILE")
+    return pairs
+
+
+def _parse_gates(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> FeatureGates:
+    from allocator.model.gates import FeatureGates
+
+    gates = {}
+    for setting in filter(str.strip, ",".join(lists).split(",")):
+        name, _, state = setting.partition("=")
+        if state.strip().lower() not in ("true", "false"):
+            raise click.BadParameter(f"{setting!r} is not of the form GATE=true or GATE=false")
+        gates[name.strip()] = state.strip().lower() == "true"
+    return FeatureGates.from_names(gates)
+
+
+files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+node_files = click.option(
+    "--node-file",
+    "node_files",
+    multiple=True,
+    metavar="NODE=FILE",
+    callback=_split_node_files,
+    help="A topology, kubelet configuration or state file for that node. Repeatable.",
+)
+output = click.option(
+    "-o", "--output", type=click.Choice(["table", "json"]), default="table", help="Tables for people, or JSON."
+)
+feature_gates = click.option(
+    "--feature-gates",
+    "gates",
+    multiple=True,
+    metavar="GATE=BOOL,...",
+    callback=_parse_gates,
+    help="Turn DRA features off, as in DRADeviceTaints=false. All are on by default.",
+)
+scoring = click.option(
+    "--scoring",
+    type=click.Choice(["least-allocated", "most-allocated"]),
+    default="least-allocated",
+    show_default=True,
+    help="Spread pods over nodes, or pack them.",
+)

@@ -22,3 +22,11 @@ class NodeFacts(Value, frozen=True):
     kubelet: KubeletSettings | None = None
     pins: tuple[Pin, ...] | None = None
     contradictions: tuple[str, ...] = ()
+
+
+class NodeFile(Value, frozen=True):
+    """What one file says of a node. `node` is set only where the file itself names it."""
+
+    format: str
+    facts: NodeFacts
+    node: str = ""

@@ -1,0 +1,140 @@
+"""JSON and YAML files as a series of JSON documents, and those as typed values."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from allocator.model.base import from_json, from_plain
+from allocator.model.errors import InputError
+from allocator.readers.limits import MAX_DEPTH
+
+T = TypeVar("T")
+TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
+_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+_SEPARATOR = re.compile(rb"\s*(?:---\s+)?")
+_MALFORMED = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
+_TYPE_NAMES = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a decimal number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+}
+_raw_decoder = msgspec.json.Decoder(Raw)
+
+
+class Document(NamedTuple):
+    json: bytes | Raw
+    line: int = 0
+    item_lines: Sequence[int] = ()  # Where each entry of a list starts, if that is known.
+
+
+def documents(data: bytes) -> Iterator[Document]:
+    if _JSON_START.match(data):
+        return _json_documents(data)
+    from allocator.readers.yaml_documents import yaml_documents  # Importing PyYAML takes 20 ms.
+
+    return yaml_documents(data)
+
+
+def _json_documents(data: bytes) -> Iterator[Document]:
+    view, start = memoryview(data), 0
+    while (gap := _SEPARATOR.match(data, start)) and (start := gap.end()) < len(data):
+        try:
+            yield Document(_raw_decoder.decode(view[start:]))
+            return
+        except msgspec.DecodeError as error:
+            fault = _MALFORMED.match(str(error))
+            problem, end = (fault[1], start + int(fault[2])) if fault else ("it is cut short", len(data))
+        if problem != "trailing characters":
+            raise InputError(f"not valid JSON: {problem}", line=data.count(b"\n", 0, end) + 1)
+        yield Document(_raw_decoder.decode(view[start : end - 1]))
+        start = end - 1
+
+
+def check_depth(plain: object, depth: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(TOO_DEEP)
+    if isinstance(plain, dict | list):
+        for child in plain.values() if isinstance(plain, dict) else plain:
+            check_depth(child, depth + 1)
+
+
+def _without_nulls(plain: Any) -> Any:
+    if isinstance(plain, list):
+        return [_without_nulls(child) for child in plain if child is not None]
+    if not isinstance(plain, dict):
+        return plain
+    # A driver's opaque parameters are passed on untouched.
+    return {k: v if k == "parameters" else _without_nulls(v) for k, v in plain.items() if v is not None}
+
+
+def parse(json: bytes | Raw) -> Any:
+    """Dicts and lists in which, as for Go programs, a null is the same as no value."""
+    try:
+        return _without_nulls(msgspec.json.decode(json))
+    except msgspec.DecodeError as error:
+        raise InputError(f"not valid JSON: {str(error).partition(' - at ')[0].lower()}") from None
+
+
+def decode(json: bytes | Raw, kind: type[T]) -> T:
+    try:
+        return from_json(json, kind)
+    except msgspec.DecodeError:
+        return convert(parse(json), kind)
+
+
+def convert(plain: Any, kind: type[T]) -> T:
+    """The typed value, or an error that names the field."""
+    try:
+        return from_plain(plain, kind)
+    except msgspec.ValidationError as error:
+        message = str(error)
+    problem, _, path = message.partition(" - at `")
+    field = _name_keys(path.rstrip("`").partition("$")[2], plain, lambda: _fault(plain, kind) == message)
+    if missing := re.fullmatch(r"Object missing required field `(.+)`", problem):
+        raise InputError("this field is required", field=f"{field}.{missing[1]}".lstrip("."))
+    raise InputError(_reworded(problem), field=field.lstrip("."))
+
+
+def _fault(plain: object, kind: type) -> str:
+    try:
+        from_plain(plain, kind)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return ""
+
+
+def _name_keys(path: str, plain: Any, still_fails: Callable[[], bool]) -> str:
+    """msgspec writes `[...]` for a mapping's key. Find the key as the first one that the fault needs."""
+    named = ""
+    for step in re.finditer(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]", path):
+        key = step[1] or (int(step[2]) if step[2] else _first_bad_key(plain, still_fails))
+        named += step[0] if step[1] or step[2] else f"[{str(key)[:100]}]"
+        plain = plain[key]
+    return named
+
+
+def _first_bad_key(mapping: dict[str, object], still_fails: Callable[[], bool]) -> str:
+    entries = list(mapping.items())
+
+    def fails_up_to(last: int) -> bool:
+        mapping.clear()
+        mapping.update(entries[: last + 1])
+        return still_fails()
+
+    last = bisect_left(range(len(entries) - 1), True, key=fails_up_to)
+    mapping.update(entries)
+    return entries[last][0]
+
+
+def _reworded(problem: str) -> str:
+    needs_quotes = re.fullmatch(r"Expected `str( \| null)?`, got `(int|float|bool)`", problem)
+    problem = re.sub(r"`(\w+)( \| null)?`", lambda name: _TYPE_NAMES.get(name[1], name[1]), problem)
+    problem = problem.replace("Invalid enum value", "unknown value")[:200]
+    return problem[:1].lower() + problem[1:] + (": put it in quotes" if needs_quotes else "")

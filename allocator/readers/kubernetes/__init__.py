@@ -1,0 +1,1 @@
+"""Kubernetes objects: which kinds are read, in which versions, and what makes one unusable."""

@@ -1,0 +1,91 @@
+"""What makes an object unusable. Merely passing an API limit does not: lint reports that."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+
+from msgspec.structs import astuple
+
+from allocator.model.claims import ClaimSpec, DeviceConfig, DeviceRequest, ExactRequest
+from allocator.model.errors import InputError
+from allocator.model.pods import PodSpec, Resources
+from allocator.model.quantity import Quantity
+from allocator.model.slices import Attribute, Device
+from allocator.readers.documents import check_depth
+
+
+def _has_one_value(attribute: Attribute) -> bool:
+    values = astuple(attribute)
+    return values.count(None) == len(values) - 1
+
+
+def check_devices(devices: Sequence[Device]) -> None:
+    maps = {id(device.attributes): device.attributes for device in devices}.values()
+    distinct = set(chain.from_iterable(map(dict.values, maps)))
+    if all(map(_has_one_value, distinct)) and all(device.name for device in devices):
+        return
+    for index, device in enumerate(devices):
+        if not device.name:
+            raise InputError("a device needs a name", field=f"spec.devices[{index}].name")
+        for name, attribute in device.attributes.items():
+            if not _has_one_value(attribute):
+                problem = "an attribute needs exactly one of int, bool, string, version or a list of those"
+                raise InputError(problem, field=f"spec.devices[{index}].attributes[{name[:100]}]")
+
+
+def check_amounts(amounts: Mapping[str, Quantity], field: str) -> None:
+    for name, amount in amounts.items():
+        if amount.nanos < 0:
+            raise InputError("an amount cannot be negative", field=f"{field}[{name[:100]}]")
+
+
+def check_config(entries: Iterable[DeviceConfig]) -> None:
+    for entry in entries:
+        if entry.opaque:
+            check_depth(entry.opaque.parameters)
+
+
+def check_claim_spec(spec: ClaimSpec, field: str) -> None:
+    for index, request in enumerate(spec.devices.requests):
+        _check_request(request, f"{field}.devices.requests[{index}]")
+    check_config(spec.devices.config)
+
+
+def _check_request(request: DeviceRequest, field: str) -> None:
+    if not request.name:
+        raise InputError("a request needs a name", field=f"{field}.name")
+    if request.exactly and request.first_available:
+        raise InputError("a request cannot have both exactly and firstAvailable", field=field)
+    if request.exactly:
+        _check_exact(request.exactly, f"{field}.exactly")
+    elif not request.first_available:
+        problem = "a request needs exactly or firstAvailable; since v1beta2, deviceClassName goes under exactly"
+        raise InputError(problem, field=field)
+    for index, alternative in enumerate(request.first_available):
+        if not alternative.name:
+            raise InputError("an alternative needs a name", field=f"{field}.firstAvailable[{index}].name")
+        _check_exact(alternative, f"{field}.firstAvailable[{index}]")
+
+
+def _check_exact(request: ExactRequest, field: str) -> None:
+    if request.count < (1 if request.allocation_mode == "ExactCount" else 0):
+        raise InputError("the count must be at least 1", field=f"{field}.count")
+    if request.capacity:
+        check_amounts(request.capacity.requests, f"{field}.capacity.requests")
+
+
+def check_pod_spec(spec: PodSpec, field: str) -> None:
+    for name, containers in (("containers", spec.containers), ("initContainers", spec.init_containers)):
+        for index, container in enumerate(containers):
+            _check_resources(container.resources, f"{field}.{name}[{index}].resources")
+    if spec.resources:
+        _check_resources(spec.resources, f"{field}.resources")
+    check_amounts(spec.overhead, f"{field}.overhead")
+    for index, claim in enumerate(spec.resource_claims):
+        if bool(claim.resource_claim_name) == bool(claim.resource_claim_template_name):
+            problem = "exactly one of resourceClaimName and resourceClaimTemplateName is needed"
+            raise InputError(problem, field=f"{field}.resourceClaims[{index}]")
+
+
+def _check_resources(resources: Resources, field: str) -> None:
+    check_amounts(resources.requests, f"{field}.requests")
+    check_amounts(resources.limits, f"{field}.limits")

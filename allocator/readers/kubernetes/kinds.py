@@ -1,0 +1,74 @@
+"""The kinds that are read. To add one, declare its model and give it a row."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from allocator.model.claims import DeviceClass, ResourceClaim, ResourceClaimTemplate
+from allocator.model.errors import InputError
+from allocator.model.meta import KubernetesObject
+from allocator.model.nodes import Namespace, Node, PriorityClass, ResourceQuota
+from allocator.model.pods import Pod
+from allocator.model.slices import DeviceTaintRule, ResourceSlice
+from allocator.model.workloads import Deployment, Job, ReplicaSet, StatefulSet
+from allocator.readers.kubernetes.versions import Plain, unwrap_devices, wrap_requests, wrap_template_requests
+
+Upgrade = Callable[[Plain], None]
+
+
+class Kind(NamedTuple):
+    model: type[KubernetesObject]
+    versions: Mapping[str, Upgrade | None] = {"v1": None}  # Each with what rewrites it as the model's version.
+
+    def upgrade_for(self, api_version: str) -> Upgrade | None:
+        version = api_version.rpartition("/")[2]
+        if version in self.versions:
+            return self.versions[version]
+        removed = _REMOVED.get(api_version)
+        reason = f"was removed in Kubernetes {removed}" if removed else "is not a known version of this kind"
+        raise InputError(f"{api_version[:80]} {reason}; use {self.model.API_VERSION}", field="apiVersion")
+
+
+_DRA: dict[str, Upgrade | None] = {"v1": None, "v1beta2": None, "v1beta1": None}
+_TABLE = (
+    Kind(Node),
+    Kind(Namespace),
+    Kind(Pod),
+    Kind(PriorityClass),
+    Kind(ResourceQuota),
+    Kind(Deployment),
+    Kind(ReplicaSet),
+    Kind(StatefulSet),
+    Kind(Job),
+    Kind(DeviceClass, _DRA),
+    Kind(ResourceSlice, _DRA | {"v1beta1": unwrap_devices}),
+    Kind(ResourceClaim, _DRA | {"v1beta1": wrap_requests}),
+    Kind(ResourceClaimTemplate, _DRA | {"v1beta1": wrap_template_requests}),
+    Kind(DeviceTaintRule, {"v1": None, "v1beta2": None, "v1alpha3": None}),
+)
+_REMOVED = {
+    "resource.k8s.io/v1alpha1": "1.27",
+    "resource.k8s.io/v1alpha2": "1.31",
+    "resource.k8s.io/v1alpha3": "1.34",
+    "apps/v1beta1": "1.16",
+    "apps/v1beta2": "1.16",
+    "extensions/v1beta1": "1.16",
+    "scheduling.k8s.io/v1beta1": "1.22",
+}
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+KINDS = {kind.model.KIND: kind.model for kind in _TABLE}
+_BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND): kind for kind in _TABLE}
+_BY_GROUP_AND_NAME |= {("extensions", model.KIND): Kind(model, {}) for model in (Deployment, ReplicaSet)}
+
+
+def find_kind(api_version: str, name: str) -> Kind | None:
+    """None for a kind that is skipped. Other projects reuse names such as Job and Node in their own groups."""
+    group = group_of(api_version)
+    kind = _BY_GROUP_AND_NAME.get((group, name))
+    if kind is None and name in KINDS and "." not in group:  # A custom resource's group always has a dot.
+        raise InputError(f"expected {KINDS[name].API_VERSION}", field="apiVersion")
+    return kind

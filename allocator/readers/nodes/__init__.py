@@ -1,0 +1,1 @@
+"""Files that describe one node: a module for each format."""

@@ -1,0 +1,173 @@
+"""YAML turned into JSON by kubectl's rules, from libyaml's event stream.
+
+PyYAML's own loader is three times slower, expands alias bombs, and reads the PCI address 0000:00:01.0 as a number.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import yaml
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
+from yaml.cyaml import CParser
+
+from allocator.model.errors import InputError
+from allocator.readers.documents import TOO_DEEP, Document
+from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_YAML_VALUES, MIB
+
+_WORDS = {
+    spelling: value
+    for value, words in ((True, "y yes true on"), (False, "n no false off"), (None, "~ null"))
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+} | {"": None}
+_INTEGER = re.compile(
+    r"[-+]?(?:(0[0-7]{1,22})|0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|0|[1-9]\d{0,19})"
+)
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_TEXT_TAGS = ("!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
+_encode = msgspec.json.Encoder().encode
+
+
+@lru_cache(maxsize=8192)
+def _resolve(text: str) -> object:
+    """The meaning of a scalar without quotes."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in "+-.0123456789":
+        return text
+    digits = text.replace("_", "")
+    if integer := _INTEGER.fullmatch(digits):
+        return int(digits, 8 if integer[1] else 0)
+    if not _FLOAT.fullmatch(digits) or abs(number := float(digits)) == float("inf"):
+        return text
+    return int(number) if number.is_integer() and abs(number) < 1e21 else number
+
+
+def _error(problem: str, event: Any) -> InputError:
+    return InputError(problem, line=event.start_mark.line + 1)
+
+
+class _Builder:
+    """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts."""
+
+    def __init__(self, data: bytes) -> None:
+        self._next: Any = CParser(data).get_event
+        self._anchors: dict[str, bytes] = {}
+        self._aliased_bytes = 0
+        self._values = 0
+
+    def documents(self) -> Iterator[Document]:
+        while (event := self._next()) is not None:
+            if type(event) is MappingStartEvent:
+                yield from self._top_mappings(event)
+            elif type(event) is SequenceStartEvent:
+                items, lines = self._items()
+                yield Document(_encode(items), event.start_mark.line + 1, lines)
+            elif isinstance(event, ScalarEvent | AliasEvent) and (value := self._value(event, 0)) is not None:
+                yield Document(_encode(value), event.start_mark.line + 1)
+
+    def _top_mappings(self, start: Any) -> Iterator[Document]:
+        """Several, where outputs of kubectl were appended to one file without `---` between them."""
+        mapping: dict[str, object] = {}
+        line, item_lines, self._values = start.start_mark.line + 1, [], 0
+        while type(event := self._next()) is not MappingEndEvent:
+            key = self._key(event)
+            if key in mapping:
+                if key != next(iter(mapping)):
+                    raise _error("this key appears twice in one object: is a `---` line missing?", event)
+                yield Document(_encode(mapping), line, item_lines)
+                mapping, line, item_lines, self._values = {}, event.start_mark.line + 1, [], 0
+            event = self._next()
+            if key == "items" and type(event) is SequenceStartEvent:
+                mapping[key], item_lines = self._items()
+            elif key == "<<":
+                self._merge(mapping, event, 1)
+            else:
+                mapping[key] = self._value(event, 1)
+        document = _encode(mapping)
+        if start.anchor:
+            self._anchors[start.anchor] = document
+        yield Document(document, line, item_lines)
+
+    def _items(self) -> tuple[list[msgspec.Raw], list[int]]:
+        items, lines = [], []
+        while type(event := self._next()) is not SequenceEndEvent:
+            self._values = 0
+            item = self._value(event, 2)
+            if isinstance(item, dict):
+                items.append(msgspec.Raw(_encode(item)))
+                lines.append(event.start_mark.line + 1)
+            elif item is not None:
+                raise _error("expected an object in this list", event)
+        return items, lines
+
+    def _value(self, event: Any, depth: int) -> object:
+        self._values += 1
+        if self._values > MAX_YAML_VALUES:
+            raise _error(f"one object holds more than the limit of {MAX_YAML_VALUES:,} values", event)
+        kind, value = type(event), None
+        if kind is ScalarEvent:
+            is_text = event.tag in _TEXT_TAGS if event.tag else event.style
+            value = event.value if is_text else _resolve(event.value)
+        elif depth > MAX_DEPTH:
+            raise _error(TOO_DEEP, event)
+        elif kind is MappingStartEvent:
+            value = self._mapping(depth + 1)
+        elif kind is AliasEvent:
+            return self._alias(event)
+        else:
+            value = []
+            while type(child := self._next()) is not SequenceEndEvent:
+                value.append(self._value(child, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = self._counted(_encode(value), event)
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, object]:
+        mapping: dict[str, object] = {}
+        while type(event := self._next()) is not MappingEndEvent:
+            key = self._key(event)
+            if key == "<<":
+                self._merge(mapping, self._next(), depth)
+            else:
+                mapping[key] = self._value(self._next(), depth)
+        return mapping
+
+    def _key(self, event: Any) -> str:
+        key = self._value(event, MAX_DEPTH)
+        if type(key) is str:
+            return key
+        if not isinstance(key, int | float):
+            raise _error("a key must be text: is this a template that was not filled in?", event)
+        return str(key).lower()
+
+    def _merge(self, mapping: dict[str, object], event: Any, depth: int) -> None:
+        sources = self._value(event, depth)
+        for source in reversed(sources) if isinstance(sources, list) else [sources]:
+            if not isinstance(source, dict):
+                raise _error("`<<` merges only mappings", event)
+            mapping.update(source)
+
+    def _alias(self, event: Any) -> object:
+        if event.anchor not in self._anchors:
+            raise _error("this alias names no complete anchor above it", event)
+        return msgspec.json.decode(self._counted(self._anchors[event.anchor], event))
+
+    def _counted(self, json: bytes, event: Any) -> bytes:
+        self._aliased_bytes += len(json)
+        if self._aliased_bytes > MAX_ALIAS_BYTES:
+            raise _error(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)
+        return json
+
+
+def yaml_documents(data: bytes) -> Iterator[Document]:
+    try:
+        yield from _Builder(data).documents()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 0
+        raise InputError(f"not valid YAML: {error.problem}", line=line) from None
+    except yaml.reader.ReaderError as error:
+        raise InputError("not a text file", line=data.count(b"\n", 0, error.position) + 1) from None

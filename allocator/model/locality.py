@@ -35,3 +35,17 @@ def _canonical_address(address: str) -> str:
     """The PCI domain is written with four digits, with eight, or not at all."""
     *domain, bus, function = f":{address.lower()}".split(":")
     return f"{''.join(domain).lstrip('0')}:{bus}:{function}"
+
+
+def pci_address(device: Device) -> str:
+    return next((str(value) for value in _values(device, _PCI_ADDRESS)), "")
+
+
+def pcie_roots(device: Device) -> list[str]:
+    """A CPU driver lists every root near a CPU; any other device has one."""
+    found = (attribute for name, attribute in device.attributes.items() if name.lower().endswith("pcieroot"))
+    return [str(root).lower() for attribute in found for root in attribute.elements[1]]
+
+
+def same_address(one: str, other: str) -> bool:
+    return bool(one and other) and _canonical_address(one) == _canonical_address(other)

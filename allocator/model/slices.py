@@ -99,7 +99,8 @@ class Device(Value, frozen=True):
     binding_conditions: tuple[str, ...] = ()
     binding_failure_conditions: tuple[str, ...] = ()
     allow_multiple_allocations: bool = False
-    node_allocatable_resource_mappings: dict[str, Any] = {}
+    node_allocatable_resource_mappings: dict[str, Any] = {}  # Kubernetes 1.37 replaces this with the next.
+    node_allocatable_resources: dict[str, Any] = {}
 
     def attribute(self, driver: str, qualified_name: str) -> Attribute | None:
         """By its full name or, in the driver's own domain, its short one."""
@@ -124,6 +125,8 @@ class SliceSpec(Value, frozen=True):
     per_device_node_selection: bool = False
     shared_counters: tuple[CounterSet, ...] = ()
     devices: tuple[Device, ...] = ()
+    partition_type_attribute: str = ""
+    skip_node_operations: tuple[str, ...] = ()
 
 
 class ResourceSlice(KubernetesObject, frozen=True, kw_only=True):

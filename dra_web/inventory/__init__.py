@@ -1,0 +1,1 @@
+"""Clusters and what they hold, at every revision."""

@@ -1,0 +1,79 @@
+"""From stored rows to the engine's view of a cluster, or of a few of its nodes."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from django.db.models import QuerySet
+
+from allocator.model import nodes
+from allocator.model.cluster import Cluster as EngineCluster
+from allocator.model.meta import KubernetesObject
+from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
+from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice, StoredObject
+from dra_web.inventory.topologies import facts_by_node
+
+NODE = nodes.Node.KIND
+# Few, and any of them may bear on any node: classes, taint rules and the like.
+CLUSTER_WIDE_KINDS = [name for name, kind in KINDS.items() if not kind.NAMESPACED and name not in (NODE, Slice.KIND)]
+
+
+def decode(*queries: QuerySet[StoredObject]) -> Iterator[KubernetesObject]:
+    """Each kind in file order. That is sorted here, so that the database is free to choose its best index."""
+    rows = {row for query in queries for row in query.order_by().values_list("kind", "position", "id", "body")}
+    decoder = ObjectDecoder()
+    return (decoder.stored(kind, body) for kind, _position, _id, body in sorted(rows))
+
+
+def load_cluster(cluster: Cluster, revision: int | None = None) -> EngineCluster:
+    revision = cluster.revision if revision is None else revision
+    with collector_paused():
+        return with_nodes_and_facts(cluster, revision, decode(StoredObject.objects.at(cluster, revision)))
+
+
+def load_node(
+    cluster: Cluster, name: str, revision: int | None = None, *, pod_keys: Collection[str] = ()
+) -> EngineCluster:
+    """All that bears on one node, and the pods named, at a cost that does not grow with the cluster.
+
+    If there is no such node, it is not among the result's `nodes`.
+    """
+    return load_nodes(cluster, [name], cluster.revision if revision is None else revision, pod_keys)
+
+
+def load_nodes(
+    cluster: Cluster, names: Collection[str], revision: int, pod_keys: Collection[str] = ()
+) -> EngineCluster:
+    rows = StoredObject.objects.at(cluster, revision).order_by()
+    slices, claims = rows.filter(kind=Slice.KIND), rows.filter(kind=Claim.KIND)
+    in_reach = set(slices.filter(node__in=[*names, ""]).values_list("pool", "node"))
+    pools = {pool for pool, _node in in_reach}
+    spanning = claims.filter(pool=Claim.MANY_POOLS)
+    if all(node for _pool, node in in_reach):  # Otherwise a claim on any node may hold a device that these can reach.
+        spanning = spanning.filter(node__in=[*names, ""])
+    with collector_paused():
+        objects = decode(
+            rows.filter(kind__in=CLUSTER_WIDE_KINDS),
+            rows.filter(kind__in=[NODE, Pod.KIND, Claim.KIND], node__in=names),
+            rows.filter(kind__in=[Slice.KIND, Claim.KIND], pool__in=pools),
+            rows.filter(kind=Pod.KIND, key__in=pod_keys),
+            spanning,
+        )
+        return with_nodes_and_facts(cluster, revision, objects, names)
+
+
+def has_node_objects(cluster: Cluster, revision: int) -> bool:
+    return StoredObject.objects.at(cluster, revision).filter(kind=NODE).exists()
+
+
+def with_nodes_and_facts(
+    cluster: Cluster, revision: int, objects: Iterable[KubernetesObject], names: Collection[str] | None = None
+) -> EngineCluster:
+    """Adds the nodes that are only implied, and the facts of all nodes or of those named."""
+    query = Attachment.objects.at(cluster, revision)
+    attachments = list(query if names is None else query.filter(node__in=[*names, ""]))
+    named = [attachment.node for attachment in attachments if attachment.node]
+    # As on the command line, node files imply their nodes only where no file held a Node.
+    implying = named if named and not has_node_objects(cluster, revision) else []
+    assembled = assemble(objects, dict.fromkeys(implying, ()))
+    if not attachments:
+        return assembled
+    return EngineCluster(assembled, facts_by_node(attachments, assembled.nodes))

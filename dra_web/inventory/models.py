@@ -1,0 +1,251 @@
+"""A cluster's objects and node files at every revision, and the summaries that pages read."""
+
+from functools import cached_property
+from typing import ClassVar, Self, TypeVar
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+
+from allocator import readers
+from allocator.analysis.occupancy import NodeSummary, TypeUsage
+from allocator.model import claims, pods, slices
+from allocator.model.base import from_json, from_plain
+from allocator.model.facts import NodeFile
+from allocator.model.meta import KubernetesObject
+
+CLUSTER_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+
+
+class Cluster(models.Model):
+    name = models.CharField(
+        max_length=100,
+        unique=True,
+        validators=[
+            RegexValidator(rf"\A{CLUSTER_NAME}\Z", "Use letters, digits, '.', '_' and '-', from a letter or digit.")
+        ],
+    )
+    created = models.DateTimeField(auto_now_add=True)
+    # The rest repeats the newest Revision, so that a list of clusters is one query.
+    revision = models.PositiveIntegerField(default=0, editable=False, help_text="0 until the first import.")
+    updated = models.DateTimeField(auto_now=True)
+    counts = models.JSONField(default=dict, editable=False, help_text="Objects by kind.")
+    pending_pods = models.PositiveIntegerField(default=0, editable=False)
+    usage = models.JSONField(default=list, editable=False, help_text="Use of each device type.")
+    shared_usage = models.JSONField(default=list, editable=False, help_text="Of the devices local to no node.")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def types(self) -> list[TypeUsage]:
+        return from_plain(self.usage, list[TypeUsage])
+
+
+class Revision(models.Model):
+    """What one import did."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    created = models.DateTimeField(auto_now_add=True)
+    author = models.CharField(max_length=150, blank=True)
+    files = models.JSONField(default=list)
+    read = models.JSONField(default=dict, help_text="Objects by kind, and node files by format.")
+    skipped = models.JSONField(default=dict, help_text="Objects of kinds that play no part, by kind.")
+    warnings = models.JSONField(default=list)
+    added = models.PositiveIntegerField(default=0)
+    changed = models.PositiveIntegerField(default=0)
+    removed = models.PositiveIntegerField(default=0)
+    usage = models.JSONField(default=list, help_text="Use of each device type afterwards.")
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "number"], name="one_revision_of_each_number")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
+
+
+Row = TypeVar("Row", bound="Versioned")
+
+
+class VersionedQuerySet(models.QuerySet[Row]):
+    def current(self, cluster: Cluster) -> Self:
+        return self.filter(cluster=cluster, until=None)
+
+    def at(self, cluster: Cluster, revision: int) -> Self:
+        """Unlike `current`, this gives the same rows while an import commits."""
+        return self.filter(Q(until=None) | Q(until__gt=revision), cluster=cluster, since__lte=revision)
+
+
+class Versioned(models.Model):
+    """Valid from revision `since` up to but not including `until`. A change ends one row and starts another."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
+    since = models.PositiveIntegerField()
+    until = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class KindManager(models.Manager[Row]):
+    def get_queryset(self) -> VersionedQuerySet[Row]:
+        rows = VersionedQuerySet(self.model, using=self._db)
+        kind = getattr(self.model, "KIND", None)
+        return rows.filter(kind=kind) if kind else rows
+
+    def current(self, cluster: Cluster) -> VersionedQuerySet[Row]:
+        return self.get_queryset().current(cluster)
+
+    def at(self, cluster: Cluster, revision: int) -> VersionedQuerySet[Row]:
+        return self.get_queryset().at(cluster, revision)
+
+
+class StoredObject(Versioned):
+    """A Kubernetes object of any kind: its typed form as JSON, and the few columns that it is looked up by."""
+
+    kind = models.TextField()
+    key = models.TextField(help_text="`namespace/name`, or the name alone for a cluster-wide kind.")
+    namespace = models.TextField(blank=True)
+    name = models.TextField()
+    node = models.TextField(blank=True)
+    driver = models.TextField(blank=True)
+    pool = models.TextField(blank=True)
+    state = models.TextField(blank=True)
+    derived = models.BooleanField(default=False, help_text="A pod that a workload would make; no file held it.")
+    position = models.FloatField()  # File order within a kind. Fractional, so that one fits between two others.
+    body = models.TextField()
+
+    objects: ClassVar[KindManager[Self]] = KindManager()
+
+    class Meta:
+        ordering = ["key"]
+        indexes = [
+            models.Index(fields=["cluster", "kind", "until", "key"], name="object_by_key"),
+            models.Index(fields=["cluster", "kind", "node", "until", "key"], name="object_by_node"),
+            models.Index(fields=["cluster", "kind", "pool"], name="object_by_pool"),
+            models.Index(fields=["cluster", "kind", "until", "state", "key"], name="object_by_state"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}"
+
+    @cached_property
+    def value(self) -> KubernetesObject:
+        return from_json(self.body, readers.KINDS[self.kind])
+
+
+class Slice(StoredObject):
+    KIND = slices.ResourceSlice.KIND
+    value: slices.ResourceSlice
+
+    class State(models.TextChoices):
+        LOCAL = "local"  # To one node.
+        SHARED = "shared"
+        PER_DEVICE = "per-device"  # Each device says which nodes reach it.
+
+    class Meta:
+        proxy = True
+
+
+class DeviceClass(StoredObject):
+    KIND = claims.DeviceClass.KIND
+    value: claims.DeviceClass
+
+    class Meta:
+        proxy = True
+
+
+class Claim(StoredObject):
+    KIND = claims.ResourceClaim.KIND
+    MANY_POOLS = "*"  # In `pool`, for a claim whose devices are in pools of several names.
+    value: claims.ResourceClaim
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        ALLOCATED = "allocated"
+
+    class Meta:
+        proxy = True
+
+
+class Pod(StoredObject):
+    KIND = pods.Pod.KIND
+    value: pods.Pod
+
+    class State(models.TextChoices):
+        PENDING = "pending"  # Waits for a node.
+        BOUND = "bound"
+        FINISHED = "finished"
+
+    class Meta:
+        proxy = True
+
+
+class Topology(models.Model):
+    """What one node file says (hardware, kubelet settings or pinning), stored once however many nodes it serves."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="topologies")
+    digest = models.CharField(max_length=64)
+    format = models.TextField()
+    file = models.TextField(help_text="The name that it was first uploaded under.")
+    body = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "topologies"
+        constraints = [models.UniqueConstraint(fields=["cluster", "digest"], name="topology_stored_once")]
+
+    def __str__(self) -> str:
+        return f"{self.file} ({self.format})"
+
+    @cached_property
+    def value(self) -> NodeFile:
+        return from_json(self.body, NodeFile)
+
+
+class Attachment(Versioned):
+    """Gives a topology to one node, or to every node whose labels match a selector."""
+
+    topology = models.ForeignKey(Topology, models.CASCADE, related_name="attachments")
+    node = models.TextField(blank=True)
+    selector = models.TextField(blank=True)
+
+    objects: ClassVar[KindManager[Self]] = KindManager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["cluster", "node"], name="attachment_by_node")]
+
+    def __str__(self) -> str:
+        return f"{self.topology} for {self.node or self.selector}"
+
+
+class Node(models.Model):
+    """A node as it is now, summed up at import. Its Kubernetes object, if a file held one, is a StoredObject."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="nodes", db_index=False)
+    name = models.TextField()
+    labels = models.JSONField(default=dict)
+    usage = models.JSONField()
+    # Taken from `usage`, to sort and filter by.
+    schedulable = models.BooleanField()
+    device_types = models.TextField(blank=True, help_text="One a line.")
+    gpus = models.PositiveIntegerField()
+    free_gpus = models.FloatField()
+    pods = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_node_of_each_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def summary(self) -> NodeSummary:
+        return from_plain(self.usage, NodeSummary)

@@ -1,0 +1,87 @@
+"""From uploaded bytes to the typed values that may be stored. Nothing else of a file gets past here."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from allocator.model.base import Value, from_json, to_json
+from allocator.model.errors import InputError
+from allocator.model.facts import NodeFile
+from allocator.model.meta import KubernetesObject
+from allocator.readers import ObjectDecoder, collector_paused, read
+from dra_web.inventory.labels import parse_selector
+
+_MAX_FILE_NAME = 200
+
+
+class TargetedFile(Value, frozen=True):
+    """A node file, and either the node or the label selector that it is for."""
+
+    file: str
+    content: NodeFile
+    node: str = ""
+    selector: str = ""
+
+
+class Upload(Value, frozen=True):
+    objects: tuple[KubernetesObject, ...] = ()
+    deleted: tuple[tuple[str, str], ...] = ()  # Kind and key.
+    node_files: tuple[TargetedFile, ...] = ()
+    detached: tuple[int, ...] = ()  # The ids of Attachments that end.
+    files: tuple[str, ...] = ()
+    skipped: dict[str, int] = {}
+    replace: bool = False
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Objects by kind, and node files by format."""
+        return dict(Counter([*(item.KIND for item in self.objects), *(f.content.format for f in self.node_files)]))
+
+
+def _target(file: str, found: NodeFile, node: str, selector: str, is_one_of_many: bool) -> TargetedFile:
+    if found.node and (is_one_of_many or not (node or selector)):
+        return TargetedFile(file, found, found.node)
+    if not (node or selector):
+        raise InputError(f"say which nodes this {found.format} file is for, with a node name or a selector", file=file)
+    return TargetedFile(file, replace(found, node=""), node, selector)
+
+
+def read_upload(
+    files: Iterable[tuple[str, bytes]], *, node: str = "", selector: str = "", replace: bool = False
+) -> Upload:
+    """Reads pairs of a name and content. `node` or `selector` says whom the node files among them are for."""
+    node, selector = node.strip(), selector.strip()
+    if node and selector:
+        raise InputError("give a node or a selector, not both")
+    if selector:
+        parse_selector(selector)
+    decoder, names = ObjectDecoder(), []
+    objects: list[KubernetesObject] = []
+    node_files: list[TargetedFile] = []
+    skipped: Counter[str] = Counter()
+    for given_name, data in files:
+        names.append(name := "".join(filter(str.isprintable, given_name))[-_MAX_FILE_NAME:])
+        reading = read(data, name, decoder=decoder)
+        objects += reading.objects
+        skipped += reading.skipped
+        node_files += [_target(name, f, node, selector, len(reading.node_files) > 1) for f in reading.node_files]
+    if not names:
+        raise InputError("no file was given", field="file")
+    if replace and not (objects or node_files):
+        raise InputError("there are no objects to replace the cluster's with", file=", ".join(names))
+    return Upload(
+        tuple(objects), node_files=tuple(node_files), files=tuple(names), skipped=dict(skipped), replace=replace
+    )
+
+
+def pack(upload: Upload) -> bytes:
+    return to_json([replace(upload, objects=()), [(item.KIND, item) for item in upload.objects]])
+
+
+def unpack(packed: bytes) -> Upload:
+    decoder = ObjectDecoder()
+    with collector_paused():
+        rest, objects = from_json(packed, tuple[Upload, list[tuple[str, msgspec.Raw]]])
+        return replace(rest, objects=tuple(decoder.stored(kind, bytes(json)) for kind, json in objects))

@@ -1,0 +1,34 @@
+"""Rules that hold for every request."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers["Content-Security-Policy"] = settings.CONTENT_SECURITY_POLICY
+        return response
+
+    return middleware
+
+
+def upload_limit_message() -> str:
+    return f"The upload is above the limit of {settings.MAX_UPLOAD_BYTES // 2**20:,} MB (DRA_WEB_MAX_UPLOAD_MB)."
+
+
+def refuse_unusable_requests(get_response: Handler) -> Handler:
+    """Answers before any of the body is read."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if int(request.headers.get("Content-Length") or 0) > settings.MAX_UPLOAD_BYTES:
+            return JsonResponse({"detail": upload_limit_message()}, status=413)
+        if "%00" in request.get_full_path():  # PostgreSQL cannot even be asked for such a name.
+            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        return get_response(request)
+
+    return middleware

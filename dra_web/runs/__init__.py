@@ -1,0 +1,1 @@
+"""Jobs that a worker runs, and their results."""

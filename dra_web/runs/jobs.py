@@ -1,0 +1,102 @@
+"""Starting, cancelling and recovering runs."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from allocator.model.base import Value, to_json, to_plain
+from allocator.model.errors import InputError
+from dra_web.celery import RUN_TASK, app
+from dra_web.database import holds_nul
+from dra_web.inventory.loading import load_node
+from dra_web.inventory.models import Cluster
+from dra_web.runs.kinds import KINDS, SIMULATE
+from dra_web.runs.models import ACTIVE, Run, StagedUpload, Status
+
+MAX_ATTEMPTS = 3
+
+logger = logging.getLogger(__name__)
+
+
+class QueueFullError(InputError):
+    """Nothing is wrong with the request but its timing."""
+
+
+def start_run(
+    cluster: Cluster, kind: str, options: Value | None = None, *, revision: int | None = None, author: str = ""
+) -> Run:
+    """Queues a run on a revision, the newest unless told. Raises InputError if it could not succeed."""
+    row = KINDS[kind]
+    options = options or row.read_options({})
+    revision = cluster.revision if revision is None else revision
+    if revision > cluster.revision:
+        raise InputError(f"the newest revision of {cluster} is {cluster.revision}", field="revision")
+    if holds_nul(to_json(options).decode()):
+        raise InputError("a NUL character cannot be stored", field="options")
+    if scope := row.scope:
+        scope.check(load_node(cluster, scope.node(options), revision, pod_keys=scope.pod_keys(options)), options)
+    plain = to_plain(options)
+    is_baseline = kind == SIMULATE and not plain
+    return enqueue(
+        Run(cluster=cluster, revision=revision, kind=kind, options=plain, is_baseline=is_baseline, author=author)
+    )
+
+
+def ensure_baseline(cluster: Cluster) -> Run | None:
+    """The simulation that explains the cluster's pending pods, queued now if this revision has had none."""
+    if not cluster.pending_pods:
+        return None
+    baselines = cluster.runs.filter(is_baseline=True, revision=cluster.revision)
+    try:
+        return baselines.first() or start_run(cluster, SIMULATE)
+    except QueueFullError:
+        return None
+
+
+@transaction.atomic
+def enqueue(run: Run) -> Run:
+    if Run.objects.filter(status=Status.QUEUED).count() >= settings.MAX_QUEUED_RUNS:
+        raise QueueFullError(f"{settings.MAX_QUEUED_RUNS} runs are queued already; try again when some have ended")
+    run.heartbeat = timezone.now()
+    run.save()
+    transaction.on_commit(partial(_send, run.pk))
+    return run
+
+
+def _send(run_id: int) -> None:
+    try:
+        app.send_task(RUN_TASK, args=[run_id], retry_policy={"max_retries": 1, "interval_start": 0})
+    except OperationalError:
+        logger.warning("The queue is out of reach; run %d will be sent again.", run_id)
+
+
+def cancel_run(run: Run) -> bool:
+    """Returns whether it had yet to end. Its worker finds out at the next heartbeat."""
+    cancelled = Run.objects.filter(pk=run.pk, status__in=ACTIVE).update(
+        status=Status.CANCELLED, finished=timezone.now()
+    )
+    StagedUpload.objects.filter(run=run).delete()
+    run.refresh_from_db()
+    return bool(cancelled)
+
+
+def recover_runs() -> None:
+    """Queues again the runs whose worker fell silent, and those whose message may have been lost.
+
+    A second message is harmless, since only one worker can claim the row.
+    """
+    now = timezone.now()
+    silent = Run.objects.filter(status__in=ACTIVE, heartbeat__lt=now - timedelta(seconds=settings.STALE_RUN_SECONDS))
+    for run_id, attempts in silent.order_by("id").values_list("id", "attempts"):
+        unchanged = silent.filter(pk=run_id, attempts=attempts)
+        if attempts >= MAX_ATTEMPTS:
+            error = f"Its worker stopped {MAX_ATTEMPTS} times while running it, perhaps for lack of memory."
+            if unchanged.update(status=Status.FAILED, error=error, finished=now):
+                StagedUpload.objects.filter(run=run_id).delete()
+        elif unchanged.update(status=Status.QUEUED, heartbeat=now, done=0):
+            _send(run_id)

@@ -1,0 +1,63 @@
+"""The kinds of run. A new one is a row of KINDS: the API, its schema, the worker and storage follow from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from allocator import cpu, scheduling
+from allocator.cpu.views import AssignmentRequest, AssignmentResult
+from allocator.model.base import Value, from_plain
+from allocator.model.cluster import Cluster
+from allocator.model.errors import InputError
+from allocator.model.report import Report
+from allocator.scheduling.options import Options
+
+Progress = Callable[[int, int], None]
+KindOptions = TypeVar("KindOptions", bound=Value)
+KindResult = TypeVar("KindResult", bound=msgspec.Struct)
+
+SIMULATE = "simulate"
+ASSIGN = "assign"
+IMPORT = "import"  # A large upload's job. It changes the inventory, so it is not among KINDS.
+
+
+@dataclass(frozen=True)
+class OneNode(Generic[KindOptions]):
+    """For a kind that looks at one node. That loads quickly, so its options are checked before it is queued."""
+
+    node: Callable[[KindOptions], str]
+    pod_keys: Callable[[KindOptions], tuple[str, ...]]
+    check: Callable[[Cluster, KindOptions], object]
+
+
+@dataclass(frozen=True)
+class Kind(Generic[KindOptions, KindResult]):
+    title: str
+    options: type[KindOptions]
+    engine: Callable[[Cluster, KindOptions, Progress], KindResult]
+    result: type[KindResult]
+    scope: OneNode[KindOptions] | None = None
+
+    def read_options(self, plain: object) -> KindOptions:
+        try:
+            return from_plain(plain, self.options)
+        except msgspec.ValidationError as error:
+            raise InputError(str(error), field="options") from error
+
+
+KINDS: dict[str, Kind[Any, Any]] = {
+    SIMULATE: Kind("Simulation", Options, scheduling.simulate, Report),
+    ASSIGN: Kind(
+        "CPU assignment",
+        AssignmentRequest,
+        cpu.assign_cpus,
+        AssignmentResult,
+        OneNode(lambda request: request.node, lambda request: request.pod_keys, cpu.check_request),
+    ),
+}
+
+
+def title_of(kind: str) -> str:
+    return "Import" if kind == IMPORT else KINDS[kind].title

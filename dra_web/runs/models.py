@@ -1,0 +1,102 @@
+"""The row is the job: the queue carries only its id."""
+
+from functools import cached_property
+
+from django.db import models
+
+from allocator.model.base import from_json
+from allocator.model.report import PodResult
+from dra_web.inventory.models import Cluster
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"  # Whether or not everything fits.
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Run(models.Model):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="runs")
+    revision = models.PositiveIntegerField(help_text="The revision of the cluster that it sees.")
+    kind = models.CharField(max_length=30)
+    options = models.JSONField(default=dict)
+    is_baseline = models.BooleanField(default=False, help_text="A simulation with default options.")
+    author = models.CharField(max_length=150, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0, help_text="0 until it is known.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True, help_text="Why it failed.")
+    outcomes = models.JSONField(default=dict, help_text="Pods by outcome.")
+
+    created = models.DateTimeField(auto_now_add=True)
+    heartbeat = models.DateTimeField()  # While it is queued, when its message was last sent.
+    started = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished - self.started).total_seconds() if self.finished and self.started else None
+
+
+class Result(models.Model):
+    """A finished run's result as JSON, less its pods, which are Verdicts."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
+    body = models.TextField()
+
+    def __str__(self) -> str:
+        return f"result of run {self.pk}"
+
+
+class Verdict(models.Model):
+    """One pod of a report."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="verdicts", db_index=False)
+    position = models.PositiveIntegerField()  # In the order in which pods were tried.
+    name = models.TextField()
+    outcome = models.TextField()
+    node = models.TextField(blank=True)
+    code = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+    body = models.TextField()
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [
+            models.Index(fields=["run", "position"], name="verdict_by_position"),
+            models.Index(fields=["run", "name"], name="verdict_by_name"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.outcome}"
+
+    @cached_property
+    def value(self) -> PodResult:
+        return from_json(self.body, PodResult)
+
+
+class StagedUpload(models.Model):
+    """The typed form of a large upload, until its job has imported it."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
+    body = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"upload of run {self.pk}"

@@ -1,0 +1,176 @@
+"""Django's settings, read from the environment. docs/deployment.md lists the variables."""
+
+import hashlib
+from importlib.metadata import distribution, version
+from pathlib import Path
+from typing import Any
+
+import environ
+
+from dra_web.data_dir import prepare_data_dir, private_file, stored_secret_key
+
+env = environ.Env()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+# A wheel has templates/ and static/ inside the package, a checkout beside it.
+ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+DATA_DIR = prepare_data_dir()
+
+# Limits
+
+MAX_UPLOAD_BYTES = env.int("DRA_WEB_MAX_UPLOAD_MB", 1024) * 2**20
+BACKGROUND_UPLOAD_BYTES = env.int("DRA_WEB_BACKGROUND_UPLOAD_MB", 20) * 2**20
+MAX_RUN_SECONDS = env.float("DRA_WEB_MAX_RUN_SECONDS", 600)
+MAX_QUEUED_RUNS = env.int("DRA_WEB_MAX_QUEUED_RUNS", 500)
+STALE_RUN_SECONDS = env.float("DRA_WEB_STALE_RUN_SECONDS", 30)
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+# Security
+
+DEBUG = env.bool("DRA_WEB_DEBUG", False)
+SECRET_KEY = env.str("DRA_WEB_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("DRA_WEB_ALLOWED_HOSTS", default=[])]
+if env.bool("DRA_WEB_HTTPS", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+# Cookies ignore ports, so two installations on one host need different names.
+SESSION_COOKIE_NAME = f"dra-web-{hashlib.sha256(f'cookie name {SECRET_KEY}'.encode()).hexdigest()[:8]}"
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+
+# Application
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "dra_web.static_files.StaticFilesConfig",
+    "django_filters",
+    "django_htmx",
+    "django_tables2",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+    "dra_web",
+    "dra_web.accounts",
+    "dra_web.inventory",
+    "dra_web.runs",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "dra_web.middleware.content_security_policy",
+    "dra_web.middleware.refuse_unusable_requests",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "dra_web.accounts.access.AccessMiddleware",  # Before CSRF, which would read a stranger's whole upload.
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "dra_web.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSET_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "/static/"
+STATIC_ROOT = DATA_DIR / "static"
+STATICFILES_DIRS = [ASSET_DIR / "static", ("plotly", str(distribution("plotly").locate_file("plotly/package_data")))]
+STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"}}
+
+# Database
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+database: dict[str, Any] = (
+    env.db("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(DATA_DIR / "db.sqlite3")}
+)
+if database["ENGINE"].endswith("sqlite3"):
+    database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-65536",
+        "timeout": 120,  # Writers wait out the import of a large cluster.
+        "transaction_mode": "IMMEDIATE",  # A reader that turns writer would fail at once instead of waiting.
+    }
+DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+# Queue
+
+REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+else:
+    CELERY_BROKER_TRANSPORT = "dra_web.runs.transport:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"path": str(private_file(DATA_DIR / "queue.sqlite3"))}
+CELERY_TASK_DEFAULT_QUEUE = "dra-web"
+CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+
+# REST API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "dra_web.api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["dra_web.api.rendering.JsonRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "dra_web.api.pagination.Pagination",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "dra_web.api.errors.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "dra-web",
+    "DESCRIPTION": "Upload a cluster, read its inventory, and run the allocator on it.",
+    "VERSION": version("dra-web"),
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": env.str("DRA_WEB_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

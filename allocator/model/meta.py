@@ -14,10 +14,11 @@ _KEPT_ANNOTATION = re.compile(
     | scheduling\.(k8s\.io|volcano\.sh)/group-name | volcano\.sh/task-spec
     | kueue\.x-k8s\.io/podset-.+
     | cluster-autoscaler\.kubernetes\.io/(safe-to-evict|scale-down-disabled)
-    | hami\.io/.+ | hami-vnpu-core
+    | hami\.io/node-([\w-]+-register|register-[\w-]+|nvidia-score) | hami\.io/device-(cordon|scoring-weights)
+    | hami\.io/(vgpu-node|vgpu-mig-allocations|[\w-]+-allocated|(gpu|node)-scheduler-policy) | hami-vnpu-core
     | [^/]+/(no-?)?use-[\w-]*(uuid|type)
     | nvidia\.com/(numa-bind|vgpu-mode) | huawei\.com/vnpu-mode | enflame\.com/gcu-drs-capacity
-    | metax-tech\.com/(node-gpu-devices|gpu\.topology\.\w+|sgpu-[\w-]+)
+    | metax-tech\.com/(node-gpu-devices|gpu\.topology\.(losses|scores)|sgpu-(qos-policy|app-class|topology-aware))
     """,
     re.VERBOSE,
 )

@@ -1,1 +1,5 @@
 """HAMi's shared accelerators."""
+
+from allocator.sharing.resource import CardResource
+
+__all__ = ["CardResource"]

@@ -22,6 +22,7 @@ class CardView(Value, frozen=True, kw_only=True):
 
     id: str
     vendor: str
+    resource: str = ""  # The name by which a pod asks for a number of these cards.
     model: str
     index: int
     numa: int

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from allocator.model.cluster import Cluster
-from allocator.model.facts import NodeFile
+from allocator.model.facts import NodeFacts, NodeFile
 from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.nodes import Node
 from allocator.model.workloads import Workload
 from allocator.readers.kubernetes.replicas import Replicas
+from allocator.readers.nodes.cpu_driver import files_from_slices
 from allocator.readers.nodes.merge import merge_facts
 
 
@@ -21,8 +24,33 @@ def assemble(
     # Beside real nodes, a file for an unknown name is a slip or is stale, and must not add a node without limits.
     names = dict.fromkeys([*_nodes_in_slices(given), *(() if given.nodes else files)])
     implied = [_implied_node(name) for name in names if name and name not in given.nodes]
-    facts = {name: merge_facts(files[name]) for name in files if name in given.nodes or name in names}
-    return Cluster([*_with_replicas(objects, given), *implied], facts)
+    known = {name: found for name, found in files.items() if found and (name in given.nodes or name in names)}
+    return Cluster([*_with_replicas(objects, given), *implied], _facts(given, known))
+
+
+def _facts(cluster: Cluster, files: Mapping[str, Sequence[NodeFile]]) -> dict[str, NodeFacts]:
+    """Nodes that have the very same files share their facts, which are merged once."""
+    files = dict(files)
+    for name, from_slices in files_from_slices(cluster.slices.values()):
+        if not any(file.facts.machine and file.facts.machine.cpus for file in files.get(name, ())):
+            files[name] = [*files.get(name, ()), from_slices]
+    merged: dict[tuple[int, ...], NodeFacts] = {}
+    facts = {}
+    for name, found in files.items():
+        key = tuple(map(id, found))
+        if key not in merged:
+            merged[key] = merge_facts(found)
+        facts[name] = _checked_against(cluster.nodes.get(name), merged[key])
+    return facts
+
+
+def _checked_against(node: Node | None, facts: NodeFacts) -> NodeFacts:
+    """Catches a topology that was attached to the wrong type of machine."""
+    machine, capacity = facts.machine, node.status.capacity.get("cpu") if node else None
+    if not (machine and machine.cpus and capacity) or machine.from_slices or capacity.value == len(machine.cpus):
+        return facts
+    sentence = f"The Node has a capacity of {capacity} CPUs, but its topology has {len(machine.cpus)} online."
+    return replace(facts, contradictions=(*facts.contradictions, sentence))
 
 
 def _nodes_in_slices(cluster: Cluster) -> Iterator[str]:

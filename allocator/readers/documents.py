@@ -9,13 +9,15 @@ import msgspec
 from msgspec import Raw
 
 from allocator.model.base import from_json, from_plain
-from allocator.model.errors import InputError
-from allocator.readers.limits import MAX_DEPTH
+from allocator.model.errors import InputError, InputTooLargeError
+from allocator.readers.limits import MAX_DEPTH, MAX_OBJECT_BYTES, MAX_VALUES, MIB
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_MANY_VALUES = f"one object holds more than the limit of {MAX_VALUES:,} values"
 _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
-_SEPARATOR = re.compile(rb"\s*(?:---\s+)?")
+_BETWEEN_DOCUMENTS = re.compile(rb"\s*(?:---\s+)?")
+_BETWEEN_ENTRIES = re.compile(rb"[\s,]*")
 _MALFORMED = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
 _TYPE_NAMES = {
     "str": "text",
@@ -43,18 +45,42 @@ def documents(data: bytes) -> Iterator[Document]:
 
 
 def _json_documents(data: bytes) -> Iterator[Document]:
-    view, start = memoryview(data), 0
-    while (gap := _SEPARATOR.match(data, start)) and (start := gap.end()) < len(data):
+    return (Document(value) for value in _values(memoryview(data), _BETWEEN_DOCUMENTS))
+
+
+def entries(array: bytes | Raw) -> Iterator[Raw]:
+    """One at a time, so that a list of a billion zeros fails at the first."""
+    view = memoryview(array)
+    if view[0] != ord("["):
+        raise InputError("expected a list", field="items")
+    if view[-1] != ord("]"):
+        view = memoryview(_raw_decoder.decode(view))  # Drops the blanks after it.
+    return _values(view[1:-1], _BETWEEN_ENTRIES)
+
+
+def _values(view: memoryview, gap: re.Pattern[bytes]) -> Iterator[Raw]:
+    """msgspec reads one value only, but says where the next one starts."""
+    start = 0
+    while (skipped := gap.match(view, start)) and (start := skipped.end()) < len(view):
         try:
-            yield Document(_raw_decoder.decode(view[start:]))
-            return
+            value, end = _raw_decoder.decode(view[start:]), len(view)
         except msgspec.DecodeError as error:
             fault = _MALFORMED.match(str(error))
-            problem, end = (fault[1], start + int(fault[2])) if fault else ("it is cut short", len(data))
-        if problem != "trailing characters":
-            raise InputError(f"not valid JSON: {problem}", line=data.count(b"\n", 0, end) + 1)
-        yield Document(_raw_decoder.decode(view[start : end - 1]))
-        start = end - 1
+            problem, end = (fault[1], start + int(fault[2]) - 1) if fault else ("it is cut short", len(view))
+            if problem != "trailing characters":
+                line = sum(bytes(view[at : min(at + MIB, end)]).count(b"\n") for at in range(0, end, MIB)) + 1
+                raise InputError(f"not valid JSON: {problem}", line=line) from None
+            value = Raw(view[start:end])
+        yield value
+        start = end
+
+
+def check_size(json: bytes | Raw) -> None:
+    """Of one object."""
+    if len(json) > MAX_OBJECT_BYTES:
+        raise InputTooLargeError(f"one object is larger than the limit of {MAX_OBJECT_BYTES // MIB} MiB")
+    if len(json) > MAX_VALUES and bytes(json).count(b",") > MAX_VALUES:
+        raise InputError(TOO_MANY_VALUES)
 
 
 def check_depth(plain: object, depth: int = 0) -> None:
@@ -76,6 +102,7 @@ def _without_nulls(plain: Any) -> Any:
 
 def parse(json: bytes | Raw) -> Any:
     """Dicts and lists in which, as for Go programs, a null is the same as no value."""
+    check_size(json)
     try:
         return _without_nulls(msgspec.json.decode(json))
     except msgspec.DecodeError as error:
@@ -121,16 +148,16 @@ def _name_keys(path: str, plain: Any, still_fails: Callable[[], bool]) -> str:
 
 
 def _first_bad_key(mapping: dict[str, object], still_fails: Callable[[], bool]) -> str:
-    entries = list(mapping.items())
+    pairs = list(mapping.items())
 
     def fails_up_to(last: int) -> bool:
         mapping.clear()
-        mapping.update(entries[: last + 1])
+        mapping.update(pairs[: last + 1])
         return still_fails()
 
-    last = bisect_left(range(len(entries) - 1), True, key=fails_up_to)
-    mapping.update(entries)
-    return entries[last][0]
+    last = bisect_left(range(len(pairs) - 1), True, key=fails_up_to)
+    mapping.update(pairs)
+    return pairs[last][0]
 
 
 def _reworded(problem: str) -> str:

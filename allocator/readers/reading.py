@@ -1,25 +1,30 @@
 """Recognises what a file holds, and reads it."""
 
 import gc
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
 from allocator.model.base import Value, to_json
-from allocator.model.errors import InputError
+from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
-from allocator.readers.content import unpack, without_prompts
-from allocator.readers.documents import TOO_DEEP, Document, decode, documents, parse
+from allocator.readers.content import HEAD_BYTES, unpack, without_prompts
+from allocator.readers.documents import TOO_DEEP, Document, check_size, decode, documents, entries, parse
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS, find_kind, group_of
-from allocator.readers.limits import MAX_BYTES
+from allocator.readers.limits import MAX_BYTES, MAX_OBJECTS
+from allocator.readers.nodes import formats
+
+_UNKNOWN_FORMAT = "not a known format: expected Kubernetes objects, a topology, or kubelet's configuration or state"
+_NULL = Raw(b"null")
+_KUBERNETES = re.compile(rb'^[ -]*(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
 
 
 @dataclass
@@ -60,6 +65,7 @@ class _Reader:
         self._decoder = decoder
         self._objects: dict[tuple[str, str], KubernetesObject] = {}
         self._reading = Reading()
+        self._count = self._depth = 0
 
     def result(self) -> Reading:
         self._reading.objects = list(self._objects.values())
@@ -68,9 +74,15 @@ class _Reader:
     def add(self, document: Document, outer: _Header | None = None, position: int = 0) -> None:
         header = _Header()
         try:
-            if memoryview(document.json)[0] == ord("["):
+            self._count += 1
+            if self._count > MAX_OBJECTS:
+                raise InputTooLargeError(f"the file holds more than the limit of {MAX_OBJECTS:,} objects")
+            opening = chr(memoryview(document.json)[0])
+            if opening == "[" and outer is None:
                 self._add_items(document, document.json, header)
                 return
+            if opening != "{":
+                raise InputError("expected an object" if outer else _UNKNOWN_FORMAT)
             header = decode(document.json, _Header)
             if outer and not header.kind:  # The API server leaves both out of a list's items.
                 header = replace(header, api_version=outer.api_version, kind=outer.kind.removesuffix("List"))
@@ -84,21 +96,36 @@ class _Reader:
             raise
 
     def _add_items(self, document: Document, items: bytes | Raw, header: _Header) -> None:
+        self._depth += 1
+        if self._depth > 3:  # Each level scans its content again.
+            raise InputError("lists are nested too deeply")
         lines = iter(document.item_lines)
-        try:
-            entries = msgspec.json.decode(items, type=list[Raw] | None) or ()
-        except msgspec.ValidationError:
-            raise InputError("expected a list", field="items") from None
-        for position, item in enumerate(entries, 1):
+        for position, item in enumerate(entries(items) if items != _NULL else (), 1):
             self.add(Document(item, next(lines, document.line)), header, position)
+        self._depth -= 1
+
+    def _add_other(self, json: bytes | Raw, header: _Header) -> None:
+        group = group_of(header.api_version)
+        if header.kind == "Status" and not group:
+            raise InputError("this is an error that the API server answered with, not the objects asked for")
+        if header.kind:
+            found = formats.read_object(json, group, header.kind, header.metadata)
+        elif (found := formats.read_mapping(json)) is None:
+            raise (
+                InputError("this field is required", field="kind")
+                if header.api_version
+                else InputError(_UNKNOWN_FORMAT)
+            )
+        if found:
+            self._reading.node_files.append(found)
+        else:
+            self._reading.skipped[(f"{header.kind}.{group}" if header.kind in KINDS else header.kind)[:200]] += 1
 
     def _add_object(self, json: bytes | Raw, header: _Header) -> None:
-        if not header.kind:
-            raise InputError("this field is required", field="kind")
+        check_size(json)
         kind = find_kind(header.api_version, header.kind)
         if kind is None:
-            is_namesake = header.kind in KINDS
-            self._reading.skipped[f"{header.kind}.{group_of(header.api_version)}" if is_namesake else header.kind] += 1
+            self._add_other(json, header)
             return
         if upgrade := kind.upgrade_for(header.api_version):
             plain = parse(json)
@@ -142,8 +169,15 @@ def read(data: bytes, file: str, *, max_bytes: int = MAX_BYTES, decoder: ObjectD
     """Whatever the file holds, recognised by content. Files read with one `decoder` share their equal parts."""
     reader = _Reader(file, decoder or ObjectDecoder())
     with _reading(file):
-        for document in documents(without_prompts(unpack(data, max_bytes))):
+        data = unpack(data, max_bytes)
+        if not _KUBERNETES.search(data, 0, HEAD_BYTES) and (node_files := formats.read_text(data)):
+            return Reading(node_files=node_files)
+        is_empty = True
+        for document in documents(without_prompts(data)):
             reader.add(document)
+            is_empty = False
+        if is_empty:
+            raise InputError("the file is empty")
     return reader.result()
 
 

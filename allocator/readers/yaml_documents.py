@@ -11,11 +11,10 @@ from typing import Any
 import msgspec
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
-from yaml.cyaml import CParser
 
 from allocator.model.errors import InputError
-from allocator.readers.documents import TOO_DEEP, Document
-from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_YAML_VALUES, MIB
+from allocator.readers.documents import TOO_DEEP, TOO_MANY_VALUES, Document
+from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES, MIB
 
 _WORDS = {
     spelling: value
@@ -24,7 +23,7 @@ _WORDS = {
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
 _INTEGER = re.compile(
-    r"[-+]?(?:(0[0-7]{1,22})|0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|0|[1-9]\d{0,19})"
+    r"[-+]?(?:(0[0-7]{1,22})|0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|0|[1-9][0-9]{0,19})"
 )
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
@@ -46,15 +45,19 @@ def _resolve(text: str) -> object:
     return int(number) if number.is_integer() and abs(number) < 1e21 else number
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _error(problem: str, event: Any) -> InputError:
-    return InputError(problem, line=event.start_mark.line + 1)
+    return InputError(problem, line=_line(event))
 
 
 class _Builder:
     """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts."""
 
     def __init__(self, data: bytes) -> None:
-        self._next: Any = CParser(data).get_event
+        self._next: Any = yaml.CBaseLoader(data).get_event
         self._anchors: dict[str, bytes] = {}
         self._aliased_bytes = 0
         self._values = 0
@@ -65,21 +68,22 @@ class _Builder:
                 yield from self._top_mappings(event)
             elif type(event) is SequenceStartEvent:
                 items, lines = self._items()
-                yield Document(_encode(items), event.start_mark.line + 1, lines)
+                yield Document(_encode(items), _line(event), lines)
             elif isinstance(event, ScalarEvent | AliasEvent) and (value := self._value(event, 0)) is not None:
-                yield Document(_encode(value), event.start_mark.line + 1)
+                yield Document(_encode(value), _line(event))
 
     def _top_mappings(self, start: Any) -> Iterator[Document]:
         """Several, where outputs of kubectl were appended to one file without `---` between them."""
         mapping: dict[str, object] = {}
-        line, item_lines, self._values = start.start_mark.line + 1, [], 0
+        item_lines: list[int] = []
+        line, self._values = _line(start), 0
         while type(event := self._next()) is not MappingEndEvent:
             key = self._key(event)
             if key in mapping:
                 if key != next(iter(mapping)):
                     raise _error("this key appears twice in one object: is a `---` line missing?", event)
                 yield Document(_encode(mapping), line, item_lines)
-                mapping, line, item_lines, self._values = {}, event.start_mark.line + 1, [], 0
+                mapping, line, item_lines, self._values = {}, _line(event), [], 0
             event = self._next()
             if key == "items" and type(event) is SequenceStartEvent:
                 mapping[key], item_lines = self._items()
@@ -99,15 +103,15 @@ class _Builder:
             item = self._value(event, 2)
             if isinstance(item, dict):
                 items.append(msgspec.Raw(_encode(item)))
-                lines.append(event.start_mark.line + 1)
+                lines.append(_line(event))
             elif item is not None:
                 raise _error("expected an object in this list", event)
         return items, lines
 
     def _value(self, event: Any, depth: int) -> object:
         self._values += 1
-        if self._values > MAX_YAML_VALUES:
-            raise _error(f"one object holds more than the limit of {MAX_YAML_VALUES:,} values", event)
+        if self._values > MAX_VALUES:
+            raise _error(TOO_MANY_VALUES, event)
         kind, value = type(event), None
         if kind is ScalarEvent:
             is_text = event.tag in _TEXT_TAGS if event.tag else event.style

@@ -1,9 +1,14 @@
 """Connects the conformance runner to the engine's public API."""
 
+from allocator import cpu, readers
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
+from allocator.model.cpuset import format_cpuset, parse_cpuset
+from allocator.model.errors import InputError
 from allocator.readers import read_objects
 from allocator.sharing import CardResource
+from tests.conformance.machines import cpus_of, facts_of
+from tests.conformance.topology import describe
 
 
 def fit(question):
@@ -20,3 +25,31 @@ def fit(question):
     for share in grants[node].shares:
         devices.setdefault(share.container, []).append({"id": share.card, "memory": share.memory, "cores": share.cores})
     return {"node": node, "devices": devices}
+
+
+def read(data):
+    try:
+        (file,) = readers.read(data, "").node_files
+    except InputError as error:
+        return {"refused": str(error)}
+    return describe(file.facts)
+
+
+def assign(question):
+    options = cpu.CpuOptions.named(name for name, is_on in question["options"].items() if is_on)
+    layout = cpu.layout_of(cpus_of(question))
+    taken = cpu.take_cpus(layout, parse_cpuset(question["available"]), question["count"], options)
+    return None if taken is None else format_cpuset(taken)
+
+
+def admit(question):
+    node, answers = cpu.current_cpus(facts_of(question)), []
+    for step in question["steps"]:
+        if "remove" in step:
+            node.release(f"default/{step['remove']}")
+            continue
+        (pod,) = read_objects([step["add"]])
+        holding, cause = node.admit(pod.key, cpu.pod_demand(pod))
+        answer = {"reason": cpu.kubelet_reason(cause)} if cause else {"cpus": node.cpusets(holding)}
+        answers.append({"admitted": cause is None, **answer})
+    return answers

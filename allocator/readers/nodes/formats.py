@@ -1,0 +1,90 @@
+"""Recognises a node file by its content."""
+
+import re
+from collections.abc import Callable, Set
+
+from msgspec import Raw
+
+from allocator.model.errors import InputError, InputTooLargeError
+from allocator.model.facts import NodeFacts, NodeFile
+from allocator.model.pods import Named
+from allocator.readers.content import HEAD_BYTES
+from allocator.readers.documents import decode
+from allocator.readers.limits import MAX_NODE_FILE_BYTES, MIB
+from allocator.readers.nodes import (
+    cadvisor,
+    cpu_manager_state,
+    hwloc,
+    kubelet_config,
+    lscpu,
+    numactl,
+    nvidia_smi,
+    pod_resources,
+    resource_topology,
+)
+
+ReadJson = Callable[[bytes | Raw], NodeFacts]
+
+_TEXT: tuple[tuple[str, re.Pattern[str], Callable[[str], NodeFacts]], ...] = (
+    (hwloc.FORMAT, hwloc.PATTERN, hwloc.read),
+    (lscpu.FORMAT, lscpu.PATTERN, lscpu.read),
+    (numactl.FORMAT, numactl.PATTERN, numactl.read),
+    (nvidia_smi.FORMAT, nvidia_smi.PATTERN, nvidia_smi.read),
+)
+_BY_KEY: tuple[tuple[str, Set[str], ReadJson], ...] = (
+    (cadvisor.FORMAT, cadvisor.KEYS, cadvisor.read),
+    (cpu_manager_state.FORMAT, cpu_manager_state.KEYS, cpu_manager_state.read),
+    (kubelet_config.CONFIGZ_FORMAT, kubelet_config.CONFIGZ_KEYS, kubelet_config.read),
+    (pod_resources.FORMAT, pod_resources.KEYS, pod_resources.read),
+    (pod_resources.ALLOCATABLE_FORMAT, pod_resources.ALLOCATABLE_KEYS, pod_resources.read_allocatable),
+)
+_BY_GROUP_AND_KIND: dict[tuple[str, str], ReadJson] = {
+    (kubelet_config.GROUP, kubelet_config.FORMAT): kubelet_config.read,
+    (resource_topology.GROUP, resource_topology.FORMAT): resource_topology.read,
+}
+_UNDERLINE = re.compile(r"\x1b\[[0-9;?]{0,20}[a-zA-Z]|\[[04]m")  # Pasting may drop the escape character alone.
+# Plain lscpu in any language: an architecture as some line's value, or its JSON.
+_LSCPU_SUMMARY = re.compile(
+    r"^[^\n:\uff1a]{1,40}[:\uff1a][ \t]*(?:x86_64|i686|aarch64|ppc64(?:le)?|s390x|riscv64|loongarch64) *$"
+    r'|\{\s*"lscpu"\s*:',
+    re.MULTILINE,
+)
+
+
+def _text(data: bytes) -> str:
+    text = data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return _UNDERLINE.sub("", text)
+
+
+def _check_size(content: bytes | Raw) -> None:
+    if len(content) > MAX_NODE_FILE_BYTES:
+        raise InputTooLargeError(f"a node file is larger than the limit of {MAX_NODE_FILE_BYTES // MIB} MiB")
+
+
+def read_text(data: bytes) -> list[NodeFile]:
+    """What the output of one or more commands says, or nothing if this is no such output."""
+    head = _text(data[:HEAD_BYTES])
+    if found := [(name, read) for name, pattern, read in _TEXT if pattern.search(head)]:
+        _check_size(data)
+        return [NodeFile(name, read(_text(data))) for name, read in found]
+    if _LSCPU_SUMMARY.search(head):
+        raise InputError("plain lscpu does not say which CPUs share a core: run `lscpu -p` instead")
+    return []
+
+
+def read_object(json: bytes | Raw, group: str, kind: str, metadata: Raw) -> NodeFile | None:
+    """A node file that is spelled as a Kubernetes object."""
+    if (read := _BY_GROUP_AND_KIND.get((group, kind))) is None:
+        return None
+    _check_size(json)
+    return NodeFile(kind, read(json), decode(metadata, Named).name if kind == resource_topology.FORMAT else "")
+
+
+def read_mapping(json: bytes | Raw) -> NodeFile | None:
+    """A node file in JSON or YAML that has no kind."""
+    keys = decode(json, dict[str, Raw]).keys()
+    for name, telling_keys, read in _BY_KEY:
+        if keys & telling_keys:
+            _check_size(json)
+            return NodeFile(name, read(json))
+    return None

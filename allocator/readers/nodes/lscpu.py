@@ -1,0 +1,94 @@
+"""`lscpu -p`, `-e` and `-e --json`, with any choice and order of columns."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from allocator.model.base import Value
+from allocator.model.errors import InputError
+from allocator.model.facts import NodeFacts
+from allocator.readers.content import without_prompts
+from allocator.readers.documents import decode, documents
+from allocator.readers.nodes import layout
+
+FORMAT = "lscpu"
+# A short line of column names alone, among them CPU and at least one other that only lscpu has.
+_HEADER = re.compile(
+    r'^(?=[#%\w:,;" \t-]{1,400}\r?$)(?=.*\b(?:core|socket|node|cluster|online)\b)(?=.*\bcpu\b)'
+    r'[#" \t]*(?:(?:cpu|core|socket|node|cluster|online|book|drawer|cache|l\d[\w:]*+|bogomips|[a-z]*mhz|address'
+    r'|configured|polarization|microcode|modelname)\b[%,;" \t]*+){2,}\r?$',
+    re.IGNORECASE | re.MULTILINE,
+)
+_JSON = re.compile(r'\{\s*"cpus"\s*:\s*\[')
+PATTERN = re.compile(f"{_JSON.pattern}|{_HEADER.pattern}", _HEADER.flags)
+_ABSENT = ("", "-", "none")
+
+Row = dict[str, str]
+
+
+class _Listing(Value, frozen=True):
+    cpus: tuple[dict[str, str | int | float | bool | None], ...]
+
+
+def read(text: str) -> NodeFacts:
+    threads, offline = [], []
+    for line, row in _json_rows(text) if _JSON.search(text) else _table_rows(text):
+        try:
+            cpu = layout.cpu_id(layout.number(row.get("cpu", ""), "CPU"))
+            if thread := _thread(cpu, row):
+                threads.append(thread)
+            else:
+                offline.append(cpu)
+        except InputError as error:
+            error.line = line
+            raise
+    return NodeFacts(layout.build_machine(threads, offline=offline))
+
+
+def _thread(cpu: int, row: Row) -> layout.Thread | None:
+    """None for an offline CPU. Its `online` may be in any language, but it has no core."""
+
+    def value(column: str) -> int | None:
+        cell = row.get(column, "")
+        return None if cell in _ABSENT else layout.number(cell, column.upper())
+
+    if "core" not in row or not row.keys() & {"socket", "cluster"}:
+        raise InputError("the CORE and SOCKET columns are needed: run `lscpu -p`")
+    if row.get("online") in ("n", "no", "false") or (core := value("core")) is None:
+        return None
+    socket = value("socket" if "socket" in row else "cluster")
+    return layout.Thread(cpu, core, socket or 0, value("node"), value("l3"))
+
+
+def _row(cells: Iterable[tuple[str, str]]) -> Row:
+    """Caches may share a column, as in L1d:L1i:L2:L3."""
+    row: Row = {}
+    for column, cell in cells:
+        row.update(zip(column.lower().split(":"), cell.lower().split(":"), strict=False))
+    return row
+
+
+def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
+    repaired = re.sub(r'(?<=":)\s*-(?=\s*[,}])', "null", text)  # Version 2.38 writes a bare dash.
+    for document in documents(without_prompts(repaired.encode())):
+        for entry in decode(document.json, _Listing).cpus:
+            yield 0, _row((column, str(cell)) for column, cell in entry.items())
+
+
+def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
+    lines = enumerate(text.replace('"', "").split("\n"), 1)
+    header = next((line for _, line in lines if _HEADER.match(line)), "").lstrip("# \t").rstrip()
+    separator = next((mark for mark in ",;\t" if mark in header), None)
+    columns = [column.strip().lower() for column in header.split(separator)]
+    if "cpu" not in columns:
+        raise InputError("the header mixes separators: run `lscpu -p`")
+    needed = max(i for i, column in enumerate(columns) if column in ("cpu", "core", "socket", "cluster", "node"))
+    for number, line in lines:
+        cells = [cell.strip() for cell in line.split(separator)]
+        row = _row(zip(columns, cells, strict=False))
+        if line.strip() in ("...", "…", "[...]"):
+            raise InputError("rows were left out here: give the whole output", line=number)
+        if not re.match(r"[0-9]+(?![0-9:])", row.get("cpu", "")):
+            continue  # A blank line, a prompt, or the output of another command.
+        if len(cells) <= needed:
+            raise InputError(f"expected {len(columns)} columns, got {len(cells)}", line=number)
+        yield number, row

@@ -34,4 +34,5 @@ class KubeletSettings(Value, frozen=True):
     reserved_system_cpus: str = field(default="", name="reservedSystemCPUs")
     kube_reserved: dict[str, str] = {}
     system_reserved: dict[str, str] = {}
+    eviction_hard: dict[str, str] = {}
     feature_gates: dict[str, bool] = {}

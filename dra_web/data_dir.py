@@ -6,12 +6,17 @@ import secrets
 import tempfile
 from pathlib import Path
 
+from allocator.model.errors import InputError
+
 
 def prepare_data_dir() -> Path:
     default = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "dra-web"
     folder = Path(os.environ.get("DRA_WEB_DATA_DIR") or default).expanduser().resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / "static").mkdir(exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / "static").mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot keep data in {folder}: {error.strerror}", field="DRA_WEB_DATA_DIR") from None
     return folder
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -25,6 +26,10 @@ def refuse_unusable_requests(get_response: Handler) -> Handler:
     """Answers before any of the body is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            request.get_host()
+        except DisallowedHost:
+            return JsonResponse({"detail": "Add this server's name to DRA_WEB_ALLOWED_HOSTS to use it."}, status=400)
         if int(request.headers.get("Content-Length") or 0) > settings.MAX_UPLOAD_BYTES:
             return JsonResponse({"detail": upload_limit_message()}, status=413)
         if "%00" in request.get_full_path():  # PostgreSQL cannot even be asked for such a name.

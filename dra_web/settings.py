@@ -23,7 +23,11 @@ BACKGROUND_UPLOAD_BYTES = env.int("DRA_WEB_BACKGROUND_UPLOAD_MB", 20) * 2**20
 MAX_RUN_SECONDS = env.float("DRA_WEB_MAX_RUN_SECONDS", 600)
 MAX_QUEUED_RUNS = env.int("DRA_WEB_MAX_QUEUED_RUNS", 500)
 STALE_RUN_SECONDS = env.float("DRA_WEB_STALE_RUN_SECONDS", 30)
-DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+WEB_PROCESSES = env.int("DRA_WEB_WEB_PROCESSES", 2)
+DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
+# A raw upload may hold secrets, so it never goes to a temporary file.
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
+FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES
 
 # Security
 
@@ -60,7 +64,6 @@ INSTALLED_APPS = [
     "dra_web.static_files.StaticFilesConfig",
     "django_filters",
     "django_htmx",
-    "django_tables2",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework",
@@ -131,7 +134,7 @@ if REDIS_URL:
 else:
     CELERY_BROKER_TRANSPORT = "dra_web.runs.transport:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"path": str(private_file(DATA_DIR / "queue.sqlite3"))}
-CELERY_TASK_DEFAULT_QUEUE = "dra-web"
+CELERY_TASK_DEFAULT_QUEUE = env.str("DRA_WEB_QUEUE", "dra-web")
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -146,6 +149,11 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "dra_web.api.authentication.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PARSER_CLASSES": [
+        "dra_web.api.parsing.JsonParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_RENDERER_CLASSES": ["dra_web.api.rendering.JsonRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],

@@ -2,6 +2,11 @@
 
 from django.urls import include, path
 
+from dra_web import monitoring
+
 urlpatterns = [
+    path("api/", include("dra_web.api.urls")),
+    path("healthz", monitoring.health, name="health"),
+    path("metrics", monitoring.metrics, name="metrics"),
     path("", include("dra_web.accounts.sign_in")),
 ]

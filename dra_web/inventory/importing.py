@@ -11,7 +11,7 @@ from allocator.model.meta import KubernetesObject
 from allocator.model.workloads import Workload
 from allocator.readers import KINDS, assemble, collector_paused
 from dra_web.inventory import loading, summaries, topologies
-from dra_web.inventory.models import Cluster, Pod, Revision, StoredObject
+from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, StoredObject, Topology
 from dra_web.inventory.node_checks import check_node_files
 from dra_web.inventory.uploads import Upload, read_upload
 from dra_web.inventory.writing import ObjectWriter
@@ -38,6 +38,11 @@ def import_upload(cluster: Cluster, upload: Upload, *, author: str = "") -> Revi
         revision = _import(Cluster.objects.select_for_update().get(pk=cluster.pk), upload, author)
     cluster.refresh_from_db()
     return revision
+
+
+def detach_topology(cluster: Cluster, topology: Topology, *, author: str = "") -> Revision:
+    attachments = Attachment.objects.current(cluster).filter(topology=topology)
+    return import_upload(cluster, Upload(detached=tuple(attachments.values_list("id", flat=True))), author=author)
 
 
 def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:

@@ -207,6 +207,14 @@ class Topology(models.Model):
     def value(self) -> NodeFile:
         return from_json(self.body, NodeFile)
 
+    @property
+    def nodes(self) -> list[str]:
+        return [each.node for each in self.attachments.all() if each.node and each.until is None]
+
+    @property
+    def selectors(self) -> list[str]:
+        return [each.selector for each in self.attachments.all() if each.selector and each.until is None]
+
 
 class Attachment(Versioned):
     """Gives a topology to one node, or to every node whose labels match a selector."""

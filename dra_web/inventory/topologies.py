@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from django.db.models import Prefetch, QuerySet
 from msgspec.structs import replace
 
 from allocator.model import nodes
@@ -63,6 +64,13 @@ def attach(cluster: Cluster, revision: int, files: Sequence[TargetedFile], *, al
 def detach(revision: int, attachment_ids: Sequence[int]) -> None:
     for ids in chunks(attachment_ids):
         Attachment.objects.filter(id__in=ids, until=None).update(until=revision)
+
+
+def in_use(cluster: Cluster) -> QuerySet[Topology]:
+    current = Attachment.objects.current(cluster)
+    return cluster.topologies.filter(id__in=current.values("topology")).prefetch_related(
+        Prefetch("attachments", current)
+    )
 
 
 def facts_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.Node]) -> dict[str, NodeFacts]:

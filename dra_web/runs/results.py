@@ -1,4 +1,4 @@
-"""Storing and reading results. A report's pods are rows, so that a page of them costs the same however many there are."""
+"""Storing and reading results. A report's pods are rows, so a page of them costs the same in any report."""
 
 from collections import Counter
 from collections.abc import Collection

@@ -1,0 +1,30 @@
+"""Bad input as HTTP statuses."""
+
+from typing import Any
+
+from rest_framework import serializers, status, views
+from rest_framework.response import Response
+
+from allocator.model.errors import InputError, InputTooLargeError
+from dra_web.runs.jobs import QueueFullError
+
+
+class ProblemSerializer(serializers.Serializer[object]):
+    detail = serializers.CharField(help_text="The cause and the place, in one sentence.")
+    file = serializers.CharField(required=False)
+    line = serializers.IntegerField(required=False)
+    object = serializers.CharField(required=False)
+    field = serializers.CharField(required=False)
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RecursionError):
+        error = InputError("the request is nested too deeply")
+    if not isinstance(error, InputError):
+        return views.exception_handler(error, context)
+    place = {"file": error.file, "line": error.line, "object": error.subject, "field": error.field}
+    body = {"detail": str(error)} | {name: value for name, value in place.items() if value}
+    if isinstance(error, QueueFullError):
+        return Response(body, status.HTTP_429_TOO_MANY_REQUESTS, headers={"Retry-After": "10"})
+    too_large = isinstance(error, InputTooLargeError)
+    return Response(body, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE if too_large else status.HTTP_400_BAD_REQUEST)

@@ -1,0 +1,17 @@
+"""The addresses under /api/."""
+
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from dra_web.accounts.access import public
+
+# These two are the same for every installation, and tell nothing of its clusters.
+schema = public(SpectacularAPIView.as_view())
+docs = public(SpectacularSwaggerSplitView.as_view(url_name="api-schema", title="dra-web REST API"))
+
+urlpatterns = [
+    path("v1/", include("dra_web.inventory.api.urls")),
+    path("v1/", include("dra_web.runs.api.urls")),
+    path("schema/", schema, name="api-schema"),
+    path("docs/", docs, name="api-docs"),
+]

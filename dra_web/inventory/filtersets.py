@@ -1,0 +1,44 @@
+"""The query parameters of the inventory's lists."""
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+
+from dra_web.inventory.labels import matching_nodes
+from dra_web.inventory.models import Node
+
+
+class ClusterFilter(filters.FilterSet):
+    name = filters.CharFilter()
+    q = filters.CharFilter("name", "icontains", label="Part of the name.")
+
+
+class NodeFilter(ClusterFilter):
+    selector = filters.CharFilter(method="by_selector", label="A label selector, as kubectl's -l takes it.")
+    schedulable = filters.BooleanFilter()
+    device_type = filters.CharFilter("device_types", "icontains", label="Part of the name of a device type.")
+    min_free_gpus = filters.NumberFilter("free_gpus", "gte")
+    ordering = filters.OrderingFilter(fields=["name", "gpus", "free_gpus", "pods"], method="by_fields")
+
+    def by_selector(self, nodes: QuerySet[Node], _name: str, selector: str) -> QuerySet[Node]:
+        return matching_nodes(nodes, selector)
+
+    def by_fields(self, nodes: QuerySet[Node], _name: str, fields: list[str]) -> QuerySet[Node]:
+        return nodes.order_by(*filter(None, fields), "name")  # Ties must fall the same way on every page.
+
+
+class ObjectFilter(filters.FilterSet):
+    q = filters.CharFilter("key", "icontains", label="Part of `namespace/name`.")
+    kind = filters.CharFilter()
+    namespace = filters.CharFilter()
+    name = filters.CharFilter()
+    node = filters.CharFilter()
+    driver = filters.CharFilter()
+    pool = filters.CharFilter()
+    state = filters.CharFilter(
+        label="Pods: pending, bound or finished. Claims: pending or allocated. Slices: local, shared or per-device.",
+    )
+
+
+class TopologyFilter(filters.FilterSet):
+    file_format = filters.CharFilter("format")
+    q = filters.CharFilter("file", "icontains", label="Part of the file's name.")

@@ -1,0 +1,77 @@
+"""/healthz and /metrics."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from django.db import Error
+from django.db.models import Count, DurationField, F, Sum
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_safe
+
+from dra_web.accounts.access import public
+from dra_web.inventory.models import Cluster
+from dra_web.runs.models import Run, Status
+from dra_web.runs.results import latest_baseline
+
+Sample = tuple[Mapping[str, str], float]
+
+_DEVICE_STATES = ("used", "free", "stranded", "unavailable")
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
+
+@public
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Cluster.objects.exists()
+    except Error:
+        return JsonResponse({"status": "the database is out of reach"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    return HttpResponse("".join(_metrics()), content_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+def _gauge(name: str, meaning: str, samples: Iterable[Sample]) -> Iterator[str]:
+    yield f"# HELP dra_web_{name} {meaning}\n# TYPE dra_web_{name} gauge\n"
+    for labels, value in samples:
+        pairs = ",".join(f'{label}="{text.translate(_ESCAPES)}"' for label, text in labels.items())
+        yield f"dra_web_{name}{{{pairs}}} {value}\n"
+
+
+def _devices(cluster: Cluster) -> Iterator[Sample]:
+    for usage in cluster.types:
+        for state in _DEVICE_STATES:
+            yield {"cluster": cluster.name, "type": usage.type, "state": state}, getattr(usage, state)
+
+
+def _causes(cluster: Cluster) -> Iterator[Sample]:
+    if (run := latest_baseline(cluster)) and run.revision == cluster.revision:
+        for code, count in run.verdicts.exclude(code="").order_by("code").values_list("code").annotate(Count("id")):
+            yield {"cluster": cluster.name, "cause": code}, count
+
+
+def _metrics() -> Iterator[str]:
+    clusters = list(Cluster.objects.all())
+    runs = dict(Run.objects.order_by().values_list("status").annotate(Count("id")))
+    finished = Run.objects.filter(status=Status.FINISHED).order_by("kind").values_list("kind")
+    times = finished.annotate(time=Sum(F("finished") - F("started"), output_field=DurationField()))
+    yield from _gauge(
+        "objects",
+        "Stored objects.",
+        (({"cluster": each.name, "kind": kind}, count) for each in clusters for kind, count in each.counts.items()),
+    )
+    yield from _gauge("devices", "Pieces of hardware.", (sample for each in clusters for sample in _devices(each)))
+    yield from _gauge(
+        "pending_pods", "Pods that wait for a node.", (({"cluster": each.name}, each.pending_pods) for each in clusters)
+    )
+    yield from _gauge(
+        "unplaced_pods",
+        "Pods that a default simulation of the newest revision did not place.",
+        (sample for each in clusters for sample in _causes(each)),
+    )
+    yield from _gauge("runs", "Stored runs.", (({"status": status}, runs.get(status, 0)) for status in Status.values))
+    yield from _gauge(
+        "run_seconds", "Time that finished runs took.", (({"kind": kind}, time.total_seconds()) for kind, time in times)
+    )

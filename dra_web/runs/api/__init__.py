@@ -1,0 +1,1 @@
+"""Runs and uploads over REST."""

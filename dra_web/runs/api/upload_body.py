@@ -1,0 +1,55 @@
+"""The files in a request: multipart, or a raw body of whatever content type. They stay in memory."""
+
+from collections.abc import Mapping
+from io import BytesIO
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
+from django.core.files.uploadhandler import MemoryFileUploadHandler
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+from rest_framework.parsers import BaseParser
+from rest_framework.request import Request
+
+from allocator.model.errors import InputError, InputTooLargeError
+from dra_web.middleware import upload_limit_message
+
+Files = list[tuple[str, bytes]]
+
+
+class LeaveUnread(BaseParser):
+    """Keeps the framework from reading the body as a form, which is what curl calls any file."""
+
+    media_type = "*/*"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> dict[str, str]:
+        return {}
+
+
+def _body(request: Request) -> bytes:
+    promised = int(request.META.get("CONTENT_LENGTH") or 0)
+    is_chunked = not promised and request.META.get("wsgi.input_terminated")  # Django takes such a body for empty.
+    try:
+        body: bytes = (request.META["wsgi.input"] if is_chunked else request).read(settings.MAX_UPLOAD_BYTES + 1)
+    except OSError:
+        raise InputError("the upload was cut short") from None
+    if len(body) > settings.MAX_UPLOAD_BYTES:
+        raise InputTooLargeError(upload_limit_message())
+    if len(body) < promised:  # Half a YAML file is often valid, and would pass for a whole cluster.
+        raise InputError("the upload was cut short")
+    return body
+
+
+def files_and_fields(request: Request) -> tuple[Files, dict[str, Any]]:
+    body = _body(request)
+    if not request.content_type.lower().startswith("multipart/"):
+        return [("request body", body)] if body else [], {}
+    meta = request.META | {"CONTENT_LENGTH": len(body)}
+    try:
+        fields, files = MultiPartParser(meta, BytesIO(body), [MemoryFileUploadHandler()], "utf-8").parse()
+    except (MultiPartParserError, SuspiciousOperation) as error:
+        raise InputError(f"the multipart body cannot be read: {error}") from None
+    found = [(file.name or "file", file.read()) for _field, group in files.lists() for file in group]
+    return found + [("file", text.encode()) for text in fields.getlist("file")], fields.dict()

@@ -1,0 +1,15 @@
+"""The addresses of uploads and runs under /api/v1/."""
+
+from django.urls import path
+
+from dra_web.runs.api import views
+
+urlpatterns = [
+    path("clusters/<str:cluster>/uploads/", views.Uploads.as_view(), name="api-uploads"),
+    path("clusters/<str:cluster>/runs/", views.ClusterRuns.as_view(), name="api-cluster-runs"),
+    path("runs/", views.RunList.as_view(), name="api-runs"),
+    path("runs/<int:id>/", views.RunDetail.as_view(), name="api-run"),
+    path("runs/<int:id>/report/", views.RunReport.as_view(), name="api-run-report"),
+    path("runs/<int:id>/pods/", views.RunPods.as_view(), name="api-run-pods"),
+    path("runs/<int:id>/cancel/", views.RunCancel.as_view(), name="api-run-cancel"),
+]

@@ -1,1 +1,41 @@
-"""The engine of dra-web: values in, values out."""
+"""The engine of dra-web: values in, values out.
+
+    report = allocator.simulate(allocator.load(["dump.yaml"]))
+
+Each name is imported when it is first used, so that importing one part of the engine does not load the rest.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from allocator.model.base import to_json as to_json
+    from allocator.model.cluster import Cluster as Cluster
+    from allocator.model.errors import InputError as InputError
+    from allocator.model.gates import FeatureGates as FeatureGates
+    from allocator.model.report import PodResult as PodResult
+    from allocator.model.report import Report as Report
+    from allocator.readers import load as load
+    from allocator.scheduling import Options as Options
+    from allocator.scheduling import Scheduler as Scheduler
+    from allocator.scheduling import simulate as simulate
+
+_HOMES = {
+    "Cluster": "model.cluster",
+    "FeatureGates": "model.gates",
+    "InputError": "model.errors",
+    "Options": "scheduling",
+    "PodResult": "model.report",
+    "Report": "model.report",
+    "Scheduler": "scheduling",
+    "load": "readers",
+    "simulate": "scheduling",
+    "to_json": "model.base",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

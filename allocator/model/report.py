@@ -41,6 +41,9 @@ class PodCause(NodeGroupCause, frozen=True, kw_only=True):
     """The cause on the nodes that came closest, and those of the other nodes, closest first."""
 
     others: tuple[NodeGroupCause, ...] = ()
+    nodes_by_code: dict[str, int] = {}  # Counts every node, also those of the groups that `others` leaves out.
+    admitting_nodes: tuple[str, ...] = ()  # For a rejected pod, the first few nodes whose kubelet would admit it.
+    admitting_node_count: int = 0
 
 
 class CardScore(Value, frozen=True):

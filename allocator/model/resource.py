@@ -1,8 +1,8 @@
 """The one interface that plain resources, DRA devices, pinned CPUs and shared cards all implement."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
 from allocator.model.causes import Cause
 from allocator.model.pods import Pod
@@ -14,10 +14,12 @@ class Grant:
     """What a node would give a pod. Each resource adds the particulars in a subclass."""
 
     score: int = 0  # For kube-scheduler to normalise over the nodes that fit and add to its other scores.
+    points: int = 0  # Added to the other scores as they are.
     rank: float = 0  # For an extender that picks the node itself: the highest wins, whatever the scores.
 
 
 Need = TypeVar("Need", bound=Hashable)
+Ranked = TypeVar("Ranked", bound=Hashable, contravariant=True)
 Given = TypeVar("Given", bound=Grant)
 
 
@@ -56,3 +58,11 @@ class Resource(Protocol[Need, Given]):
 
     def record(self, pod: Pod, node: str, grant: Given, result: PodResult) -> None:
         """Write a grant that was just reserved, and any warnings about it, into the pod's result."""
+
+
+@runtime_checkable
+class Extender(Protocol[Ranked]):
+    """A resource that picks the node itself, and can often tell which without a verdict from every node."""
+
+    def best_first(self, need: Ranked) -> Iterator[str] | None:
+        """The nodes that may fit, in falling `Grant.rank`; None if that takes a verdict from each."""

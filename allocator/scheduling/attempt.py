@@ -1,0 +1,153 @@
+"""One scheduling cycle: a pod against some nodes, as they are now."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from allocator.model.causes import Cause, Closeness
+from allocator.model.pods import Pod
+from allocator.model.resource import Grant
+from allocator.scheduling.causes import NoNodes
+from allocator.scheduling.nodes import NodeSet
+from allocator.scheduling.refusals import Refusal, closest_first, farthest_per_node, first_per_node
+from allocator.scheduling.rules import Barrier, closed
+from allocator.scheduling.scores import highest_total
+from allocator.scheduling.surroundings import Surroundings
+from allocator.scheduling.verdicts import Ledger, Verdicts
+
+
+class _Sifted(NamedTuple):
+    feasible: NodeSet
+    errors: list[Refusal]
+    undecided: list[Refusal]
+
+
+class Attempt:
+    """It changes nothing, works out only what is asked of it, and holds until the scheduler's state changes."""
+
+    def __init__(self, pod: Pod, scope: NodeSet, surroundings: Surroundings, ledgers: Iterable[Ledger]) -> None:
+        self.pod = pod
+        self.scope = scope
+        self._surroundings = surroundings
+        self._nodes = surroundings.nodes
+        self._rules = surroundings.rules.of(pod)
+        self._barriers = surroundings.barriers(pod, self._rules)
+        self._open = scope & self._rules.admitted & ~closed(self._barriers)
+        self._hopeless: Cause | None = None
+        self._filters: list[Verdicts] = []
+        self._admission: list[Verdicts] = []
+        for ledger in ledgers:
+            need = ledger.resource.need(pod)
+            if isinstance(need, Cause):
+                self._hopeless = self._hopeless or need
+                self._open = 0
+            elif need is not None:
+                (self._admission if ledger.resource.decided_by_kubelet else self._filters).append(ledger.verdicts(need))
+        self.undecided: NodeSet = 0  # The nodes that `choice` passed over because a search ran out of budget.
+
+    @property
+    def feasible(self) -> NodeSet:
+        """The nodes that pass kube-scheduler's filters. An error on any of them leaves none."""
+        return self._sifted.feasible
+
+    @cached_property
+    def choice(self) -> str | None:
+        """The node that kube-scheduler binds the pod to."""
+        nominated = self.pod.status.nominated_node_name
+        if nominated and self._sift(self._open & self._nodes.only.get(nominated, 0)).feasible:
+            return nominated
+        if picked := self._extenders_pick():
+            return picked
+        best = self.feasible
+        self.undecided = sum(refusal.nodes for refusal in self._sifted.undecided)
+        if best.bit_count() > 1:
+            for verdicts in self._filters:
+                best = verdicts.highest_ranked(best)
+            scores = [verdicts.scores(best) for verdicts in self._filters]
+            best = highest_total(best, [*scores, *self._surroundings.scores(self.pod, self._rules, best)])
+        return self._nodes.first(best) if best else None
+
+    @property
+    def admitting(self) -> NodeSet:
+        """The feasible nodes whose kubelet would admit the pod."""
+        nodes = self.feasible
+        for verdicts in self._admission:
+            nodes = verdicts.fitting(nodes)
+        return nodes
+
+    @cached_property
+    def grants(self) -> list[tuple[Ledger, Grant]] | None:
+        """What the chosen node gives the pod; None if there is no such node, or its kubelet refuses."""
+        if self.choice is None:
+            return None
+        answers = [(verdicts.ledger, verdicts.on(self.choice)) for verdicts in (*self._filters, *self._admission)]
+        grants = [(ledger, answer) for ledger, answer in answers if isinstance(answer, Grant)]
+        return grants if len(grants) == len(answers) else None
+
+    def refusals(self) -> list[Refusal]:
+        """Why the pod is not placed, closest first. The first one's cause gives the outcome; empty if it is placed."""
+        if self.choice is not None:
+            return list(self._causes(self._admission, self._nodes.only[self.choice]))[:1]
+        if self._hopeless or not self.scope:
+            return [Refusal(self._hopeless or NoNodes(), self.scope, "", lambda _node: ())]
+        if self._sifted.errors:
+            return closest_first(self._sifted.errors)
+        return closest_first(self._sifted.undecided) + self._settled_refusals(self.scope & ~self.undecided)
+
+    @cached_property
+    def _sifted(self) -> _Sifted:
+        return self._sift(self._open)
+
+    def _sift(self, nodes: NodeSet) -> _Sifted:
+        undecided: list[Refusal] = []
+        for verdicts in self._filters:
+            undecided = [r.among(left, self._nodes) for r in undecided if (left := verdicts.fitting(r.nodes))]
+            if unsettled := verdicts.unsettled(nodes):
+                refusals = list(self._causes([verdicts], unsettled))
+                if errors := [refusal for refusal in refusals if refusal.cause.outcome == "error"]:
+                    return _Sifted(0, errors, [])
+                undecided += refusals
+            nodes = verdicts.fitting(nodes)
+        return _Sifted(nodes, [], undecided)
+
+    def _extenders_pick(self) -> str | None:
+        """An extender that can list nodes best first is asked about only as many as it takes."""
+        if not self._filters or (ranking := self._filters[-1].best_first()) is None:
+            return None
+        nodes = self._open
+        for verdicts in self._filters[:-1]:
+            if verdicts.unsettled(nodes):
+                return None
+            nodes = verdicts.fitting(nodes)
+        only = self._nodes.only
+        return next((node for node in ranking if self._filters[-1].fitting(nodes & only.get(node, 0))), None)
+
+    def _settled_refusals(self, scope: NodeSet) -> list[Refusal]:
+        excluded = first_per_node(self._stopped_by(self._rules.barriers, scope), self._nodes)
+        found = closest_first(self._obstacles(scope & self._rules.admitted))
+        # A node's selector is the pod's own wish, so the nodes that pass it and are tainted came closer.
+        excluded = closest_first(excluded)
+        excluded.sort(key=lambda refusal: not refusal.nodes & self._rules.selected)
+        reached = found[0].cause.closeness if found else Closeness.OCCUPIED
+        if reached >= Closeness.OCCUPIED:
+            return found + excluded
+        # If only tainted or cordoned nodes have the hardware, that is the news.
+        fenced = scope & self._rules.selected & ~self._rules.admitted
+        equipped = fenced & ~sum(r.nodes for r in self._obstacles(fenced) if r.cause.closeness <= reached)
+        leading = [r.among(equipped, self._nodes) for r in excluded if r.nodes & equipped]
+        return leading + found + [r.among(~equipped, self._nodes) for r in excluded if r.nodes & ~equipped]
+
+    def _obstacles(self, nodes: NodeSet) -> list[Refusal]:
+        """Every filter is heard on every node, or a node without the devices would seem to lack only CPU."""
+        refusals = [*self._stopped_by(self._barriers, nodes), *self._causes(self._filters, nodes)]
+        return farthest_per_node([r for r in refusals if r.cause.outcome == "unschedulable"], self._nodes)
+
+    def _stopped_by(self, barriers: Iterable[Barrier], nodes: NodeSet) -> Iterator[Refusal]:
+        for cause, barred, holders in barriers:
+            if shared := barred & nodes:
+                yield Refusal(cause, shared, self._nodes.first(shared), holders)
+
+    def _causes(self, sources: Iterable[Verdicts], nodes: NodeSet) -> Iterator[Refusal]:
+        for verdicts in sources:
+            for cause, shared in verdicts.causes(nodes):
+                yield Refusal(cause, shared, self._nodes.first(shared), verdicts.holders, verdicts.explain)

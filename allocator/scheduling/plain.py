@@ -1,0 +1,189 @@
+"""CPU, memory, pod count and the other resources that a node lists as allocatable."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+from allocator.model.causes import Cause, Closeness
+from allocator.model.cluster import Cluster
+from allocator.model.pods import Pod
+from allocator.model.report import PodResult
+from allocator.model.resource import Grant
+from allocator.scheduling import scores
+from allocator.scheduling.causes import Insufficient
+from allocator.scheduling.options import Scoring
+from allocator.scheduling.queue import Priorities
+from allocator.scheduling.requests import Amounts, amounts, pod_requests
+
+# What NodeResourcesFit assumes of a container that states no request, when it scores.
+_ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
+_GRANTS = tuple(Grant(points=points) for points in range(2 * scores.MAX_SCORE + 1))
+_STRATEGIES = {"least-allocated": scores.least_allocated, "most-allocated": scores.most_allocated}
+
+
+class PlainNeed(NamedTuple):
+    requests: tuple[tuple[str, int], ...]
+    cpu: int
+    memory: int
+    scored_cpu: int
+    scored_memory: int
+    # These two matter, and are set, only where some pod is nominated to a node.
+    priority: int = 0
+    nominee: str = ""
+
+
+@dataclass(slots=True)
+class _Room:
+    allocatable: Amounts
+    free: Amounts
+    pods: dict[str, PlainNeed] = field(default_factory=dict)
+    cpu: int = 0
+    memory: int = 0
+    scored_cpu: int = 0
+    scored_memory: int = 0
+
+    def count(self, need: PlainNeed, times: int) -> None:
+        free = self.free
+        for name, amount in need.requests:
+            if name in free:
+                free[name] -= times * amount
+        self.cpu += times * need.cpu
+        self.memory += times * need.memory
+        self.scored_cpu += times * need.scored_cpu
+        self.scored_memory += times * need.scored_memory
+
+
+class PlainResource:
+    decided_by_kubelet: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        bound: Mapping[str, Iterable[Pod]],
+        scoring: Scoring,
+        *,
+        served_by_classes: Collection[str],
+        served_by_extender: Callable[[Pod], Collection[str]],
+    ) -> None:
+        self._nodes = cluster.nodes
+        self._bound = bound
+        self._strategy = _STRATEGIES[scoring]
+        self._served_by_classes = served_by_classes
+        self._served_by_extender = served_by_extender
+        self._priorities = Priorities(cluster)
+        self._rooms: dict[str, _Room] = {}
+        self._needs: dict[PlainNeed, PlainNeed] = {}
+        self._placed: set[str] = set()
+        self._nominees: dict[str, list[Pod]] = {}
+        for pod in cluster.pods.values():
+            if pod.status.nominated_node_name in self._nodes and pod.is_pending:
+                self._nominees.setdefault(pod.status.nominated_node_name, []).append(pod)
+
+    def need(self, pod: Pod) -> PlainNeed:
+        requests = scored = pod_requests(pod)
+        for container in (*pod.spec.containers, *pod.spec.init_containers):
+            if not container.resources.requests.keys() >= _ASSUMED.keys():
+                scored = pod_requests(pod, _ASSUMED)
+                break
+        elsewhere = self._served_by_extender(pod)
+        wanted = [request for request in requests.items() if request[1] > 0 and request[0] not in elsewhere]
+        need = PlainNeed(
+            (*wanted, ("pods", 1)),
+            max(requests.get("cpu", 0), 0),
+            max(requests.get("memory", 0), 0),
+            max(scored.get("cpu", 0), 0),
+            max(scored.get("memory", 0), 0),
+        )
+        if self._nominees:
+            nominee = pod.key if pod.status.nominated_node_name else ""
+            need = need._replace(priority=self._priorities.of(pod), nominee=nominee)
+        return self._needs.setdefault(need, need)
+
+    def fit(self, need: PlainNeed, node: str) -> Grant | Cause:
+        room = self._rooms.get(node) or self._open(node)
+        free = self._free_for(need, node) if node in self._nominees else room.free
+        for name, amount in need.requests:
+            if amount > free.get(name, 0):
+                if shortages := list(self._shortages(need, room, free)):
+                    return min(shortages, key=lambda cause: (cause.closeness, cause.available / cause.wanted))
+                break
+        return _GRANTS[self._points(need, room)]
+
+    def explain(self, need: PlainNeed, node: str) -> Cause:
+        cause = self.fit(need, node)
+        assert isinstance(cause, Cause)
+        return cause
+
+    def holders(self, need: PlainNeed, node: str) -> Collection[str]:
+        room = self._room(node)
+        short = {cause.request for cause in self._shortages(need, room, self._free_for(need, node))}
+        names = short or {name for name, _ in need.requests}
+        return [key for key, held in room.pods.items() if any(name in names for name, _ in held.requests)]
+
+    def reserve(self, pod: Pod, node: str, grant: Grant) -> Collection[str]:
+        self._admit(self._room(node), pod)
+        self._placed.add(pod.key)
+        return self._nominated_node(pod)
+
+    def held(self, pod: Pod, node: str) -> Grant | None:
+        return _GRANTS[0] if pod.key in self._room(node).pods else None
+
+    def release(self, pod: Pod, node: str) -> Collection[str]:
+        room = self._room(node)
+        if need := room.pods.pop(pod.key, None):
+            room.count(need, -1)
+        self._placed.discard(pod.key)
+        return self._nominated_node(pod)
+
+    def record(self, pod: Pod, node: str, grant: Grant, result: PodResult) -> None:
+        """The node says it all."""
+
+    def _room(self, node: str) -> _Room:
+        return self._rooms.get(node) or self._open(node)
+
+    def _open(self, node: str) -> _Room:
+        allocatable = amounts(self._nodes[node].allocatable)
+        room = self._rooms[node] = _Room(allocatable, allocatable.copy())
+        for pod in self._bound.get(node, ()):
+            self._admit(room, pod)
+        return room
+
+    def _admit(self, room: _Room, pod: Pod) -> None:
+        need = room.pods[pod.key] = self.need(pod)
+        room.count(need, 1)
+
+    def _nominated_node(self, pod: Pod) -> Collection[str]:
+        return self._nominees.keys() & {pod.status.nominated_node_name} if self._nominees else ()
+
+    def _free_for(self, need: PlainNeed, node: str) -> Amounts:
+        """Room is kept for the pods nominated to a node, except from pods that outrank them."""
+        room = _Room({}, self._room(node).free.copy())
+        for pod in self._nominees.get(node, ()):
+            if pod.key != need.nominee and pod.key not in self._placed and self._priorities.of(pod) >= need.priority:
+                room.count(self.need(pod), 1)
+        return room.free
+
+    def _shortages(self, need: PlainNeed, room: _Room, free: Amounts) -> Iterator[Insufficient]:
+        if not room.allocatable:
+            return
+        for name, amount in need.requests:
+            if amount <= free.get(name, 0) or (name == "pods" and name not in free):
+                continue
+            total = room.allocatable.get(name, 0)
+            if amount <= total:
+                yield Insufficient(request=name, wanted=amount, available=max(free[name], 0))
+            elif total:
+                yield Insufficient(closeness=Closeness.TOO_SMALL, request=name, wanted=amount, available=total)
+            elif name not in self._served_by_classes:
+                yield Insufficient(closeness=Closeness.NO_SUCH_HARDWARE, request=name, wanted=amount)
+
+    def _points(self, need: PlainNeed, room: _Room) -> int:
+        """The scores of NodeResourcesFit and NodeResourcesBalancedAllocation, added."""
+        cpu, memory = room.allocatable.get("cpu", 0), room.allocatable.get("memory", 0)
+        for_cpu = self._strategy(room.scored_cpu + need.scored_cpu, cpu) if cpu > 0 else 0
+        for_memory = self._strategy(room.scored_memory + need.scored_memory, memory) if memory > 0 else 0
+        if cpu <= 0 or memory <= 0:
+            return for_cpu + for_memory + scores.balance_gain(0, 0)
+        before = scores.balance(room.cpu / cpu, room.memory / memory)
+        after = scores.balance((room.cpu + need.cpu) / cpu, (room.memory + need.memory) / memory)
+        return (for_cpu + for_memory) // 2 + scores.balance_gain(before, after)

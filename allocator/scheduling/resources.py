@@ -1,0 +1,19 @@
+"""The kinds of resource that a run knows."""
+
+from collections.abc import Mapping, Sequence
+
+from allocator.cpu import CpuResource
+from allocator.model.cluster import Cluster
+from allocator.model.pods import Pod
+from allocator.scheduling.options import Options
+from allocator.scheduling.plain import PlainResource
+from allocator.scheduling.ports import PortResource
+from allocator.scheduling.verdicts import AnyResource
+from allocator.sharing import CardResource
+
+
+def standard_resources(cluster: Cluster, bound: Mapping[str, Sequence[Pod]], options: Options) -> list[AnyResource]:
+    """In the order in which they filter, reserve and record."""
+    cards = CardResource(cluster)
+    plain = PlainResource(cluster, bound, options.scoring, served_by_classes=(), served_by_extender=cards.served)
+    return [PortResource(bound), plain, cards, CpuResource(cluster)]

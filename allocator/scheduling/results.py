@@ -1,0 +1,69 @@
+"""Refusals, as the report tells them."""
+
+from collections import Counter
+from itertools import islice
+from typing import Any, TypeVar
+
+from allocator.model.base import to_plain
+from allocator.model.causes import Cause
+from allocator.model.report import NodeGroupCause, PodCause
+from allocator.scheduling.nodes import NodeIndex, NodeSet
+from allocator.scheduling.refusals import Refusal
+
+_GROUPS_EXPLAINED = 3
+_GROUPS_SHOWN = 8
+_NODES_NAMED = 5
+_ADMITTING_NODES_NAMED = 20
+
+Told = TypeVar("Told", bound=NodeGroupCause)
+
+
+def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> PodCause:
+    """The closest groups in full, then the closest group of each other kind of cause."""
+    others: list[NodeGroupCause] = []
+    nodes_by_code: Counter[str] = Counter()
+    for place, refusal in enumerate(refusals):
+        explained = place < _GROUPS_EXPLAINED
+        if place and (explained or refusal.cause.code not in nodes_by_code) and len(others) + 1 < _GROUPS_SHOWN:
+            others.append(_group(NodeGroupCause, refusal, nodes, explained))
+        nodes_by_code[refusal.cause.code] += refusal.nodes.bit_count()
+    return _group(
+        PodCause,
+        refusals[0],
+        nodes,
+        True,
+        others=tuple(others),
+        nodes_by_code=dict(+nodes_by_code),
+        admitting_nodes=tuple(islice(nodes.names_in(admitting), _ADMITTING_NODES_NAMED)),
+        admitting_node_count=admitting.bit_count(),
+    )
+
+
+def plain_cause(cause: Cause) -> PodCause:
+    """For a cause that concerns no node."""
+    return _told(PodCause, cause, "")
+
+
+def _group(kind: type[Told], refusal: Refusal, nodes: NodeIndex, explained: bool, **more: Any) -> Told:
+    return _told(
+        kind,
+        refusal.explain() if explained else refusal.cause,
+        refusal.node,
+        nodes=tuple(islice(nodes.names_in(refusal.nodes), _NODES_NAMED)),
+        node_count=refusal.nodes.bit_count(),
+        holders=tuple(sorted(refusal.holders())) if explained else (),
+        **more,
+    )
+
+
+def _told(kind: type[Told], cause: Cause, node: str, **more: Any) -> Told:
+    details = {name: value for name, value in to_plain(cause).items() if name not in Cause.__struct_fields__}
+    return kind(
+        code=cause.code,
+        message=cause.sentence(node),
+        request=cause.request,
+        wanted=cause.wanted,
+        available=cause.available,
+        details=details,
+        **more,
+    )

@@ -1,0 +1,175 @@
+"""A cluster whose pods and nodes can come and go, and be put back."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from allocator.model.causes import Cause
+from allocator.model.cluster import Cluster
+from allocator.model.pods import Pod
+from allocator.model.report import PodResult
+from allocator.model.resource import Grant
+from allocator.scheduling.attempt import Attempt
+from allocator.scheduling.causes import Gated
+from allocator.scheduling.nodes import NodeIndex, NodeSet
+from allocator.scheduling.notices import Notices
+from allocator.scheduling.options import DEFAULT_OPTIONS, Options
+from allocator.scheduling.resources import standard_resources
+from allocator.scheduling.results import plain_cause, pod_cause
+from allocator.scheduling.surroundings import Surroundings
+from allocator.scheduling.verdicts import AnyResource, Ledger
+
+ResourceMaker = Callable[[Cluster, Mapping[str, Sequence[Pod]], Options], Iterable[AnyResource]]
+_Holding = list[tuple[Ledger, Grant]]
+
+
+@dataclass
+class Trial:
+    kept: bool = False
+
+    def keep(self) -> None:
+        """Lets the changes stand. A trial around this one can still undo them."""
+        self.kept = True
+
+
+class Scheduler:
+    """Starts with the cluster's bound pods in place. `within` narrows a question to a set of `self.nodes`."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        options: Options = DEFAULT_OPTIONS,
+        *,
+        inactive: Iterable[str] = (),
+        resources: ResourceMaker = standard_resources,
+    ) -> None:
+        self.cluster = cluster
+        self.nodes = NodeIndex(cluster.nodes)
+        bound: dict[str, list[Pod]] = {name: [] for name in cluster.nodes}
+        for pod in cluster.pods.values():
+            if pod.spec.node_name in bound and pod.is_bound:
+                bound[pod.spec.node_name].append(pod)
+        self._ledgers = [Ledger(resource, self.nodes) for resource in resources(cluster, bound, options)]
+        self._surroundings = Surroundings(cluster, self.nodes, self.nodes.all ^ self.nodes.select(inactive))
+        self._notices = Notices(cluster, self.nodes, bound)
+        self._residents: dict[str, dict[str, Pod]] = {name: {} for name in cluster.nodes}
+        self._homes: dict[str, str] = {}
+        self._undo: list[Callable[[], None]] | None = None
+        for node, pods in bound.items():
+            for pod in pods:
+                self._move_in(pod, node, [])
+
+    @property
+    def active(self) -> NodeSet:
+        return self._surroundings.active
+
+    def pods_on(self, node: str) -> Collection[Pod]:
+        return list(self._residents[node].values())
+
+    def locate(self, key: str) -> tuple[Pod, str] | None:
+        """The bound or placed pod with this key, and its node."""
+        node = self._homes.get(key)
+        return None if node is None else (self._residents[node][key], node)
+
+    def attempt(self, pod: Pod, within: NodeSet | None = None) -> Attempt:
+        """The pod's feasible nodes, choice and refusals. Its scheduling gates and `nodeName` are not looked at."""
+        return Attempt(pod, self.active if within is None else self.active & within, self._surroundings, self._ledgers)
+
+    def verdict(self, pod: Pod, node: str) -> Cause | None:
+        """Why the node, its kubelet included, would not take the pod."""
+        refusals = self.attempt(pod, self.nodes.only[node]).refusals()
+        return refusals[0].cause if refusals else None
+
+    def place(self, pod: Pod, within: NodeSet | None = None) -> str | None:
+        """Puts the pod on the best node, if it gets one. Cheaper than `schedule`, since it reports nothing."""
+        attempt = self.attempt(pod, within)
+        if attempt.choice is None or attempt.grants is None:
+            return None
+        self._bind(pod, attempt.choice, attempt.grants)
+        return attempt.choice
+
+    def schedule(self, pod: Pod, within: NodeSet | None = None) -> PodResult:
+        """Places the pod unless it is gated, and reports what it got or why it got nothing."""
+        result = PodResult(pod.key, "placed", warnings=self._notices.about(pod))
+        if pod.spec.scheduling_gates:
+            gated = Gated(gates=tuple(gate.name for gate in pod.spec.scheduling_gates))
+            result.outcome, result.cause = gated.outcome, plain_cause(gated)
+            return result
+        attempt = self.attempt(pod, within)
+        node = result.node = attempt.choice
+        if node is None or attempt.grants is None:
+            refusals = attempt.refusals()
+            result.outcome = refusals[0].cause.outcome
+            result.cause = pod_cause(refusals, attempt.admitting if node else 0, self.nodes)
+            result.warnings += self._notices.about_refusals(pod, refusals)
+            return result
+        result.warnings += self._notices.about_undecided(attempt.undecided)
+        self._bind(pod, node, attempt.grants)
+        for ledger, grant in attempt.grants:
+            ledger.resource.record(pod, node, grant, result)
+        return result
+
+    def release(self, key: str) -> None:
+        """Takes a bound or placed pod off its node, and frees all that it holds."""
+        node = self._homes[key]
+        pod = self._residents[node][key]
+        held = [(ledger, ledger.resource.held(pod, node)) for ledger in self._ledgers]
+        holding = [(ledger, grant) for ledger, grant in held if grant is not None]
+        self._move_out(pod, node, holding)
+        self._on_undo(partial(self._move_in, pod, node, holding))
+
+    def switch(self, node: str, on: bool) -> None:
+        """A node that is off takes no pod, and its pods count for no affinity or spread. They keep what they hold."""
+        if on != self._is_on(node):
+            self._toggle(node)
+            self._on_undo(partial(self._toggle, node))
+
+    @contextmanager
+    def trial(self) -> Iterator[Trial]:
+        """Undoes every change made inside it, unless it is kept. Trials nest."""
+        outer, trial = self._undo, Trial()
+        undo = self._undo = []
+        try:
+            yield trial
+        finally:
+            self._undo = outer
+            if not trial.kept:
+                for step in reversed(undo):
+                    step()
+            elif outer is not None:
+                outer += undo
+
+    def _on_undo(self, step: Callable[[], None]) -> None:
+        if self._undo is not None:
+            self._undo.append(step)
+
+    def _is_on(self, node: str) -> bool:
+        return bool(self.active & self.nodes.only[node])
+
+    def _bind(self, pod: Pod, node: str, holding: _Holding) -> None:
+        if pod.key in self._homes:
+            raise ValueError(f"{pod.key} is already on {self._homes[pod.key]}")
+        self._move_in(pod, node, holding)
+        self._on_undo(partial(self._move_out, pod, node, holding))
+
+    def _move_in(self, pod: Pod, node: str, holding: _Holding) -> None:
+        for ledger, grant in holding:
+            ledger.changed(node, ledger.resource.reserve(pod, node, grant))
+        key = pod.key
+        self._residents[node][key] = pod
+        self._homes[key] = node
+        if self._is_on(node):
+            self._surroundings.count(pod, node, True)
+
+    def _move_out(self, pod: Pod, node: str, holding: _Holding) -> None:
+        for ledger, _ in reversed(holding):
+            ledger.changed(node, ledger.resource.release(pod, node))
+        del self._residents[node][pod.key], self._homes[pod.key]
+        if self._is_on(node):
+            self._surroundings.count(pod, node, False)
+
+    def _toggle(self, node: str) -> None:
+        self._surroundings.active ^= self.nodes.only[node]
+        for pod in self._residents[node].values():
+            self._surroundings.count(pod, node, self._is_on(node))

@@ -1,0 +1,155 @@
+"""Remembered verdicts, so that after a change only the changed nodes are asked again."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Hashable, Iterator
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from allocator.model.causes import Cause
+from allocator.model.resource import Extender, Grant, Resource
+from allocator.scheduling.nodes import NodeIndex, NodeSet, gather, leave
+from allocator.scheduling.scores import GRANT_WEIGHT, Levels, share_of_highest, summed
+
+AnyResource = Resource[Any, Any]
+
+_MOST_VERDICTS = 1_000_000  # For each resource. The needs least lately seen are forgotten first.
+_LONGEST_LOG = 50_000
+
+
+class Verdicts:
+    """What the nodes answer to one need, with the nodes grouped by answer."""
+
+    def __init__(self, ledger: "Ledger", need: Hashable) -> None:
+        self.ledger = ledger
+        self.need = need
+        self.cursor = len(ledger.log)
+        self._current: NodeSet = 0
+        self._fitting: NodeSet = 0
+        self._unsettled: NodeSet = 0
+        self._answers: dict[str, Grant | Cause] = {}
+        self._grants: dict[tuple[float, int, int], NodeSet] = {}
+        self._causes: dict[Cause, NodeSet] = {}
+        self._explained: dict[str, Cause] = {}
+        self._holders: dict[str, Collection[str]] = {}
+
+    def fitting(self, nodes: NodeSet) -> NodeSet:
+        self._refresh(nodes)
+        return nodes & self._fitting
+
+    def unsettled(self, nodes: NodeSet) -> NodeSet:
+        """The nodes that give an error or no decision."""
+        self._refresh(nodes)
+        return nodes & self._unsettled
+
+    def causes(self, nodes: NodeSet) -> list[tuple[Cause, NodeSet]]:
+        self._refresh(nodes)
+        return [(cause, shared) for cause, group in self._causes.items() if (shared := group & nodes)]
+
+    def on(self, node: str) -> Grant | Cause:
+        self._refresh(self.ledger.nodes.only[node])
+        return self._answers[node]
+
+    def explain(self, node: str) -> Cause:
+        self._refresh(self.ledger.nodes.only[node])
+        if node not in self._explained:
+            self._explained[node] = self.ledger.resource.explain(self.need, node)
+        return self._explained[node]
+
+    def holders(self, node: str) -> Collection[str]:
+        self._refresh(self.ledger.nodes.only[node])
+        if node not in self._holders:
+            self._holders[node] = tuple(self.ledger.resource.holders(self.need, node))
+        return self._holders[node]
+
+    def best_first(self) -> Iterator[str] | None:
+        return self.ledger.extender.best_first(self.need) if self.ledger.extender else None
+
+    def highest_ranked(self, feasible: NodeSet) -> NodeSet:
+        if not self.ledger.has_ranks:
+            return feasible
+        by_rank = gather((rank, nodes & feasible) for (rank, _, _), nodes in self._grants.items())
+        return by_rank[max(by_rank)]
+
+    def scores(self, feasible: NodeSet) -> Levels:
+        groups = [(key, shared) for key, nodes in self._grants.items() if (shared := nodes & feasible)]
+        points = gather((points, nodes) for (_, _, points), nodes in groups)
+        if not any(score for (_, score, _), _ in groups):
+            return points
+        raw = gather((score, nodes) for (_, score, _), nodes in groups)
+        return summed(points, [share_of_highest(raw, GRANT_WEIGHT)])
+
+    def catch_up(self) -> None:
+        log = self.ledger.log
+        if self.cursor < len(log):
+            self._current &= ~reduce(or_, log[self.cursor :])
+            self.cursor = len(log)
+
+    def _refresh(self, nodes: NodeSet) -> None:
+        self.catch_up()
+        stale = nodes & ~self._current
+        if not stale:
+            return
+        index, fit, need, answers = self.ledger.nodes, self.ledger.resource.fit, self.need, self._answers
+        for node in index.names_in(stale):
+            old, new = answers.get(node), fit(need, node)
+            if new is not old:
+                answers[node] = new
+                self._regroup(index.only[node], old, new)
+            if self._explained or self._holders:
+                self._explained.pop(node, None)
+                self._holders.pop(node, None)
+        self._current |= stale
+
+    def _regroup(self, node: NodeSet, old: Grant | Cause | None, new: Grant | Cause) -> None:
+        if isinstance(old, Grant):
+            leave(self._grants, (old.rank, old.score, old.points), node)
+            self._fitting ^= node
+        elif old is not None:
+            leave(self._causes, old, node)
+            if self._unsettled:
+                self._unsettled &= ~node
+        if isinstance(new, Grant):
+            key = new.rank, new.score, new.points
+            self._grants[key] = self._grants.get(key, 0) | node
+            self._fitting |= node
+            if new.rank:
+                self.ledger.has_ranks = True
+        else:
+            self._causes[new] = self._causes.get(new, 0) | node
+            if new.outcome in ("error", "undecided"):
+                self._unsettled |= node
+
+
+class Ledger:
+    """One resource, its verdicts by need, and the log of the nodes whose state has changed."""
+
+    def __init__(self, resource: AnyResource, nodes: NodeIndex) -> None:
+        self.resource = resource
+        self.extender: Extender[Any] | None = resource if isinstance(resource, Extender) else None
+        self.nodes = nodes
+        self.log: list[NodeSet] = []
+        self.has_ranks = False
+        self._verdicts: OrderedDict[Hashable, Verdicts] = OrderedDict()
+        self._most_needs = _MOST_VERDICTS // max(len(nodes.names), 100)
+
+    def verdicts(self, need: Hashable) -> Verdicts:
+        if (verdicts := self._verdicts.get(need)) is not None:
+            self._verdicts.move_to_end(need)
+            return verdicts
+        if len(self._verdicts) > self._most_needs:
+            self._verdicts.popitem(last=False)
+        verdicts = self._verdicts[need] = Verdicts(self, need)
+        return verdicts
+
+    def changed(self, node: str, others: Collection[str]) -> None:
+        if len(self.log) >= _LONGEST_LOG:
+            self._empty_log()
+        only = self.nodes.only
+        self.log.append(reduce(or_, (only.get(other, 0) for other in others), only[node]))
+
+    def _empty_log(self) -> None:
+        for verdicts in self._verdicts.values():
+            verdicts.catch_up()
+            verdicts.cursor = 0
+        self.log.clear()

@@ -1,0 +1,49 @@
+"""The steps that every file command takes: load, show progress, print JSON."""
+
+import gc
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import click
+import msgspec
+
+from allocator.model.base import to_json
+from allocator.model.cluster import Cluster
+from allocator.readers import load
+from dra_web.cli.shared.options import NodeFiles
+
+_QUIET_SECONDS = 0.5  # Work that ends sooner shows no bar.
+
+
+def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
+    cluster = load(files, node_files)
+    gc.freeze()  # It lives as long as the process, so the collector need never walk it.
+    return cluster
+
+
+def print_json(value: object) -> None:
+    click.echo(msgspec.json.format(to_json(value)))
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A `progress(done, total)` that draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True)
+    task = bar.add_task(description)
+    show_at = time.monotonic() + _QUIET_SECONDS
+    with ExitStack() as stack:
+
+        def progress(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            if not bar.live.is_started and time.monotonic() > show_at:
+                stack.enter_context(bar)
+
+        yield progress

@@ -1,0 +1,42 @@
+"""`dra-web simulate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from dra_web.cli.shared import options
+
+if TYPE_CHECKING:
+    from allocator.model.gates import FeatureGates
+    from allocator.scheduling import Scoring
+
+
+@click.command("simulate")
+@options.files
+@options.node_files
+@options.feature_gates
+@options.scoring
+@options.output
+def command(
+    files: tuple[str, ...], node_files: options.NodeFiles, gates: FeatureGates, scoring: Scoring, output: str
+) -> None:
+    """Place pending pods, and say why the others do not fit.
+
+    FILE is a kubectl dump or a manifest in YAML or JSON, a folder of them, a .gz, or - for standard input.
+    """
+    from allocator.scheduling import Options, simulate
+    from dra_web.cli.shared.running import load_cluster, print_json, progress_bar
+
+    cluster = load_cluster(files, node_files)
+    with progress_bar("Placing pods") as progress:
+        report = simulate(cluster, Options(gates, scoring), progress)
+    if output == "json":
+        print_json(report)
+    else:
+        from dra_web.cli.shared.report import report_lines
+        from dra_web.cli.shared.terminal import print_lines
+
+        print_lines(report_lines(report))
+    raise SystemExit(0 if report.all_placed else 1)

@@ -1,71 +1,33 @@
-"""Cards, and the shares of them that containers hold. Memory is in MiB."""
+"""Cards, shares of them, and the annotations that list both. Memory is in MiB."""
 
-from collections.abc import Iterable
-from typing import Annotated
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, TypeVar
 
-from msgspec import Meta, field
-from msgspec.structs import replace
+import msgspec
+from msgspec import Struct, field
 
-from allocator.model.base import Value
+from allocator.model.errors import InputError
 from allocator.model.pods import Pod
 from allocator.sharing.inventory import CardHolding, MigInstance
 
+MAX_CARDS = 256
 MAX_AMOUNT = 2**31 - 1  # HAMi counts in 32 bits.
-Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT)]
+Amount = Annotated[int, msgspec.Meta(ge=0, le=MAX_AMOUNT)]
+T = TypeVar("T")
+_COMMA_FIELDS = "id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode"
+_ENTRY = re.compile(r"([^,\[]+)[^,]*,[^,]*,([0-9]{1,10}),([0-9]{1,10})(?:,.*)?")  # Old ids end in a [MIG slot].
 
 
-class Placement(Value, frozen=True):
-    start: Annotated[int, Meta(ge=0, le=63)] = 0
-    size: Annotated[int, Meta(ge=1, le=64)] = 1
-
-    def overlaps(self, other: MigInstance) -> bool:
-        return self.start < other.start + other.size and other.start < self.start + self.size
-
-
-class MigProfile(Value, frozen=True):
+class Profile(Struct):
     name: str
     memory: Amount = field(default=0, name="memoryMB")
     cores: Amount = field(default=0, name="core")
-    slice_count: Amount = 0
-    placements: tuple[Placement, ...] = ()
+    slices: Amount = field(default=0, name="sliceCount")
+    placements: tuple[MigInstance, ...] = ()
 
 
-class Card(Value, frozen=True, kw_only=True):
-    """A card as its node registers it, in JSON, and then what is in use."""
-
-    id: str
-    index: Amount = 0
-    slots: Amount = field(default=0, name="count")
-    memory: Amount = field(default=0, name="devmem")
-    cores: Amount = field(default=0, name="devcore")
-    model: str = field(default="", name="type")
-    numa: int = 0
-    mode: str = ""
-    healthy: bool = field(default=False, name="health")
-    mig_profiles: tuple[MigProfile, ...] = ()
-    info: dict[str, str | int | float | bool | list[object] | dict[str, object] | None] = field(
-        default={}, name="custominfo"
-    )
-
-    cordoned: bool = False
-    links: dict[str, int] = {}
-    used_slots: int = 0
-    used_memory: int = 0
-    used_cores: int = 0
-    instances: tuple[MigInstance, ...] = ()
-    pods: tuple[Pod, ...] = ()
-
-    def plus(self, slots: int, memory: int = 0, cores: int = 0, instances: tuple[MigInstance, ...] = ()) -> "Card":
-        return replace(
-            self,
-            used_slots=self.used_slots + slots,
-            used_memory=self.used_memory + memory,
-            used_cores=self.used_cores + cores,
-            instances=self.instances + instances,
-        )
-
-
-class Share(Value, frozen=True):
+class Share(Struct):
     """The part of one card that one container gets."""
 
     card: str
@@ -75,17 +37,72 @@ class Share(Value, frozen=True):
     init: bool = False
     instances: tuple[MigInstance, ...] = ()
     slots: int = 1  # As the pod's later containers see it. Other pods always see one.
-    sets: dict[str, str] = {}  # What taking it changes in the card's `info`.
+    info: dict[str, str] | None = None  # What taking it changes in the card's own.
+
+
+class Card(Struct, gc=False):
+    """A card as its node registers it, and then what is in use."""
+
+    id: str
+    index: Amount = 0
+    model: str = field(default="", name="type")
+    slots: Amount = field(default=0, name="count")
+    memory: Amount = field(default=0, name="devmem")
+    cores: Amount = field(default=0, name="devcore")
+    healthy: bool = field(default=False, name="health")
+    numa: int = 0
+    mode: str = ""
+    profiles: tuple[Profile, ...] = field(default=(), name="migProfiles")
+    info: dict[str, object] = field(default={}, name="custominfo")
+    cordoned: bool = False
+    links: dict[str, int] = {}
+    used_slots: int = 0
+    used_memory: int = 0
+    used_cores: int = 0
+    instances: tuple[MigInstance, ...] = ()
+    holders: tuple[tuple[Pod, CardHolding], ...] = ()
+
+    def add(self, part: Share | CardHolding) -> None:
+        self.used_slots += part.slots
+        self.used_memory += part.memory
+        self.used_cores += part.cores
+        self.instances += part.instances
 
 
 def holdings(pod: str, shares: Iterable[Share]) -> dict[str, CardHolding]:
     """By card, the larger of the sum over app containers and the peak over init containers."""
     held: dict[str, CardHolding] = {}
     for share in sorted(shares, key=lambda share: share.init):
-        old = held.get(share.card) or CardHolding(pod, 0, 0, 0)
-        if share.init:
-            amounts = max(old.slots, 1), max(old.memory, share.memory), max(old.cores, share.cores)
-        else:
-            amounts = old.slots + 1, old.memory + share.memory, old.cores + share.cores
+        old, join = held.get(share.card) or CardHolding(pod, 0, 0, 0), max if share.init else int.__add__
+        amounts = join(old.slots, 1), join(old.memory, share.memory), join(old.cores, share.cores)
         held[share.card] = CardHolding(pod, *amounts, old.instances + share.instances)
     return held
+
+
+def listed(text: str, separator: str = ",") -> list[str]:
+    return [word for part in text.split(separator) if (word := part.strip())]
+
+
+def decode(annotations: Mapping[str, str], key: str, kind: type[T], default: T) -> T:
+    try:
+        return msgspec.json.decode(annotations[key], type=kind, strict=False) if annotations.get(key) else default
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(str(error), field=key) from None
+
+
+def registered_cards(annotations: Mapping[str, str], key: str) -> list[Card]:
+    """Reads both the JSON and the comma form."""
+    if (text := annotations.get(key, "").lstrip())[:1] in "[{":
+        return decode(annotations, key, list[Card], [])
+    rows = [entry.split(",") for entry in listed(text, ":")]
+    if any(len(row) not in (7, 9) for row in rows):
+        raise InputError("expected JSON, or id,count,devmem,devcore,type,numa,health[,index,mode]:", field=key)
+    cards = [{"mode": "hami-core"} | dict(zip(_COMMA_FIELDS, row, strict=False)) for row in rows]
+    return decode({key: msgspec.json.encode(cards).decode()}, key, list[Card], [])
+
+
+def allocated_shares(entries: str, key: str, container: str, init: bool) -> Iterable[Share]:
+    for entry in listed(entries, ":"):
+        if not (fields := _ENTRY.fullmatch(entry)):
+            raise InputError(f"{entry[:80]!r} is not id,type,memory,cores", field=key)
+        yield Share(fields[1], int(fields[2]), int(fields[3]), container, init)

@@ -1,83 +1,59 @@
 """The checks that vendors pick from. A card is refused by the first that it fails."""
 
-from allocator.model.causes import Closeness
-from allocator.sharing.attempt import Attempt, Check
-from allocator.sharing.cards import Card, Share, holdings
+from allocator.sharing.cards import Card, holdings
+from allocator.sharing.fit import Attempt, Check
 
 
-def _type_excluded(card: Card, _: Share, attempt: Attempt) -> bool:
+def _type_excluded(card: Card, at: Attempt) -> bool:
     model = card.model.upper()
-    use, avoid = (attempt.policy.lists.get(key, ()) for key in attempt.ask.vendor.type_filter)
-    return any(word.upper() in model for word in avoid) or (bool(use) and all(w.upper() not in model for w in use))
+    use, avoid = ([word.upper() in model for word in at.policy.lists.get(key, ())] for key in at.vendor.type_filter)
+    return any(avoid) or not any(use or [True])
 
 
-def id_excluded(card: Card, attempt: Attempt) -> bool:
-    lists = attempt.policy.lists
-    return any(
-        (use in lists and card.id not in lists[use]) or card.id in lists.get(avoid, ())
-        for use, avoid in attempt.ask.vendor.id_filters
-    )
+def _id_excluded(card: Card, at: Attempt) -> bool:
+    get = at.policy.lists.get
+    return any(card.id not in get(use, [card.id]) or card.id in get(avoid, ()) for use, avoid in at.vendor.id_filters)
 
 
-def _over_quota(card: Card, _: Share, attempt: Attempt) -> bool:
-    if attempt.quota is None:
+def _over_quota(card: Card, at: Attempt) -> bool:
+    if at.quota is None:
         return False
-    shares = [attempt.ask.vendor.want(each, attempt) for each in (*attempt.passed, card)]
-    held = holdings("", [*attempt.earlier, *shares]).values()
-    memory, cores = attempt.quota
-    return sum(part.memory for part in held) > memory or sum(part.cores for part in held) > cores
+    held = holdings("", [*at.earlier, *(at.vendor.want(each, at) for each in at.passed), at.want]).values()
+    return sum(part.memory for part in held) > at.quota[0] or sum(part.cores for part in held) > at.quota[1]
 
 
-HEALTH = Check("CardNotHealth", lambda card, *_: not card.healthy, "is unhealthy", Closeness.TOO_SMALL)
+HEALTH = Check("CardNotHealth", "is unhealthy", lambda card, _: not card.healthy)
 TYPE = Check(
     "CardTypeMismatch",
+    "is of type {card.model}, which the pod's filter leaves out",
     _type_excluded,
-    "is a {card.model}, which the pod's type filter leaves out",
-    Closeness.NO_SUCH_HARDWARE,
     lambda vendor, policy: policy.lists.keys() & vendor.type_filter,
 )
-ID = Check(
-    "CardUuidMismatch",
-    lambda card, _, attempt: id_excluded(card, attempt),
-    "is {card.id}, which the pod's id filter leaves out",
-    Closeness.NO_SUCH_HARDWARE,
-    lambda vendor, policy: any(policy.lists.keys() & keys for keys in vendor.id_filters),
-)
-SLOTS = Check(
-    "CardTimeSlicingExhausted",
-    lambda card, _, __: card.used_slots >= card.slots,
-    "has {card.used_slots} of {card.slots} slots in use",
-)
-IDLE = Check("ExclusiveDeviceAllocateConflict", lambda card, *_: card.used_slots, "is in use and is wanted whole")
-MUTEX = IDLE._replace(detail="is in use, which the mutex policy forbids", applies=lambda _, policy: policy.mutex)
-QUOTA = Check(
-    "ResourceQuotaNotFit",
-    _over_quota,
-    "would add {want.memory:,} MiB and {want.cores} cores, past the namespace's quota ({quota} left)",
-    Closeness.BLOCKED,
-)
+ID = Check("CardUuidMismatch", "is {card.id}, which the pod's filter leaves out", _id_excluded, lambda _, p: p.lists)
+SLOTS = Check("CardTimeSlicingExhausted", "has all {card.slots} slots in use", lambda c, _: c.used_slots >= c.slots)
+IDLE = Check("ExclusiveDeviceAllocateConflict", "is in use and is wanted whole", lambda card, _: card.used_slots)
+MUTEX = IDLE._replace(detail="is in use, which mutex forbids", applies=lambda _, policy: "mutex" in policy.words)
+QUOTA = Check("ResourceQuotaNotFit", "would take the pod past the {quota} left in the namespace's quota", _over_quota)
 MEMORY = Check(
     "CardInsufficientMemory",
-    lambda card, want, _: card.memory - card.used_memory < want.memory,
     "has {free_memory:,} of {card.memory:,} MiB free, not {want.memory:,}",
+    lambda card, at: card.memory - card.used_memory < at.want.memory,
 )
 CORES = Check(
     "CardInsufficientCore",
-    lambda card, want, _: card.cores - card.used_cores < want.cores,
     "has {free_cores} of {card.cores} cores free, not {want.cores}",
+    lambda card, at: card.cores - card.used_cores < at.want.cores,
 )
-EXCLUSIVE = IDLE._replace(refuses=lambda card, want, _: card.used_slots and want.cores == card.cores == 100)
+EXCLUSIVE = IDLE._replace(refuses=lambda card, at: card.used_slots and at.want.cores == card.cores == 100)
 SATURATED = Check(
     "CardComputeUnitsExhausted",
-    lambda card, want, _: not want.cores and card.used_cores == card.cores != 0,
     "has all {card.cores} cores in use",
+    lambda card, at: not at.want.cores and card.used_cores == card.cores != 0,
 )
 SAME_CARD = Check(
     "CardNotFoundCustomFilterRule",
-    lambda card, _, attempt: any(share.card != card.id for share in attempt.earlier),
     "is not the one card that the pod's containers must all use",
-    Closeness.MISALIGNED,
+    lambda card, at: any(share.card != card.id for share in at.earlier),
 )
-
-ACCESS = (ID, SLOTS, MUTEX)
-ROOM = (MEMORY, CORES, EXCLUSIVE, SATURATED)
+ACCESS = ID, SLOTS, MUTEX
+ROOM = MEMORY, CORES, EXCLUSIVE, SATURATED

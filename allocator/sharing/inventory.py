@@ -4,9 +4,9 @@ from allocator.model.base import Value
 
 
 class MigInstance(Value, frozen=True):
-    profile: str
-    start: int
-    size: int
+    profile: str = ""
+    start: int = 0
+    size: int = 1
 
 
 class CardHolding(Value, frozen=True):

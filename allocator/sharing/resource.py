@@ -1,108 +1,129 @@
-"""Shared cards as a resource. The rest of the package is imported only once a cluster turns out to use HAMi."""
+"""Shared cards as a resource. Nothing is read, and no vendor loaded, unless the cluster turns out to use HAMi."""
 
+import math
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
-from allocator.model.nodes import Namespace
+from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
+from allocator.model.report import Notice, PodResult
+from allocator.sharing.explain import choice, refusal
+from allocator.sharing.fit import Attempt
 from allocator.sharing.inventory import CardView
+from allocator.sharing.node import CardGrant, NodeCards
+from allocator.sharing.pods import Need, askers, need_of
+from allocator.sharing.traps import overcommitment, placement_traps, request_traps
+from allocator.sharing.vendor import Vendor, vendors
 
-if TYPE_CHECKING:
-    from allocator.sharing.attempt import CardGrant, Need
-    from allocator.sharing.extender import Extender
-
-_ASSIGNED = "hami.io/vgpu-node"
 _SCHEDULER = "hami-scheduler"
-_NODE_SIGNS = ("hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity")
+_NODE_SIGNS = "hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity"
 
 
 class CardResource:
     decided_by_kubelet: ClassVar[bool] = False
 
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+        self.cluster = cluster
+        self._nodes: dict[str, NodeCards] = {}
+        self._quota_left: dict[tuple[str, Vendor], tuple[float, float]] = {}
+        self._assigned: dict[str, list[Pod]] = {}
+        self._schedulers = set()  # An installation may rename its scheduler, which shows in the pods that it placed.
+        for pod in cluster.pods.values():
+            if (node := pod.metadata.annotations.get("hami.io/vgpu-node")) or pod.spec.scheduler_name == _SCHEDULER:
+                self._schedulers.add(pod.spec.scheduler_name)
+            if node and pod.is_bound:  # One that still waits is placed afresh in its turn.
+                self._assigned.setdefault(node, []).append(pod)
+        keys = (key for node in cluster.nodes.values() for key in node.metadata.annotations)
+        self.in_use = bool(self._schedulers) or any(key.startswith(_NODE_SIGNS) for key in keys)
 
-    @cached_property
-    def _assigned(self) -> list[Pod]:
-        return [pod for pod in self._cluster.pods.values() if _ASSIGNED in pod.metadata.annotations]
-
-    @cached_property
-    def _schedulers(self) -> set[str]:
-        """An installation may rename its scheduler, which shows in the pods that it placed."""
-        return {_SCHEDULER} | {pod.spec.scheduler_name for pod in self._assigned}
-
-    @cached_property
-    def in_use(self) -> bool:
-        """Whether the cluster shows any sign of HAMi."""
-        nodes, pods = self._cluster.nodes.values(), self._cluster.pods.values()
-        return (
-            any(key.startswith(_NODE_SIGNS) for node in nodes for key in node.metadata.annotations)
-            or bool(self._assigned)
-            or any(pod.spec.scheduler_name == _SCHEDULER for pod in pods)
-        )
-
-    @cached_property
-    def extender(self) -> "Extender":
-        from allocator.sharing.extender import Extender
-
-        pods_by_node: dict[str, list[Pod]] = {}
-        for pod in self._assigned:
-            if pod.is_bound:  # One that still waits is placed afresh in its turn.
-                pods_by_node.setdefault(pod.metadata.annotations[_ASSIGNED], []).append(pod)
-        return Extender(self._cluster, pods_by_node)
+    def on(self, node: str) -> NodeCards:
+        if node not in self._nodes:
+            self._nodes[node] = NodeCards(self.cluster.nodes[node], self._assigned.get(node, ()))
+        return self._nodes[node]
 
     def _is_hamis(self, pod: Pod) -> bool:
         """Whether HAMi schedules the pod, or its webhook will see to that when the pod is created."""
-        if pod.spec.scheduler_name == _SCHEDULER:
+        if (scheduler := pod.spec.scheduler_name) == _SCHEDULER or scheduler in self._schedulers:
             return True
-        if not self.in_use:
+        if not self.in_use or pod.metadata.uid or pod.spec.node_name or scheduler not in ("", "default-scheduler"):
             return False
-        if pod.spec.scheduler_name in self._schedulers:
-            return True
-        if pod.metadata.uid or pod.spec.node_name or pod.spec.scheduler_name not in ("", "default-scheduler"):
-            return False
-        owners = pod, self._cluster.of(Namespace).get(pod.namespace, pod)
+        owners = pod, self.cluster.of(Namespace).get(pod.namespace, pod)
         return all(owner.metadata.labels.get("hami.io/webhook") != "ignore" for owner in owners)
+
+    @cached_property
+    def _limits(self) -> dict[str, dict[str, int]]:
+        limits: dict[str, dict[str, int]] = {}
+        for quota in self.cluster.of(ResourceQuota).values():
+            for key, amount in quota.spec.hard.items():
+                if key.startswith("limits.") and (name := key.removeprefix("limits.")) in vendors():
+                    known = limits.setdefault(quota.namespace, {})
+                    known[name] = min(amount.value, known.get(name, amount.value))
+        return limits
+
+    def _quota(self, namespace: str, vendor: Vendor) -> tuple[float, float]:
+        def left(role: str, unit: int) -> float:
+            limit = self._limits[namespace].get(vendor.resources.get(role, ""), math.inf) * unit
+            return limit - sum(self.on(node).spent[namespace, vendor, role] for node in self.cluster.nodes)
+
+        if (namespace, vendor) not in self._quota_left:
+            self._quota_left[namespace, vendor] = left("memory", vendor.memory_unit), left("cores", 1)
+        return self._quota_left[namespace, vendor]
 
     def served(self, pod: Pod) -> frozenset[str]:
         """The resource names that HAMi accounts for on this pod's behalf, and that others must leave alone."""
-        return self.extender.served(pod) if self._is_hamis(pod) else frozenset()
+        names = [vendor.resources.values() for *_, vendor in askers(pod)] if self._is_hamis(pod) else []
+        return frozenset().union(*names)
 
     def inventory(self, node: str) -> tuple[CardView, ...]:
-        if not self.in_use:
-            return ()
-        account = self.extender.ledger[node]
-        return tuple(map(account.view, account.cards))
+        return tuple(map(self.on(node).view, self.on(node).cards)) if self.in_use else ()
 
-    def need(self, pod: Pod) -> "Need | Cause | None":
-        return self.extender.need(pod) if self._is_hamis(pod) else None
+    def need(self, pod: Pod) -> Need | Cause | None:
+        return need_of(pod, pod.namespace * (pod.namespace in self._limits)) if self._is_hamis(pod) else None
 
-    def best_first(self, need: "Need") -> Iterator[str] | None:
+    def best_first(self, need: Need) -> Iterator[str] | None:
         """Nodes by falling rank, less some that cannot fit. None if the rank depends on the cards taken."""
-        return self.extender.best_first(need)
+        if any(type(ask.vendor).bonus is not Vendor.bonus for ask in need):
+            return None
+        scores = {node: state.score for node in self.cluster.nodes if (state := self.on(node)).cards}
+        return iter(sorted(scores, key=scores.__getitem__, reverse=need[0].policy.for_nodes != "spread"))
 
-    def fit(self, need: "Need", node: str) -> "CardGrant | Cause":
-        return self.extender.fit(need, node)
+    def fit(self, need: Need, node: str) -> CardGrant | Cause:
+        verdict = self.on(node).fit(need, self._quota)
+        return verdict.cause() if isinstance(verdict, Attempt) else verdict
 
-    def explain(self, need: "Need", node: str) -> Cause:
-        return self.extender.explain(need, node)
+    def explain(self, need: Need, node: str) -> Cause:
+        verdict = self.on(node).fit(need, self._quota)
+        assert isinstance(verdict, Attempt), "only a refusal is explained"
+        return refusal(verdict)
 
-    def holders(self, need: "Need", node: str) -> Collection[str]:
-        return self.extender.holders(need, node)
+    def holders(self, need: Need, node: str) -> Collection[str]:
+        return {held.pod: None for ask in need for card in self.on(node).best_first(ask) for _, held in card.holders}
 
-    def reserve(self, pod: Pod, node: str, grant: "CardGrant") -> Collection[str]:
-        return self.extender.change(pod, node, grant)
+    def reserve(self, pod: Pod, node: str, grant: CardGrant) -> Collection[str]:
+        self.on(node).grants[pod.key] = pod, grant
+        return self._changed(pod, node)
 
-    def held(self, pod: Pod, node: str) -> "CardGrant | None":
-        held = self.extender.ledger[node].grants.get(pod.key) if self._is_hamis(pod) else None
+    def held(self, pod: Pod, node: str) -> CardGrant | None:
+        held = self.on(node).grants.get(pod.key) if node in self._assigned or node in self._nodes else None
         return held[1] if held else None
 
     def release(self, pod: Pod, node: str) -> Collection[str]:
-        return self.extender.change(pod, node, None) if self.held(pod, node) else ()
+        return self._changed(pod, node) if self.held(pod, node) and self.on(node).grants.pop(pod.key) else ()
 
-    def record(self, pod: Pod, node: str, grant: "CardGrant", result: PodResult) -> None:
-        self.extender.record(pod, node, grant, result)
+    def _changed(self, pod: Pod, node: str) -> Collection[str]:
+        self.on(node).settle()
+        self._quota_left.clear()
+        return [other for other in self.cluster.nodes if other != node] if pod.namespace in self._limits else ()
+
+    def record(self, pod: Pod, node: str, grant: CardGrant, result: PodResult) -> None:
+        state = self.on(node)
+        found = [Notice("malformed_annotation", f"{of.KIND} {of.key}: {text}.") for of, text in state.problems]
+        for at in grant.attempts:
+            name = at.ask.container
+            result.cards[f"{name} ({at.vendor.name})" if name in result.cards else name] = choice(at)
+            found += [*request_traps(pod, at.ask, {c.model for c in at.chosen}), *placement_traps(at.ask, at.chosen)]
+            found += [notice for card in at.chosen for notice in overcommitment(state.view(card.id))]
+        result.warnings += dict.fromkeys(found)

@@ -1,140 +1,101 @@
-"""A vendor is data, and a subclass overrides only the steps in which it differs."""
+"""A vendor is data, and overrides only the steps in which it differs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from importlib import import_module
 
 from allocator.model.nodes import Node
-from allocator.model.pods import Container, Pod
-from allocator.model.report import Notice
-from allocator.sharing.annotations import MAX_CARDS, registered_cards
-from allocator.sharing.attempt import Amounts, Attempt, Check, Demand
-from allocator.sharing.cards import Card, Share
+from allocator.model.pods import Pod
+from allocator.model.quantity import Quantity
+from allocator.sharing.cards import MAX_CARDS, Card, Share, registered_cards
 from allocator.sharing.checks import ACCESS, HEALTH, ROOM, TYPE
+from allocator.sharing.fit import Attempt, Check, Demand
 from allocator.sharing.inventory import CardView
-from allocator.sharing.policy import Policy
 
-SHORT = "AllocatedCardsInsufficientRequest"
+Given = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Vendor:
     name: str  # HAMi's type word: a card is this vendor's if its type contains it.
-    count: str  # This and the next three are resource names.
-    memory: str = ""
-    cores: str = ""
-    percent: str = ""
-    register: str = ""  # The node annotation that lists the cards.
+    resources: dict[str, str]  # The resource names, by the keys of Given.
+    register = ""  # The node annotation that lists the cards.
     allocated: str  # The pod annotation that lists what it holds.
-    memory_unit: int = 1  # MiB.
-    default_cores: int = 0
-    limits_only: bool = False
-    id_filters: tuple[tuple[str, str], ...] = ()  # Pod annotations: the ids to use, and those to avoid.
-    type_filter: tuple[str, ...] = ()
-    checks: tuple[Check, ...] = (HEALTH, TYPE, *ACCESS, *ROOM)
-
-    @cached_property
-    def resources(self) -> frozenset[str]:
-        return frozenset({self.count, self.memory, self.cores, self.percent} - {""})
+    id_filters: Sequence[tuple[str, str]] = ()  # Pod annotations: what to use, and what to avoid.
+    type_filter: Sequence[str] = ()
+    memory_unit = 1  # MiB.
+    default_cores = 0
+    limits_only = False
+    charges_amounts = True  # Whether the pod's later containers see memory and cores gone, or only a slot.
+    checks: Sequence[Check] = (HEALTH, TYPE, *ACCESS, *ROOM)
+    linked_sets: Sequence[list[int]] = ()  # The sets of indexes that work well together, if only some do.
 
     def cards(self, node: Node) -> list[Card]:
         return registered_cards(node.metadata.annotations, self.register)
-
-    def like_cards(self, node: Node, word: str, number: int, *, slots: int, memory: int, cores: int) -> list[Card]:
-        """Cards that a node states only by its capacity."""
-        if not number:
-            return []
-        card = Card(id="", model=self.name, slots=slots, memory=memory, cores=cores, healthy=True)
-        # One past the limit is enough to be refused.
-        return [replace(card, id=f"{node.name}-{word}-{i}", index=i) for i in range(min(number, MAX_CARDS + 1))]
-
-    def cards_by_cores(self, node: Node, word: str, card_cores: int) -> list[Card]:
-        """A card for each so many cores of the node's capacity, with an equal share of its memory."""
-        cores = capacity(node, self.cores)
-        memory = capacity(node, self.memory) * self.memory_unit * card_cores // (cores or 1)
-        return self.like_cards(node, word, -(-cores // card_cores), slots=100, memory=memory, cores=card_cores)
 
     def shown(self, card: CardView, node: Node) -> CardView:
         """The card in units that add up."""
         return card
 
-    def read(self, container: Container) -> Amounts:
-        given = container.resources.limits
-        if not self.limits_only:
-            given = container.resources.requests | given
-        names = self.count, self.memory, self.cores, self.percent
-        return Amounts(*(given[name].value if name in given else None for name in names))
+    def mebibytes(self, amount: Quantity) -> int:
+        return amount.value * self.memory_unit
 
-    def admit(self, amounts: Amounts, pod: Pod) -> Amounts:
-        """Apply the webhook's defaults, or raise InputError with its refusal. A second pass changes nothing."""
-        return amounts
+    def admit(self, given: Given, pod: Pod) -> None:
+        """Apply the webhook's defaults, or raise its refusal as an InputError. A second pass changes nothing."""
 
-    def demand(self, amounts: Amounts) -> Demand:
-        memory = (amounts.memory or 0) * self.memory_unit
-        cores = self.default_cores if amounts.cores is None else amounts.cores
-        return Demand(amounts.count or 0, memory, cores, amounts.percent or (0 if memory else 100))
+    def demand(self, given: Given) -> Demand:
+        percent = given.get("percent") or (0 if given.get("memory") else 100)
+        return Demand(given.get("count", 0), given.get("memory", 0), given.get("cores", self.default_cores), percent)
 
-    def checks_for(self, demand: Demand, policy: Policy) -> tuple[Check, ...]:
-        return tuple(check for check in self.checks if check.applies(self, policy))
+    def want(self, card: Card, at: Attempt) -> Share:
+        """What the checks look for on this card."""
+        memory, cores = at.demand.memory or card.memory * at.demand.percent // 100, at.demand.cores
+        return Share(card.id, memory, cores if cores < 100 else 100, at.ask.container, at.ask.init)
 
-    def repeats(self, card: Card, policy: Policy) -> bool:
+    def repeats(self, card: Card, at: Attempt) -> bool:
         """Whether the card may serve several of one container's devices."""
         return False
 
-    def prepare(self, attempt: Attempt) -> bool:
-        """Whether the node can serve this kind of request at all. If not, `attempt.rule` says why."""
-        return True
+    def choose(self, at: Attempt) -> list[Card]:
+        """The container's cards. Too few is a failure."""
+        return at.walk(at.count)
 
-    def want(self, card: Card, attempt: Attempt) -> Share:
-        """What the checks look for on this card."""
-        ask, demand = attempt.ask, attempt.demand
-        memory = demand.memory or card.memory * demand.percent // 100
-        return Share(card.id, memory, demand.cores if demand.cores < 100 else 100, ask.container, ask.init)
-
-    def collects(self, attempt: Attempt) -> bool:
-        """Whether `choose` must see every card that passes, rather than the first that suffice."""
-        return False
-
-    def choose(self, attempt: Attempt) -> list[Card]:
-        """Pick among the cards that passed. Too few is a failure."""
-        return attempt.passed[: attempt.demand.count]
-
-    def reasons(self, attempt: Attempt) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for _, check in attempt.refused:
-            counts[check.reason] = counts.get(check.reason, 0) + 1
-        return counts | {SHORT: len(attempt.chosen)} if attempt.chosen else counts
-
-    def take(self, card: Card, attempt: Attempt) -> Share:
+    def take(self, card: Card, at: Attempt) -> Share:
         """What is recorded for a chosen card."""
-        return self.want(card, attempt)
-
-    def charge(self, card: Card, share: Share) -> Card:
-        """The card as the pod's later containers find it."""
-        return card.plus(share.slots, share.memory, share.cores, share.instances)
-
-    def has_bonus(self, policy: Policy) -> bool:
-        return False
+        return self.want(card, at)
 
     def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
-        """What to add to the node's score, given what each container chose and the cards before this pod."""
+        """What to add to the node's score, given each container's choice and the cards before this pod."""
         return 0
 
-    def doubts(self, cards: Sequence[Card]) -> Iterator[Notice]:
-        """Warnings about the cards that one container got."""
-        return iter(())
+    def capacity(self, node: Node, of: str = "count") -> int:
+        return max(node.status.capacity.get(self.resources[of], Quantity(0)).value, 0)
+
+    def like_cards(self, node: Node, word: str, number: int, slots: int, memory: int, cores: int) -> list[Card]:
+        """Cards that a node states only by its capacity."""
+        indexes = range(min(number, MAX_CARDS + 1))  # One too many is enough to be refused.
+        return [Card(f"{node.name}-{word}-{i}", i, self.name, slots, memory, cores, healthy=True) for i in indexes]
+
+
+@cache
+def vendors() -> dict[str, Vendor]:
+    """By each resource name and allocation annotation: the VENDORS of our modules, then of other packages'."""
+    import pkgutil
+    from importlib.metadata import entry_points  # Slow to import, and needless without HAMi.
+
+    ours = import_module("allocator.sharing.vendors")
+    modules = [import_module(f"{ours.__name__}.{module.name}") for module in pkgutil.iter_modules(ours.__path__)]
+    modules += [point.load() for point in entry_points(group="dra_web.card_vendors")]
+    named = {vendor.name: vendor for module in modules for vendor in module.VENDORS}
+    return {key: vendor for vendor in named.values() for key in (*vendor.resources.values(), vendor.allocated)}
+
+
+def names(domain: str, **resources: str) -> dict[str, str]:
+    return {role: f"{domain}/{name}" for role, name in resources.items()}
 
 
 def filter_keys(domain: str, subject: str = "gpuuuid", avoid: str = "nouse") -> tuple[str, str]:
     return f"{domain}/use-{subject}", f"{domain}/{avoid}-{subject}"
-
-
-def capacity(node: Node, resource: str) -> int:
-    amount = node.status.capacity.get(resource)
-    return max(amount.value, 0) if amount else 0
 
 
 def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[Card]]:
@@ -144,17 +105,15 @@ def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[C
     return list(groups.values())
 
 
-def largest_group_first(attempt: Attempt, label: str) -> list[Card]:
-    if len(attempt.passed) <= attempt.demand.count:
-        return attempt.passed
-    attempt.rule = f"cards come from the {label} with most left"
-    groups = sorted(grouped(attempt.passed, lambda card: card.info.get(label)), key=len, reverse=True)
-    return [card for group in groups for card in group][: attempt.demand.count]
+def largest_group_first(at: Attempt, label: str) -> list[Card]:
+    if len(at.walk()) <= at.count:
+        return at.passed
+    at.rule = f"cards come from the {label} with most left"
+    groups = sorted(grouped(at.passed, lambda card: card.info.get(label)), key=len, reverse=True)
+    return [card for group in groups for card in group][: at.count]
 
 
 def togetherness(attempts: Sequence[Attempt], label: str) -> float:
     """The share of each container's cards in its commonest group, summed; 0 if any card is in none."""
-    if any(label not in card.info for attempt in attempts for card in attempt.chosen):
-        return 0
-    sizes = (Counter(str(card.info[label]) for card in attempt.chosen) for attempt in attempts)
-    return sum(max(size.values()) / size.total() for size in sizes)
+    sizes = [Counter(str(card.info.get(label)) for card in at.chosen) for at in attempts]
+    return 0 if any("None" in size for size in sizes) else sum(max(size.values()) / size.total() for size in sizes)

@@ -2,124 +2,80 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from allocator.model.base import Value
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.sharing.annotations import decode
-from allocator.sharing.attempt import Amounts, Attempt, Demand
-from allocator.sharing.cards import Amount, Card, MigProfile, Share
-from allocator.sharing.checks import (
-    ACCESS,
-    CORES,
-    HEALTH,
-    IDLE,
-    MEMORY,
-)
-from allocator.sharing.vendor import (
-    Vendor,
-    capacity,
-    filter_keys,
-)
+from allocator.sharing.cards import Amount, Card, Profile, Share, decode
+from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE, MEMORY
+from allocator.sharing.fit import Attempt, Demand
+from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
 _BY_SIZE = -1  # HAMi marks a request for memory or cores with this percentage, which then shows in the scores.
 
 
 class Gcu(Vendor):
+    name, allocated, resources = "GCU", "hami.io/enflame-gcu-devices-allocated", names("enflame.com", count="gcu")
+    default_cores, checks = 100, (HEALTH, IDLE)
+
     def cards(self, node: Node) -> list[Card]:
-        return self.like_cards(node, "GCU", capacity(node, self.count), slots=1, memory=100, cores=100)
+        return self.like_cards(node, "GCU", self.capacity(node), slots=1, memory=100, cores=100)
 
 
-class _Device(Value, frozen=True):
+class _Device(Struct):
     index: Amount
     capacity: Amount
 
 
-class _Registered(Value, frozen=True):
+class _Registered(Struct):
     devices: tuple[_Device, ...] = ()
     profiles: dict[str, str] = {}
 
 
-def _profiles(names: Iterable[str]) -> list[MigProfile]:
-    """Smallest first."""
-    found = (re.fullmatch(r"([1-9][0-9]{0,3})g\.([1-9][0-9]{0,3})gb", name.strip().lower()) for name in names)
-    sizes = sorted((int(match[1]), int(match[2]), match[0]) for match in found if match)
-    return [MigProfile(name, gb * 1024, math.ceil(100 * slices / sizes[-1][0]), slices) for slices, gb, name in sizes]
-
-
-def _profile(profiles: Sequence[MigProfile], demand: Demand) -> MigProfile | None:
+def _profile(profiles: Sequence[Profile], demand: Demand) -> Profile | None:
     if demand.percent != _BY_SIZE:
-        return next((profile for profile in profiles if profile.slice_count == demand.memory), None)
-    in_gb = bool(profiles) and demand.memory * 1024 <= 2 * profiles[-1].memory
-    memory = demand.memory * 1024 if in_gb else demand.memory
+        return next((profile for profile in profiles if profile.slices == demand.memory), None)
+    memory = demand.memory * 1024 if profiles and demand.memory * 1024 <= 2 * profiles[-1].memory else demand.memory
     return next((profile for profile in profiles if profile.memory >= memory and profile.cores >= demand.cores), None)
 
 
 class Drs(Vendor):
+    name, register, allocated = "Enflame", "enflame.com/gcu-drs-capacity", "hami.io/enflame-vgpu-devices-allocated"
+    resources = names("enflame.com", count="drs-gcu", memory="gcu-memory", cores="gcu-core")
+    id_filters, checks = [filter_keys("enflame.com")], (HEALTH, *ACCESS, MEMORY, CORES)
+
     def cards(self, node: Node) -> list[Card]:
         found = decode(node.metadata.annotations, self.register, _Registered, _Registered())
-        profiles = tuple(_profiles(found.profiles))
-        if found.devices and not profiles:
-            raise InputError("no profile is named like 3g.20gb", field=self.register)
-        return [
-            Card(
-                id=f"{node.name}-enflame-drs-{device.index}",
-                index=device.index,
-                model=self.name,
-                slots=device.capacity,
-                memory=max(profile.memory for profile in profiles),
-                cores=100,
-                healthy=True,
-                mig_profiles=profiles,
-            )
-            for device in found.devices
-        ]
+        named = filter(None, (re.fullmatch(r"([1-9]\d{0,3})g\.(\d{1,4})gb", name.lower()) for name in found.profiles))
+        sizes = sorted((int(name[1]), int(name[2]) * 1024, name[0]) for name in named)
+        profiles = tuple(
+            Profile(name, size, math.ceil(100 * slices / sizes[-1][0]), slices) for slices, size, name in sizes
+        )
+        card = Card("", 0, self.name, 0, max((size[1] for size in sizes), default=0), 100, True, profiles=profiles)
+        prefix = f"{node.name}-enflame-drs"
+        return [replace(card, id=f"{prefix}-{d.index}", index=d.index, slots=d.capacity) for d in found.devices]
 
-    def admit(self, amounts: Amounts, pod: Pod) -> Amounts:
-        if amounts.count == 0 or (
-            not amounts.count and (0 in (amounts.memory, amounts.cores) or (amounts.cores or 0) > 100)
-        ):
-            raise InputError(f"slices and memory must be over 0, and {self.cores} from 1 to 100")
-        return amounts
+    def admit(self, given: Given, pod: Pod) -> None:
+        if 0 in given.values() or given.get("cores", 0) > 100:
+            raise InputError(f"slices and memory must be over 0, and {self.resources['cores']} from 1 to 100")
 
-    def demand(self, amounts: Amounts) -> Demand:
-        if amounts.count:
-            return Demand(1, memory=amounts.count)  # HAMi scores slices as if they were MiB.
-        return Demand(1, amounts.memory or 0, amounts.cores or 0, _BY_SIZE)
+    def demand(self, given: Given) -> Demand:
+        by_size = Demand(1, given.get("memory", 0), given.get("cores", 0), _BY_SIZE)
+        return Demand(1, memory=given["count"]) if given.get("count") else by_size  # HAMi scores slices as MiB.
 
-    def prepare(self, attempt: Attempt) -> bool:
-        profiles = attempt.cards[0].mig_profiles
-        if profile := _profile(profiles, attempt.demand):
-            attempt.demand = Demand(1, profile.memory, profile.cores)
-        else:
-            attempt.rule = f"none of the profiles {', '.join(each.name for each in profiles)} matches the request"
-        return profile is not None
+    def choose(self, at: Attempt) -> list[Card]:
+        if not (profile := _profile(profiles := at.cards[0].profiles, at.demand)):
+            return at.fail("ModeNotFit", f"no profile matches, of [{', '.join(each.name for each in profiles)}]")
+        at.demand = Demand(1, profile.memory, profile.cores)
+        return at.walk(1)
 
-    def take(self, card: Card, attempt: Attempt) -> Share:
-        profile = _profile(card.mig_profiles, attempt.ask.demand)
-        return replace(self.want(card, attempt), slots=profile.slice_count if profile else 1)
+    def take(self, card: Card, at: Attempt) -> Share:
+        profile = _profile(card.profiles, at.ask.demand)
+        return replace(self.want(card, at), slots=profile.slices if profile else 1)
 
 
-VENDORS = [
-    Gcu(
-        name="GCU",
-        count="enflame.com/gcu",
-        default_cores=100,
-        allocated="hami.io/enflame-gcu-devices-allocated",
-        checks=(HEALTH, IDLE),
-    ),
-    Drs(
-        name="Enflame",
-        count="enflame.com/drs-gcu",
-        memory="enflame.com/gcu-memory",
-        cores="enflame.com/gcu-core",
-        register="enflame.com/gcu-drs-capacity",
-        allocated="hami.io/enflame-vgpu-devices-allocated",
-        id_filters=(filter_keys("enflame.com"),),
-        checks=(HEALTH, *ACCESS, MEMORY, CORES),
-    ),
-]
+VENDORS = [Gcu(), Drs()]

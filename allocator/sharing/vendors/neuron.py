@@ -5,78 +5,53 @@ from msgspec.structs import replace
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.sharing.attempt import Amounts, Attempt, Check, Demand
 from allocator.sharing.cards import Card, Share
-from allocator.sharing.checks import (
-    ACCESS,
-    CORES,
-    HEALTH,
-    IDLE,
-)
+from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE
+from allocator.sharing.fit import Attempt, Demand
 from allocator.sharing.inventory import CardView
-from allocator.sharing.policy import Policy
-from allocator.sharing.vendor import Vendor, capacity, filter_keys
+from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
 FREE_CORES = CORES._replace(
-    refuses=lambda card, want, _: card.cores.bit_count() - card.used_cores.bit_count() < want.cores,
     detail="has fewer than {want.cores} of its {card.slots} cores free",
+    refuses=lambda card, at: card.cores.bit_count() - card.used_cores.bit_count() < at.want.cores,
 )
-_MAX_CORES = 16
 
 
 class Neuron(Vendor):
+    name, allocated, checks = "AWSNeuron", "hami.io/aws-neuron-devices-allocated", (HEALTH, *ACCESS, FREE_CORES)
+    resources = names("aws.amazon.com", count="neuron", cores="neuroncore")
+    id_filters = [filter_keys("aws.amazon.com", "neuron-uuid")]
+
     def cards(self, node: Node) -> list[Card]:
-        devices = capacity(node, self.count)
-        cores = min(capacity(node, self.cores) // (devices or 1), _MAX_CORES)
-        return self.like_cards(node, self.name, devices, slots=cores, memory=0, cores=2**cores - 1)
+        cores = min(self.capacity(node, "cores") // (self.capacity(node) or 1), 31)
+        return self.like_cards(node, self.name, self.capacity(node), slots=cores, memory=0, cores=2**cores - 1)
 
     def shown(self, card: CardView, node: Node) -> CardView:
         holdings = tuple(replace(held, cores=held.cores.bit_count()) for held in card.holdings)
         return replace(card, cores=card.cores.bit_count(), holdings=holdings)
 
-    def admit(self, amounts: Amounts, pod: Pod) -> Amounts:
-        if amounts.count is None and amounts.cores and amounts.cores > 1 and amounts.cores % 2:
-            raise InputError(f"{self.cores} must be 1 or even, not {amounts.cores}")
-        return amounts
+    def admit(self, given: Given, pod: Pod) -> None:
+        if "count" not in given and (cores := given.get("cores", 0)) > 1 and cores % 2:
+            raise InputError(f"{self.resources['cores']} must be 1 or even, not {cores}")
 
-    def demand(self, amounts: Amounts) -> Demand:
-        cores = 2 * amounts.count if amounts.count else amounts.cores or 0
+    def demand(self, given: Given) -> Demand:
+        cores = 2 * given.get("count", 0) or given.get("cores", 0)
         return Demand((cores + 1) // 2, cores=min(cores, 2))
 
-    def checks_for(self, demand: Demand, policy: Policy) -> tuple[Check, ...]:
-        return (HEALTH, IDLE) if demand.count > 1 else super().checks_for(demand, policy)
-
-    def collects(self, attempt: Attempt) -> bool:
-        return attempt.demand.count > 1
-
-    def choose(self, attempt: Attempt) -> list[Card]:
-        count = attempt.demand.count
-        if count == 1:
-            return attempt.passed
-        anywhere = "inf" in attempt.node.labels.get("node.kubernetes.io/instance-type", "").lower()
-        attempt.rule = f"the devices must be {'an' if anywhere else '4, 8 or 16 in an aligned,'} unbroken run"
-        idle = {card.id for card in attempt.passed}
-        usable = [card.id in idle for card in reversed(attempt.cards)]
+    def choose(self, at: Attempt) -> list[Card]:
+        if (count := at.count) == 1:
+            return at.walk(1)
+        anywhere = "inf" in at.node.labels.get("node.kubernetes.io/instance-type", "").lower()
+        at.fail("NumaNotFit", f"the devices must be {'an' if anywhere else '4, 8 or 16 in an aligned,'} unbroken run")
+        idle = at.walk(checks=(HEALTH, IDLE))
+        # HAMi finds the run in its sorted list, and then reads the places as indexes.
+        usable, by_index = [card in idle for card in reversed(at.cards)], sorted(at.cards, key=lambda card: card.index)
         starts = range(0, len(usable) - count + 1, 1 if anywhere else count) if anywhere or count in (4, 8, 16) else ()
-        # HAMi finds the run in its sorted list and then reads the places as indexes.
-        by_index = sorted(attempt.cards, key=lambda card: card.index)
         return next((by_index[start : start + count] for start in starts if all(usable[start : start + count])), [])
 
-    def reasons(self, attempt: Attempt) -> dict[str, int]:
-        return {"NumaNotFit": 1} if attempt.demand.count > 1 else super().reasons(attempt)
-
-    def take(self, card: Card, attempt: Attempt) -> Share:
+    def take(self, card: Card, at: Attempt) -> Share:
         free = card.cores & ~card.used_cores
-        return replace(self.want(card, attempt), cores=free & -free if attempt.demand.cores == 1 else card.cores)
+        return replace(self.want(card, at), cores=free & -free if at.demand.cores == 1 else card.cores)
 
 
-VENDORS = [
-    Neuron(
-        name="AWSNeuron",
-        count="aws.amazon.com/neuron",
-        cores="aws.amazon.com/neuroncore",
-        allocated="hami.io/aws-neuron-devices-allocated",
-        id_filters=(filter_keys("aws.amazon.com", "neuron-uuid"),),
-        checks=(HEALTH, *ACCESS, FREE_CORES),
-    )
-]
+VENDORS = [Neuron()]

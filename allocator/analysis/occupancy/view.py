@@ -1,0 +1,129 @@
+"""All that is known of one node: its machine, its devices, and who holds what."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from allocator.analysis.device_types import Census, Hardware, NodeHardware, SharedHardware
+from allocator.analysis.device_types.naming import own_attribute
+from allocator.analysis.occupancy.attachment import Attached, attach
+from allocator.analysis.occupancy.summary import summarise_node
+from allocator.analysis.occupancy.values import NodeSummary
+from allocator.cpu import current_pinning
+from allocator.cpu.views import Pinning
+from allocator.dra.inventory import Holding, PoolView
+from allocator.model.base import Value
+from allocator.model.bitset import members
+from allocator.model.cluster import Cluster
+from allocator.model.cpuset import format_cpuset, parse_cpuset
+from allocator.model.facts import NodeFacts
+from allocator.model.machine import Machine
+from allocator.model.nodes import Node
+from allocator.model.pods import Pod
+from allocator.scheduling import pod_requests
+
+
+class Holder(Value, frozen=True):
+    """A pod on the node, or a claim that no pod uses."""
+
+    name: str
+    requests: dict[str, int] = {}  # Millicores of cpu, and whole units of the rest.
+    cpus: str = ""  # Pinned by kubelet or held through a DRA driver.
+    devices: tuple[str, ...] = ()
+    numa_nodes: tuple[int, ...] = ()  # Of those CPUs and devices.
+
+
+class NodeView(Value, frozen=True):
+    node: Node
+    facts: NodeFacts
+    summary: NodeSummary
+    pinning: Pinning | None
+    pools: Sequence[PoolView]
+    cpu_devices: dict[int, Hardware]  # What a DRA driver publishes for each CPU of the machine.
+    attached: list[Attached]  # The rest of the node's own hardware.
+    shared: list[Hardware]  # Within its reach, but local to no node.
+    holders: list[Holder] = []
+
+
+def holder_names(holding: Holding) -> tuple[str, ...]:
+    return holding.pods or (f"claim {holding.claim}",)
+
+
+def machine_cpus(machine: Machine | None) -> dict[int, int]:
+    """The NUMA node of each online CPU, also where no file says which share a core."""
+    if machine is None:
+        return {}
+    by_numa_node = {cpu: node.id for node in machine.numa_nodes for cpu in node.cpus}
+    return {cpu.id: cpu.numa for cpu in machine.cpus} or by_numa_node
+
+
+def view_node(cluster: Cluster, name: str, pinning: Pinning | None = None) -> NodeView:
+    """With the pinning given in place of the current one."""
+    node, facts = cluster.nodes[name], cluster.facts.get(name, NodeFacts())
+    hardware, shared = Census(cluster).node(name), SharedHardware()
+    shared.add(hardware.pools)
+    pods = [pod for pod in cluster.pods.values() if pod.is_bound and pod.spec.node_name == name]
+    pinning = pinning or current_pinning(cluster, name)
+    cpu_devices, rest = _split_cpus(hardware, facts)
+    attached = attach(rest, hardware.pools, facts)
+    summary = summarise_node(node, hardware, pods)
+    view = NodeView(node, facts, summary, pinning, hardware.pools, cpu_devices, attached, shared.hardware())
+    return replace(view, holders=_holders(view, pods))
+
+
+def _split_cpus(hardware: NodeHardware, facts: NodeFacts) -> tuple[dict[int, Hardware], list[Hardware]]:
+    online = machine_cpus(facts.machine)
+    cpus, rest = {}, []
+    for piece in hardware.local:
+        cpu = own_attribute(piece.driver, piece.devices[0].device, "cpuID") if piece.kind == "cpu" else None
+        if cpu and cpu.integer is not None and cpu.integer in online and cpu.integer not in cpus:
+            cpus[cpu.integer] = piece
+        else:
+            rest.append(piece)
+    return cpus, rest
+
+
+def _holders(view: NodeView, pods: list[Pod]) -> list[Holder]:
+    """Those with CPUs or devices of their own first."""
+    cpus: Counter[str] = Counter()
+    devices: defaultdict[str, list[str]] = defaultdict(list)
+    numa: defaultdict[str, set[int | None]] = defaultdict(set)
+    requests = {pod.key: pod_requests(pod) for pod in pods}
+    for pinned in view.pinning.containers if view.pinning else ():
+        cpus[pinned.pod] |= parse_cpuset(pinned.cpus)
+    for cpu_id, piece in view.cpu_devices.items():
+        for holder, _ in _held(piece):
+            cpus[holder] |= 1 << cpu_id
+    for item in view.attached:
+        by_plugin = [(item.plugin.pod, item.plugin.resource)] if item.plugin and item.plugin.pod else []
+        for holder, device in _held(item.hardware) if item.hardware else by_plugin:
+            devices[holder].append(device)
+            numa[holder].add(item.numa)
+    for holder, device in (pair for piece in view.shared for pair in _held(piece) if pair[0] in requests):
+        devices[holder].append(device)
+    numa_of = machine_cpus(view.facts.machine)
+    holding = sorted({*cpus, *devices})
+    return [
+        Holder(
+            name,
+            requests.get(name, {}),
+            format_cpuset(cpus[name]),
+            tuple(devices[name]),
+            tuple(sorted(n for n in numa[name] | set(map(numa_of.get, members(cpus[name]))) if n is not None)),
+        )
+        for name in holding + sorted(requests.keys() - holding)
+    ]
+
+
+def _held(piece: Hardware) -> list[tuple[str, str]]:
+    """Pairs of a holder and a device's name."""
+    if piece.card:
+        return [(holding.pod, f"card {piece.card.index}") for holding in piece.card.holdings]
+    return [
+        (holder, view.device.name)
+        for view in piece.devices
+        for holding in view.holdings
+        if not holding.admin_access
+        for holder in holder_names(holding)
+    ]

@@ -1,0 +1,55 @@
+"""What a page embeds: a figure laid out for several widths, with the table behind it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.utils.safestring import SafeString, mark_safe
+
+from allocator.model.base import to_json
+from dra_web.charts.paints import Paint
+from dra_web.charts.scene import ALWAYS, Plotly, Scene, Span
+
+WIDTHS = (320, 560, 820, 1020, 1260)  # From a phone to a wide page. The browser picks one and scales it a little.
+
+
+class Row(NamedTuple):
+    """One thing in a figure: a line of the table, and what hovering over it shows."""
+
+    values: Sequence[str]
+    holders: Sequence[str] = ()
+    steps: Span = ALWAYS
+    url: str = ""
+
+
+@dataclass
+class Table:
+    columns: Sequence[str]
+    rows: list[Row] = field(default_factory=list)
+
+    def add(self, row: Row) -> int:
+        self.rows.append(row)
+        return len(self.rows) - 1
+
+
+@dataclass
+class Chart:
+    name: str  # Tells it from other charts on a page, and names its download.
+    title: str
+    figures: list[Plotly]  # Narrowest first.
+    table: Table
+    legend: Sequence[Paint] = ()
+    holders: Sequence[tuple[str, Paint]] = ()
+    steps: Sequence[tuple[str, str]] = ()  # A label and a note for each.
+    mark_legend: str = ""
+
+    def script(self) -> SafeString:
+        """As JSON for a script element, in which only `<` could end the element or open a comment."""
+        return mark_safe(to_json(self).decode().replace("<", "\\u003c"))
+
+
+def figures(draw: Callable[[int], Scene], widths: Iterable[int] = WIDTHS) -> tuple[list[Plotly], list[Paint]]:
+    """A figure for each width at which the picture changes, and the paints that need a legend."""
+    scenes = {round(scene.width): scene for scene in map(draw, widths)}
+    paints = {cell.paint for cell in next(iter(scenes.values())).cells if cell.paint.legend}
+    return [scenes[width].figure() for width in sorted(scenes)], sorted(paints, key=lambda paint: paint.legend)

@@ -1,0 +1,106 @@
+"""Who holds what at each step, and the patches of colour that say so."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from allocator.analysis.device_types import Hardware
+from allocator.analysis.occupancy import NodeView, holder_names
+from allocator.dra.inventory import DeviceView, Holding
+from dra_web.charts.chart import Row, Table
+from dra_web.charts.paints import PLAIN, STATES, HolderPaints, Paint
+from dra_web.charts.scene import ALWAYS, Cell, Rect, Scene, Span, text_width
+from dra_web.charts.steps import Step
+from dra_web.charts.wording import device_state
+
+
+class Subject(NamedTuple):
+    """The first columns of a row."""
+
+    name: str
+    what: str
+    where: str
+
+
+class Hold(NamedTuple):
+    holders: tuple[str, ...]
+    state: str
+    step: int = 0
+    holding: Holding = Holding("")
+
+
+class Patch(NamedTuple):
+    """A stretch of a bar, in shares of its width."""
+
+    paint: Paint
+    row: int
+    steps: Span
+    text: str = ""
+    start: float = 0
+    size: float = 1
+
+
+class Ledger:
+    def __init__(self, view: NodeView, steps: Sequence[Step]) -> None:
+        self.steps = list(enumerate(steps, 1))
+        self.table = Table(("Name", "Type", "Place", "State", "Holder"))
+        self.paints = HolderPaints([holder.name for holder in view.holders])
+        self._taken: dict[tuple[str, str, str], list[Hold]] = {}
+        for number, step in self.steps:
+            for result in step.devices:
+                if not result.admin_access:
+                    holding = Holding("", consumed=result.consumed_capacity)
+                    hold = Hold((step.holder,), f"Taken in step {number}", number, holding)
+                    self._taken.setdefault((result.driver, result.pool, result.device), []).append(hold)
+
+    def holds(self, piece: Hardware, view: DeviceView) -> list[Hold]:
+        stored = [
+            Hold(holder_names(holding), f"{device_state(view)} (claim {holding.claim})", 0, holding)
+            for holding in view.holdings
+            if not holding.admin_access
+        ]
+        return stored + self._taken.get((piece.driver, piece.pool, view.device.name), [])
+
+    def held(self, subject: Subject, hold: Hold, until: int | None = None) -> Patch:
+        steps = (hold.step, until)
+        row = self.table.add(Row((*subject, hold.state, ", ".join(hold.holders)), hold.holders, steps))
+        others = f" +{len(hold.holders) - 1}" if len(hold.holders) > 1 else ""
+        return Patch(self.paints[hold.holders[0]], row, steps, hold.holders[0] + others)
+
+    def unheld(self, subject: Subject, paint: Paint, state: str, steps: Span = ALWAYS) -> Patch:
+        return Patch(paint, self.table.add(Row((*subject, state, ""), (), steps)), steps, paint.legend)
+
+    def in_turn(self, subject: Subject, holds: Sequence[Hold]) -> list[Patch]:
+        """For something that is taken whole: one patch at any step, the latest holders'."""
+        by_step: dict[int, Hold] = {}
+        for hold in holds:
+            earlier = by_step.get(hold.step)
+            by_step[hold.step] = hold._replace(holders=(*earlier.holders, *hold.holders)) if earlier else hold
+        starts = sorted(by_step)
+        return [self.held(subject, by_step[start], end) for start, end in zip_longest(starts, starts[1:])]
+
+    def whole(self, subject: Subject, holds: Sequence[Hold], paint: Paint, state: str) -> list[Patch]:
+        """The same, after a patch for the steps before anybody holds it."""
+        taken_at = min((hold.step for hold in holds), default=None)
+        before = [] if taken_at == 0 else [self.unheld(subject, paint, state, (0, taken_at))]
+        return before + self.in_turn(subject, holds)
+
+    def device(self, subject: Subject, piece: Hardware, view: DeviceView) -> list[Patch]:
+        return self.whole(subject, self.holds(piece, view), unheld_paint(view), device_state(view))
+
+
+def unheld_paint(view: DeviceView) -> Paint:
+    """For the part of a device that nobody holds."""
+    if view.state in STATES:
+        return STATES[view.state]
+    if any(taint.blocks for taint in view.device.taints):
+        return STATES["tainted"]
+    return STATES["free" if view.state == "shared" else "blocked"]
+
+
+def draw_patches(scene: Scene, bar: Rect, patches: Sequence[Patch], *, labelled: bool = False) -> None:
+    for patch in patches:
+        rect = Rect(bar.x + bar.width * patch.start, bar.y, bar.width * patch.size, bar.height)
+        scene.cells.append(Cell(rect, patch.paint, patch.row))
+        if labelled and patch.text and text_width(patch.text, PLAIN) <= rect.width - 2:
+            scene.write(patch.text, PLAIN, rect, "center", patch.steps)

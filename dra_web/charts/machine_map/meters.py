@@ -1,0 +1,219 @@
+"""The bars of a card that is partitioned or shared, each part at its true size."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from allocator.analysis.device_types import Hardware
+from allocator.analysis.device_types.naming import own_attribute
+from allocator.analysis.occupancy import Holder
+from allocator.analysis.occupancy.shares import card_shares, drawn_by, held_share, portions, shares_of, slot_counters
+from allocator.dra.inventory import DeviceView
+from allocator.model.nodes import Node
+from allocator.model.quantity import Quantity
+from allocator.sharing.inventory import CardHolding, CardView
+from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, unheld_paint
+from dra_web.charts.paints import BLOCKED, FREE, STATES, UNAVAILABLE, Paint
+from dra_web.charts.scene import Span
+from dra_web.charts.wording import byte_size, capacity_amount, decimal, device_state, listed
+
+_STRANDED = "Blocked: nothing that is offered fits here"
+
+
+class Meter(NamedTuple):
+    patches: list[Patch]
+    name: str = ""
+    readings: Sequence[tuple[str, Span]] = ()
+
+
+class Gauge(NamedTuple):
+    """Something that holders draw amounts from."""
+
+    name: str
+    total: float
+    say: Callable[[float], str]
+    rest: tuple[Paint, str]  # The paint and state of what is left.
+
+
+def filled(ledger: Ledger, subject: Subject, gauge: Gauge, parts: Sequence[tuple[Hold, float]]) -> Meter:
+    """An overcommitted gauge is scaled down to fit, and its reading says so."""
+    scale = max(gauge.total, sum(amount for _, amount in parts)) or 1
+    patches, used, used_by_step = [], 0.0, {0: 0.0}
+    for hold, amount in parts:
+        if amount:
+            patch = ledger.held(subject, hold._replace(state=f"{gauge.name}: {gauge.say(amount)}. {hold.state}"))
+            patches.append(patch._replace(start=used / scale, size=amount / scale, text=""))
+            used_by_step[hold.step] = used = used + amount
+    readings = []
+    for (step, used), until in zip(used_by_step.items(), [*list(used_by_step)[1:], None], strict=True):
+        readings.append((f"{gauge.say(used)} / {gauge.say(gauge.total)}", (step, until)))
+        if (left := gauge.total - used) > gauge.total * 1e-9:
+            paint, state = gauge.rest
+            patch = ledger.unheld(subject, paint, f"{gauge.name}: {gauge.say(left)} left. {state}", (step, until))
+            patches.append(patch._replace(start=used / scale, size=left / scale, text=""))
+    return Meter(patches, gauge.name, readings)
+
+
+def capacity_meters(ledger: Ledger, subject: Subject, piece: Hardware) -> list[Meter]:
+    view = piece.devices[0]
+    holds, rest = ledger.holds(piece, view), (unheld_paint(view), device_state(view))
+
+    def meter(name: str, total: Quantity) -> Meter:
+        gauge = Gauge(
+            name.rpartition("/")[2], total.nanos, lambda n: capacity_amount(Quantity(round(n), total.binary)), rest
+        )
+        parts = [(hold, _consumed(view, hold, name, total)) for hold in holds]
+        return filled(ledger, subject, gauge, parts)
+
+    return [meter(name, capacity.value) for name, capacity in view.device.capacity.items()]
+
+
+def _consumed(view: DeviceView, hold: Hold, name: str, total: Quantity) -> float:
+    exact = hold.holding.consumed.get(name)
+    return exact.nanos if exact else total.nanos * held_share(view.device, hold.holding, name)
+
+
+def partition_meter(ledger: Ledger, subject: Subject, piece: Hardware) -> Meter:
+    sizes = portions(piece, (view.device for view in piece.devices))
+    if slots := slot_counters(tuple(piece.counters or ())):
+        return _slot_meter(ledger, subject, piece, slots)
+    if piece.counters or sum(sizes) > 1 + 1e-9:
+        return _overlapping_meter(ledger, subject, piece, sizes)
+    patches, start = [], 0.0
+    for view, size in zip(piece.devices, sizes, strict=True):
+        found = ledger.device(subject._replace(name=view.device.name), piece, view)
+        patches += [patch._replace(start=start, size=size, text=_profile(piece, view)) for patch in found]
+        start += size
+    return Meter(patches)
+
+
+def _overlapping_meter(ledger: Ledger, subject: Subject, piece: Hardware, sizes: list[float]) -> Meter:
+    """For partitions that have a size but no position."""
+    parts = [
+        (hold._replace(state=f"{view.device.name}. {hold.state}"), size / len(holds))
+        for view, size in zip(piece.devices, sizes, strict=True)
+        for holds in [ledger.holds(piece, view)]
+        for hold in holds
+    ]
+    shares = shares_of(piece)
+    rest = (FREE, "Free") if shares.free else _slot_state(piece.devices)
+    gauge = Gauge("card", 1, lambda share: f"{share:.0%}", rest)
+    return filled(ledger, subject, gauge, sorted(parts, key=lambda part: part[0].step))
+
+
+def _slot_meter(ledger: Ledger, subject: Subject, piece: Hardware, slots: tuple[str, ...]) -> Meter:
+    covering: list[list[DeviceView]] = [[] for _ in slots]
+    taken_at: dict[int, int] = {}
+    patches = []
+    for view in piece.devices:
+        drawn = drawn_by(piece, view.device)
+        covered = [index for index, name in enumerate(slots) if name in drawn and drawn[name].value.nanos]
+        for index in covered:
+            covering[index].append(view)
+        if covered and (holds := ledger.holds(piece, view)):
+            taken_at |= dict.fromkeys(covered, holds[0].step)
+            found = ledger.in_turn(subject._replace(name=view.device.name), holds)
+            for first, length in _runs(covered):
+                start, size = first / len(slots), length / len(slots)
+                patches += [patch._replace(text=_profile(piece, view), start=start, size=size) for patch in found]
+    states = [_slot_state(views) for views in covering]
+    return Meter(patches + _empty_slots(ledger, subject, states, taken_at))
+
+
+def _empty_slots(
+    ledger: Ledger, subject: Subject, states: list[tuple[Paint, str]], taken_at: dict[int, int]
+) -> list[Patch]:
+    return [
+        ledger.unheld(subject._replace(name=f"{subject.name} slot {slot}"), *state, (0, taken_at.get(slot)))._replace(
+            start=slot / len(states), size=1 / len(states), text=""
+        )
+        for slot, state in enumerate(states)
+        if taken_at.get(slot) != 0
+    ]
+
+
+def _slot_state(views: Sequence[DeviceView]) -> tuple[Paint, str]:
+    """The best that any partition over a slot offers."""
+    for state in ("free", "tainted", "unavailable"):
+        if alike := [view for view in views if view.state == state]:
+            names = listed([view.device.name for view in alike], 3)
+            return STATES[state], f"Free for {names}" if state == "free" else device_state(alike[0])
+    return BLOCKED, _STRANDED
+
+
+def _runs(numbers: list[int]) -> list[tuple[int, int]]:
+    firsts = [number for number in numbers if number - 1 not in numbers]
+    lasts = [number for number in numbers if number + 1 not in numbers]
+    return [(first, last - first + 1) for first, last in zip(firsts, lasts, strict=True)]
+
+
+def _profile(piece: Hardware, view: DeviceView) -> str:
+    return str(own_attribute(piece.driver, view.device, "profile") or view.device.name)
+
+
+def card_meters(ledger: Ledger, subject: Subject, card: CardView) -> list[Meter]:
+    holdings = [(Hold((holding.pod,), "Shared through HAMi"), holding) for holding in card.holdings]
+    holdings += [
+        (Hold((step.holder,), f"Taken in step {number}", number), CardHolding("", 1, taken.memory, taken.cores))
+        for number, step in ledger.steps
+        for taken in step.cards
+        if taken.id == card.id
+    ]
+    rest = (
+        (FREE, "Free")
+        if card_shares(card).free
+        else (BLOCKED, "Blocked: the card's memory, cores or slots are used up")
+    )
+    if card.cordoned or not card.healthy:
+        rest = (UNAVAILABLE, "Cordoned" if card.healthy else "Unhealthy")
+    gauges = [
+        Gauge("memory", card.memory, lambda size: byte_size(size * 2**20), rest),
+        Gauge("cores", card.cores, decimal, rest),
+        Gauge("slots", card.slots, decimal, rest),
+    ]
+    return ([_instance_meter(ledger, subject, card, rest)] if card.mig_slots else []) + [
+        filled(ledger, subject, gauge, [(hold, getattr(holding, gauge.name)) for hold, holding in holdings])
+        for gauge in gauges
+        if gauge.total
+    ]
+
+
+def _instance_meter(ledger: Ledger, subject: Subject, card: CardView, rest: tuple[Paint, str]) -> Meter:
+    placed = [(holding.pod, instance) for holding in card.holdings for instance in holding.instances]
+    inside = [(pod, mig) for pod, mig in placed if 0 <= mig.start < mig.start + mig.size <= card.mig_slots]
+    taken_at = {slot: 0 for _, mig in inside for slot in range(mig.start, mig.start + mig.size)}
+    patches = [
+        ledger.held(subject, Hold((pod,), f"MIG instance {mig.profile}"))._replace(
+            start=mig.start / card.mig_slots, size=mig.size / card.mig_slots, text=mig.profile
+        )
+        for pod, mig in inside
+    ]
+    return Meter(patches + _empty_slots(ledger, subject, [rest] * card.mig_slots, taken_at))
+
+
+def plugin_meters(ledger: Ledger, subject: Subject, piece: Hardware, node: Node, pods: Sequence[Holder]) -> list[Meter]:
+    """The API says how many of an extended resource each pod has, but not which."""
+    return [
+        filled(
+            ledger,
+            subject._replace(name=name),
+            Gauge(name.rpartition("/")[2], node.allocatable[name].value, decimal, (FREE, "Free")),
+            [(Hold((pod.name,), "Requested"), pod.requests.get(name, 0)) for pod in pods],
+        )
+        for name in piece.resources
+        if name in node.allocatable
+    ]
+
+
+def crowd_meter(ledger: Ledger, subject: Subject, pieces: Sequence[Hardware]) -> Meter:
+    """For more like devices than are worth a cell each. The slice order shows them one by one."""
+    held: dict[tuple[int, tuple[str, ...]], int] = {}
+    idle = []
+    for piece in pieces:
+        if holds := ledger.holds(piece, piece.devices[0]):
+            held[holds[0].step, holds[0].holders] = held.get((holds[0].step, holds[0].holders), 0) + 1
+        else:
+            idle.append(piece.devices[0])
+    paint, _ = _slot_state(idle)
+    gauge = Gauge("devices", len(pieces), decimal, (paint, "Not held"))
+    parts = [(Hold(holders, "Allocated", step), count) for (step, holders), count in sorted(held.items())]
+    return filled(ledger, subject, gauge, parts)

@@ -1,0 +1,139 @@
+"""A node's pools and slices in the order that the scheduler tries them, with a cell for each device."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from allocator.analysis.occupancy import NodeView
+from allocator.dra.inventory import DeviceView, PoolView, SliceView
+from allocator.model.quantity import Quantity
+from allocator.model.slices import Device
+from dra_web.charts import paints
+from dra_web.charts.chart import WIDTHS, Chart, Row, Table, figures
+from dra_web.charts.paints import NOTE, PLAIN, TITLE, HolderPaints, Paint
+from dra_web.charts.scene import MAX_BARS, Cell, Rect, Scene
+from dra_web.charts.wording import counted, device_holders, device_state, natural_order
+
+_GAP = 2
+_LINE = 19
+_MISSING = paints.FREE._replace(legend="Not set")
+
+
+class Mark(NamedTuple):
+    """What a search did with a device."""
+
+    taken: bool
+    why: str = ""
+
+
+class _Entry(NamedTuple):
+    paint: Paint
+    row: int
+    mark: Mark | None
+
+
+def colour_choices(view: NodeView) -> list[str]:
+    """The attributes and capacities that the strip can be coloured by."""
+    return sorted({name for device in _devices(view) for name in (*device.attributes, *device.capacity)})
+
+
+def slice_strip(view: NodeView, colour_by: str = "", marks: Mapping[tuple[str, str, str], Mark] | None = None) -> Chart:
+    """Coloured by state and holder unless an attribute is named. Marks are keyed by driver, pool and device."""
+    extra = ([colour_by] if colour_by else []) + (["Verdict"] if marks else [])
+    table = Table(["Device", "Tried", "Slice", "State", "Holder", *extra])
+    paint_of, legend = _by_value(view, colour_by) if colour_by else (_by_state(view), [])
+
+    def entry(pool: PoolView, piece: SliceView, device: DeviceView) -> _Entry:
+        holders, name = device_holders(device), device.device.name
+        values = [name, f"#{len(table.rows) + 1}", piece.name, device_state(device), ", ".join(holders)]
+        if colour_by:
+            values.append(str(_value(device.device, colour_by) or ""))
+        if mark := marks.get((pool.driver, pool.name, name)) if marks else None:
+            values.append(": ".join(filter(None, ("Taken" if mark.taken else "Passed over", mark.why))))
+        return _Entry(paint_of(device), table.add(Row(values, holders)), mark)
+
+    entries = [[[entry(pool, s, device) for device in s.devices] for s in pool.slices] for pool in view.pools]
+    widths = WIDTHS if len(table.rows) <= MAX_BARS else WIDTHS[::2]
+    drawn, states = figures(lambda width: _draw(view.pools, entries, width), widths)
+    note = "● taken  ○ passed over" if marks else ""
+    return Chart("slices", f"Slice order of {view.node.name}", drawn, table, legend or states, mark_legend=note)
+
+
+def _draw(pools: Sequence[PoolView], entries: list[list[list[_Entry]]], width: int) -> Scene:
+    """A slice's track is as long as the API's limit, so its cells show how full it is."""
+    columns = 64 if width > 700 else 32
+    pitch = min(20, width // columns)
+    scene, y = Scene(columns * pitch - _GAP, lattice_gap=_GAP), 0
+    for number, (pool, slices) in enumerate(zip(pools, entries, strict=True), 1):
+        y = _heading(scene, f"{number}. {pool.driver} / {pool.name}", _pool_note(pool), y)
+        for piece, devices in zip(pool.slices, slices, strict=True):
+            fill = f"{len(devices)} / {piece.limit}" if devices else "no devices"
+            scene.heading(piece.name, fill, (NOTE, PLAIN), Rect(0, y, scene.width, _LINE))
+            y += _LINE
+            places = max(piece.limit, len(devices)) if devices else 0
+            for index, (paint, row, mark) in enumerate(devices):
+                rect = Rect(index % columns * pitch, y + index // columns * pitch, pitch - _GAP, pitch - _GAP)
+                scene.cells.append(Cell(rect, paint, row))
+                if mark:
+                    scene.marks.append((rect, "circle" if mark.taken else "circle-open"))
+            for start in range(0, places, columns):
+                if (first := max(0, len(devices) - start)) < columns:
+                    track = Rect(first * pitch, y, (columns - first) * pitch - _GAP, pitch - _GAP)
+                    scene.boxes.append((track, paints.TRACK))
+                y += pitch
+            y += 3
+        y += 12
+    scene.height = max(0, y - 17)
+    return scene
+
+
+def _heading(scene: Scene, title: str, note: str, y: int) -> int:
+    """On one line where there is room. Returns where it ends."""
+    line = Rect(0, y, scene.width, _LINE)
+    if scene.width > 700:
+        scene.heading(title, note, (TITLE, PLAIN), line)
+        return y + _LINE
+    scene.write(title, TITLE, line)
+    scene.write(note, PLAIN, line._replace(y=y + _LINE))
+    return y + 2 * _LINE
+
+
+def _pool_note(pool: PoolView) -> str:
+    slices = counted(pool.expected_slices, "slice")
+    if pool.status == "incomplete":
+        slices = f"{len(pool.slices)} of {slices}"
+    return f"generation {pool.generation} · {slices} · {pool.status}"
+
+
+def _by_state(view: NodeView) -> Callable[[DeviceView], Paint]:
+    by_holder = HolderPaints([holder.name for holder in view.holders])
+
+    def paint(device: DeviceView) -> Paint:
+        holders = device_holders(device)
+        return by_holder[holders[0]] if holders else paints.STATES.get(device.state, paints.FREE)
+
+    return paint
+
+
+def _by_value(view: NodeView, name: str) -> tuple[Callable[[DeviceView], Paint], list[Paint]]:
+    """A colour for each of a few values, or else shades in their order."""
+    found = {_value(device, name) for device in _devices(view)}
+    amounts = sorted(value for value in found if isinstance(value, Quantity))
+    values = [*amounts, *sorted((value for value in found if isinstance(value, str)), key=natural_order)]
+    if len(values) <= paints.SERIES:
+        legend = shades = [paints.series(index, str(value)) for index, value in enumerate(values)]
+    else:
+        shades = [paints.ramp(index / (len(values) - 1), str(value)) for index, value in enumerate(values)]
+        legend = [shades[0], shades[len(shades) // 2], shades[-1]]
+    by_value: dict[object, Paint] = dict(zip(values, shades, strict=True))
+    missing = [_MISSING] if None in found else []
+    return lambda device: by_value.get(_value(device.device, name), _MISSING), legend + missing
+
+
+def _value(device: Device, name: str) -> Quantity | str | None:
+    if name in device.attributes:
+        return str(device.attributes[name])
+    return device.capacity[name].value if name in device.capacity else None
+
+
+def _devices(view: NodeView) -> list[Device]:
+    return [device.device for pool in view.pools for piece in pool.slices for device in piece.devices]

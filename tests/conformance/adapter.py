@@ -1,10 +1,14 @@
 """Connects the conformance runner to the engine's public API."""
 
 from allocator import cpu, readers
+from allocator.cel import CompileError, EvaluationError, compile_selector
+from allocator.model.base import from_plain
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
+from allocator.model.gates import FeatureGates
+from allocator.model.slices import Device
 from allocator.readers import read_objects
 from allocator.sharing import CardResource
 from tests.conformance.machines import cpus_of, facts_of
@@ -53,3 +57,13 @@ def admit(question):
         answer = {"reason": cpu.kubelet_reason(cause)} if cause else {"cpus": node.cpusets(holding)}
         answers.append({"admitted": cause is None, **answer})
     return answers
+
+
+def select(question):
+    try:
+        selector = compile_selector(question["expression"], FeatureGates.from_names(question["featureGates"]))
+        return selector.matches(question["driver"], from_plain(question["device"], Device))
+    except CompileError:
+        return "compile-error"
+    except EvaluationError:
+        return "runtime-error"

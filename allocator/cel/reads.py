@@ -1,0 +1,127 @@
+"""Which parts of a device an expression can read, found without running it."""
+
+from msgspec import Struct
+
+from allocator.cel.syntax import Bind, Call, Collection, Constant, Loop, Name, Node, Select, children
+from allocator.model.slices import Scalar
+
+_INDEXING = ("_[_]", "_[?_]", "_?._")
+_SECTIONS = ("attributes", "capacity")
+
+
+class Step(Struct, frozen=True):
+    key: str
+    node: Node  # The literal or the field selection that spells the key.
+
+
+Path = tuple[Step, ...]  # From `device`.
+Scope = dict[str, Path | None]
+
+
+class Reference(Struct, frozen=True):
+    """One mention of an attribute or a capacity."""
+
+    section: str
+    domain: Step
+    key: Step
+
+    @property
+    def name(self) -> str:
+        return f"{self.domain.key}/{self.key.key}"
+
+
+class Literal(Struct, frozen=True):
+    value: Scalar
+    node: Node
+
+
+class Test(Struct, frozen=True):
+    """A comparison of an attribute with literals."""
+
+    node: Node
+    attribute: str
+    literals: tuple[Literal, ...]
+
+
+class Reads:
+    def __init__(self, tree: Node) -> None:
+        self._tree = tree
+        self.references: list[Reference] = []
+        self.whole_device = False
+        self.sharing = False  # Whether it reads `allowMultipleAllocations`.
+        self.tests: list[Test] = []
+        self._use(tree, {})
+
+    def names(self, *sections: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.name for each in self.references if each.section in sections))
+
+    def outermost_test(self) -> Test | None:
+        body = self._tree
+        while isinstance(body, Bind):
+            body = body.body
+        return next((test for test in self.tests if test.node is body), None)
+
+    def _use(self, node: Node, scope: Scope) -> Path | None:
+        """Visits a node whose value may be used in any way."""
+        path = self._follow(node, scope)
+        if path is not None and len(path) < 3 and (not path or path[0].key in _SECTIONS):
+            self.whole_device = True
+        return path
+
+    def _follow(self, node: Node, scope: Scope) -> Path | None:
+        """Visits a node, and gives its path if it is a fixed part of the device."""
+        match node:
+            case Name(name=name):
+                return scope.get(name, () if name.lstrip(".") == "device" else None)
+            case Select():
+                return self._step(node.operand, Step(node.field, node), scope, node.tests_presence)
+            case Call(arguments=(operand, Constant(value=str(key)) as literal)) if node.function in _INDEXING:
+                return self._step(operand, Step(key, literal), scope, tests_presence=False)
+            case Call(function="@in", arguments=(Constant(value=str(key)) as literal, operand)):
+                return self._step(operand, Step(key, literal), scope, tests_presence=True)
+            case Call(function="orValue", arguments=(operand, default)):
+                self._use(default, scope)
+                path = self._use(operand, scope)
+                return path if path and len(path) == 3 else None
+            case Call(function="_==_" | "@in" | "includes"):
+                self._compare(node, scope)
+            case Bind():
+                return self._follow(node.body, scope | {node.name: self._follow(node.value, scope)})
+            case Loop():
+                self._use(node.over, scope)
+                for part in children(node)[1:]:
+                    self._use(part, scope | dict.fromkeys(node.variables))
+            case _:
+                for child in children(node):
+                    self._use(child, scope)
+        return None
+
+    def _step(self, operand: Node, step: Step, scope: Scope, tests_presence: bool) -> Path | None:
+        parent = self._follow(operand, scope)
+        if parent is None or len(parent) == 3 or (parent and parent[0].key not in _SECTIONS):
+            return None
+        self.sharing |= not parent and step.key == "allowMultipleAllocations"
+        if len(parent) == 2:
+            self.references.append(Reference(parent[0].key, parent[1], step))
+            self.whole_device |= "/" in parent[1].key + step.key
+        elif tests_presence:
+            self.whole_device = True
+        return None if tests_presence else (*parent, step)
+
+    def _compare(self, node: Call, scope: Scope) -> None:
+        for side, other in (node.arguments, node.arguments[::-1]):
+            path = self._use(side, scope)
+            if path and len(path) == 3 and path[0].key == "attributes" and (literals := _literals(other)):
+                self.tests.append(Test(node, f"{path[1].key}/{path[2].key}", literals))
+
+
+def _literals(node: Node) -> tuple[Literal, ...]:
+    match node:
+        case Constant(value=str(value) | int(value)):
+            return (Literal(value, node),)
+        case Call(function="semver", arguments=(Constant() as literal,)):
+            return _literals(literal)
+        case Collection(is_map=False):
+            each = [_literals(entry.value) for entry in node.entries]
+            return tuple(literal for literals in each for literal in literals) if all(each) else ()
+    return ()

@@ -1,6 +1,6 @@
 """kubelet's verdict on one pod: align, then allocate, container by container."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -53,9 +53,8 @@ class _Admission:
     def __init__(self, kubelet: Kubelet, state: State) -> None:
         self.kubelet, self.policy = kubelet, kubelet.policy
         self.free, self.reusable = state.cpus, 0
-        self.budget = Budget()
         self.devices = DeviceManager(kubelet, state)
-        self.memory = MemoryManager(kubelet, state, self.budget)
+        self.memory = MemoryManager(kubelet, state)
         self.pins: list[tuple[str, int]] = []
         self.steps: list[tuple[str, Step]] = []
         self.quirks: set[Quirk] = set()
@@ -65,8 +64,6 @@ class _Admission:
             affinity = self._align("", demand.peak)
         for container in demand.containers:
             self._allocate(container, affinity or self._align(container.name, dict(container.amounts)))
-        if self.budget.is_spent:
-            self.quirks.add(Quirk.HINT_UNPROVEN)
 
     def holding(self) -> Holding:
         return Holding(
@@ -91,10 +88,13 @@ class _Admission:
         resources = [self._cpu_hints(kubelet.layout, wanted[CPU])] if kubelet.layout and CPU in wanted else []
         resources += [self.devices.hints(resource, count) for resource, count in devices.items()]
         resources += self.memory.hints(memory)
-        affinity = merge(resources, policy, kubelet.nodes, kubelet.distances, self.budget)
+        budget = Budget()
+        affinity = merge(resources, policy, kubelet.nodes, kubelet.distances, budget)
         if affinity.preferred or policy == "best-effort":
+            if budget.is_spent:
+                self.quirks.add(Quirk.HINT_UNPROVEN)
             return affinity
-        if self.budget.is_spent:
+        if budget.is_spent:
             raise _RefusedError(AlignmentUndecided(request=container, closeness=Closeness.MISALIGNED))
         hints = tuple(ResourceHints.of(hints, Budget()) for hints in resources)
         worst = min(hints, key=lambda each: (bool(each.narrowest), each.has_preferred))
@@ -159,7 +159,7 @@ class _Admission:
             cause = KubeletHangs(request=container.name, wanted=count, available=offered.bit_count(), free_cpus=free)
             raise _RefusedError(cause) from None
         if cpus is None:
-            raise self._failure(container.name, CPU, Supply(self.kubelet.count_by_node(offered), count))
+            raise self._failure(container.name, CPU, Supply(self.kubelet.count_by_node(offered), count), trace.quirks)
         self.free &= ~cpus
         self.reusable = self.reusable | cpus if container.is_transient else self.reusable & ~cpus
         self.pins.append((container.name, cpus))
@@ -188,7 +188,7 @@ class _Admission:
         rest = take_cpus(layout, offered & ~first, count - first.bit_count(), options, trace)
         return None if rest is None else first | rest
 
-    def _failure(self, container: str, resource: str, supply: Supply) -> _RefusedError:
+    def _failure(self, container: str, resource: str, supply: Supply, quirks: Collection[Quirk] = ()) -> _RefusedError:
         cause = AllocationFails(
             request=container,
             wanted=supply.wanted,
@@ -196,5 +196,6 @@ class _Admission:
             free_cpus=self.kubelet.free_by_node(self.free),
             resource=resource,
             free=tuple((node, supply.amounts[node]) for node in members(self.kubelet.nodes)),
+            quirks=" ".join(quirk.value for quirk in Quirk if quirk in quirks),
         )
         return _RefusedError(cause)

@@ -120,6 +120,7 @@ class AllocationFails(Rejection, frozen=True, kw_only=True):
 
     resource: str
     free: PerNode
+    quirks: str = ""  # What went wrong inside kubelet, in sentences.
 
     def sentence(self, node: str) -> str:
         if self.available < self.wanted:
@@ -130,7 +131,7 @@ class AllocationFails(Rejection, frozen=True, kw_only=True):
             problem = "no NUMA nodes that the Static memory policy lets it use together have that much"
         free = f"free per NUMA node: {_per_node(self.resource, self.free)}"
         detail = f"{self.asker} needs {amount_of(self.resource, self.wanted)}, but {problem} ({free})"
-        return self._refusal(node, kubelet_reason(self), detail)
+        return f"{self._refusal(node, kubelet_reason(self), detail)} {self.quirks}".rstrip()
 
 
 class KubeletHangs(Rejection, frozen=True, kw_only=True):

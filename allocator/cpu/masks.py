@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from allocator.model.bitset import members, union
 
-MAX_STEPS = 400_000  # For one decision: some tenths of a second.
+MAX_STEPS = 400_000  # For one decision: about a tenth of a second.
 _FIELD = 80  # Bits for one slack, of which the highest shows that it has not gone below zero.
 _AMPLE = (1 << _FIELD - 1) - 1
 

@@ -13,12 +13,11 @@ from allocator.model.bitset import from_members, members
 
 
 class MemoryManager:
-    def __init__(self, kubelet: Kubelet, state: State, budget: Budget) -> None:
+    def __init__(self, kubelet: Kubelet, state: State) -> None:
         self.nodes = kubelet.nodes
         self.allocatable = dict(kubelet.stock)
         self.free = {resource: list(amounts) for resource, amounts in state.stock}
         self.group_of = {node: group for group in state.memory_groups for node in members(group)}
-        self.budget = budget
         self.reusable: Counter[tuple[int, str]] = Counter()
         self.takings: list[Taking] = []
         self.groups: list[int] = []
@@ -47,7 +46,7 @@ class MemoryManager:
         nodes = affinity.nodes or 0
         if not Family(self.nodes, self._supplies(wanted)).has(nodes):
             wider = [family._replace(required=family.required | nodes) for family in self._families(wanted)]
-            nodes = narrowest(wider, self.budget) or 0
+            nodes = narrowest(wider, Budget()) or 0
             if not nodes or (affinity.preferred and nodes.bit_count() != self._preferred_width(wanted)):
                 return None
         mixes_groups = nodes.bit_count() > 1 and any(self.group_of.get(node, nodes) != nodes for node in members(nodes))
@@ -75,4 +74,4 @@ class MemoryManager:
 
     def _preferred_width(self, wanted: Mapping[str, int]) -> int:
         supplies = tuple(Supply(self.allocatable[kind], size) for kind, size in wanted.items())
-        return (narrowest([Family(self.nodes, supplies)], self.budget) or self.nodes).bit_count()
+        return (narrowest([Family(self.nodes, supplies)], Budget()) or self.nodes).bit_count()

@@ -8,7 +8,6 @@ from allocator.model.slices import Device, Scalar
 # Drivers publish these under their own domains, so only the part after the slash is compared.
 _NUMA_NODE = ("numanode", "numanodeid", "numa")
 _PCI_ADDRESS = ("pcibusid", "pciebusid", "pciaddress", "pciaddr")
-_PCIE_ROOT = ("pcieroot",)
 
 
 def device_numa_node(device: Device, machine: Machine | None) -> int | None:
@@ -17,9 +16,8 @@ def device_numa_node(device: Device, machine: Machine | None) -> int | None:
         if (text := str(value)).isdecimal() and len(text) < 5:  # The kernel says -1 when it does not know.
             return int(text)
     attached = [pci for pci in machine.devices if pci.numa is not None] if machine else []
-    addresses = {_canonical_address(str(value)) for value in _values(device, _PCI_ADDRESS)}
-    roots = {str(value).lower() for value in _values(device, _PCIE_ROOT)}
-    at_address = {pci.numa for pci in attached if pci.address and _canonical_address(pci.address) in addresses}
+    address, roots = pci_address(device), pcie_roots(device)
+    at_address = {pci.numa for pci in attached if same_address(pci.address, address)}
     nodes = at_address or {pci.numa for pci in attached if pci.pcie_root and pci.pcie_root.lower() in roots}
     return nodes.pop() if len(nodes) == 1 else None
 

@@ -9,4 +9,6 @@ urlpatterns = [
     path("healthz", monitoring.health, name="health"),
     path("metrics", monitoring.metrics, name="metrics"),
     path("", include("dra_web.accounts.sign_in")),
+    path("", include("dra_web.inventory.pages.urls")),
+    path("", include("dra_web.runs.pages.urls")),
 ]

@@ -17,6 +17,7 @@ from dra_web.inventory.uploads import Upload, read_upload
 from dra_web.inventory.writing import ObjectWriter
 
 _WORKLOAD_KINDS = [kind.KIND for kind in get_args(Workload)]
+_POD_SOURCES = {Pod.KIND, *_WORKLOAD_KINDS}
 _MOST_NODES_LOADED_APART = 2000  # For more, it is as quick to load the whole cluster.
 
 
@@ -89,7 +90,9 @@ def _view(
 
 def _write_snapshot(writer: ObjectWriter, upload: Upload) -> None:
     given = EngineCluster(upload.objects)
-    pods = assemble(upload.objects).pods if any(given.of(KINDS[kind]) for kind in _WORKLOAD_KINDS) else given.pods
+    pods = given.pods
+    if any(given.of(KINDS[kind]) for kind in _WORKLOAD_KINDS):
+        pods = assemble(item for item in upload.objects if item.KIND in _POD_SOURCES).pods
     writer.replace(Pod.KIND, pods, derived=pods.keys() - given.pods.keys())
     for kind in KINDS.keys() - {Pod.KIND}:
         writer.replace(kind, given.of(KINDS[kind]))
@@ -100,7 +103,7 @@ def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload) -> No
     deleted = defaultdict(set)
     for kind, key in upload.deleted:
         deleted[kind].add(key)
-    if any(given.of(KINDS[kind]) or deleted[kind] for kind in (Pod.KIND, *_WORKLOAD_KINDS)):
+    if any(given.of(KINDS[kind]) or deleted[kind] for kind in _POD_SOURCES):
         _write_pod_changes(cluster, writer, upload, deleted[Pod.KIND])
     for kind in KINDS.keys() - {Pod.KIND}:
         writer.merge(kind, given.of(KINDS[kind]), deleted[kind])
@@ -109,7 +112,7 @@ def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload) -> No
 def _write_pod_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, deleted: set[str]) -> None:
     """The pods that workloads lack are worked out again, from the real ones in those workloads' namespaces."""
     rows = StoredObject.objects.current(cluster).order_by()
-    given = [item for item in upload.objects if item.KIND in (Pod.KIND, *_WORKLOAD_KINDS)]
+    given = [item for item in upload.objects if item.KIND in _POD_SOURCES]
     workloads = list(loading.decode(rows.filter(kind__in=_WORKLOAD_KINDS)))
     namespaces = {item.namespace for item in (*workloads, *given) if item.KIND != Pod.KIND}
     pods = rows.filter(kind=Pod.KIND, namespace__in=namespaces)

@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from allocator.model import nodes
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject
+from allocator.model.slices import ResourceSlice
 from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
 from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice, StoredObject
-from dra_web.inventory.topologies import facts_by_node
+from dra_web.inventory.topologies import files_by_node
 
 NODE = nodes.Node.KIND
 # Few, and any of them may bear on any node: classes, taint rules and the like.
@@ -70,10 +71,14 @@ def with_nodes_and_facts(
     """Adds the nodes that are only implied, and the facts of all nodes or of those named."""
     query = Attachment.objects.at(cluster, revision)
     attachments = list(query if names is None else query.filter(node__in=[*names, ""]))
-    named = [attachment.node for attachment in attachments if attachment.node]
-    # As on the command line, node files imply their nodes only where no file held a Node.
-    implying = named if named and not has_node_objects(cluster, revision) else []
-    assembled = assemble(objects, dict.fromkeys(implying, ()))
     if not attachments:
-        return assembled
-    return EngineCluster(assembled, facts_by_node(attachments, assembled.nodes))
+        return assemble(objects)
+    objects = list(objects)
+    given = {item.name: item for item in objects if isinstance(item, nodes.Node)}
+    implying = [item for item in objects if isinstance(item, ResourceSlice) and item.spec.node_name not in given]
+    known = {**assemble(implying).nodes, **given}
+    files = files_by_node(attachments, known)
+    if not given and has_node_objects(cluster, revision):
+        # `assemble` lets files imply nodes where it sees no Node, but here it sees only part of the cluster.
+        files = {name: found for name, found in files.items() if name in known}
+    return assemble(objects, files)

@@ -1,15 +1,17 @@
 """Whether the node files of an import make sense for the nodes that they are for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from allocator import cpu
 from allocator.model import nodes
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.meta import Metadata
+from allocator.readers import assemble
 from dra_web.inventory.labels import parse_selector
-from dra_web.inventory.models import Attachment, Cluster
-from dra_web.inventory.topologies import facts_by_node
+from dra_web.inventory.loading import NODE, decode
+from dra_web.inventory.models import Attachment, Cluster, StoredObject
+from dra_web.inventory.topologies import files_by_node
 from dra_web.inventory.uploads import TargetedFile
 
 _MAX_WARNINGS = 20
@@ -20,25 +22,25 @@ def check_node_files(cluster: Cluster, files: Sequence[TargetedFile]) -> list[st
     if not files:
         return []
     targets = {found.node for found in files}
-    rows = cluster.nodes.filter(name__in=targets) if len(targets) == 1 and "" not in targets else cluster.nodes.all()
-    known = {
-        name: nodes.Node(metadata=Metadata(name, labels=labels)) for name, labels in rows.values_list("name", "labels")
-    }
-    facts = facts_by_node(Attachment.objects.current(cluster), known)
+    only = {"name__in": targets} if len(targets) == 1 and "" not in targets else {}
+    rows = cluster.nodes.filter(**only).values_list("name", "labels")
+    bare = [nodes.Node(metadata=Metadata(name, labels=labels)) for name, labels in rows]
+    known = {node.name: node for node in bare}
+    objects = decode(StoredObject.objects.current(cluster).filter(kind=NODE, **only))
+    facts = assemble([*bare, *objects], files_by_node(Attachment.objects.current(cluster), known)).facts
+
     warnings = []
     for found in files:
         names = _nodes_of(found, known)
         if not names:
-            _check_settings(found, found.content.facts, "")
             target = f"is called {found.node}" if found.node else f"matches {found.selector}"
-            warnings.append(f"{found.file}: no node {target} yet")
-        for name, merged in _distinct((name, facts[name]) for name in names):
-            _check_settings(found, merged, name)
-            warnings += [f"{name}: {contradiction}" for contradiction in merged.contradictions]
+            warnings += [f"{found.file}: no node {target} yet", *_check(found, found.content.facts, "")]
+        for name in {id(facts[name]): name for name in reversed(names)}.values():  # One of each that are alike.
+            warnings += [f"{name}: {sentence}" for sentence in _check(found, facts[name], name)]
     return list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
 
 
-def _nodes_of(found: TargetedFile, known: dict[str, nodes.Node]) -> list[str]:
+def _nodes_of(found: TargetedFile, known: Mapping[str, nodes.Node]) -> list[str]:
     if found.selector:
         return [name for name, node in known.items() if parse_selector(found.selector).matches(node.labels)]
     if found.node in known:
@@ -48,14 +50,12 @@ def _nodes_of(found: TargetedFile, known: dict[str, nodes.Node]) -> list[str]:
     raise InputError(f"the cluster has no node called {found.node!r}", file=found.file)
 
 
-def _distinct(facts: Iterable[tuple[str, NodeFacts]]) -> Iterable[tuple[str, NodeFacts]]:
-    return {id(merged): (name, merged) for name, merged in facts}.values()
-
-
-def _check_settings(found: TargetedFile, merged: NodeFacts, node: str) -> None:
-    if found.content.facts.kubelet and merged.kubelet:
-        try:
-            cpu.check_settings(merged.kubelet, merged.machine)
-        except InputError as error:
-            error.file, error.subject = found.file, f"Node {node}" if node else ""
-            raise
+def _check(found: TargetedFile, facts: NodeFacts, node: str) -> list[str]:
+    try:
+        doubts = cpu.check_settings(facts.kubelet, facts.machine) if facts.kubelet else ()
+    except InputError as error:
+        if not found.content.facts.kubelet:  # New hardware may well come before its new settings.
+            return [*facts.contradictions, f"kubelet would not start with the stored settings: {error}"]
+        error.file, error.subject = found.file, f"Node {node}" if node else ""
+        raise
+    return [*facts.contradictions, *(doubt.message for doubt in doubts)]

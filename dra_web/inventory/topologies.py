@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from allocator.model import nodes
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
-from allocator.model.facts import NodeFacts
-from allocator.readers import merge_facts
+from allocator.model.facts import NodeFile
 from dra_web.database import chunks, holds_nul
 from dra_web.inventory.labels import parse_selector
 from dra_web.inventory.models import Attachment, Cluster, Topology
@@ -73,22 +72,19 @@ def in_use(cluster: Cluster) -> QuerySet[Topology]:
     )
 
 
-def facts_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.Node]) -> dict[str, NodeFacts]:
-    """Nodes with the same files get the same object, which the engine then compiles once."""
+def files_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.Node]) -> dict[str, list[NodeFile]]:
+    """Each topology is decoded once, so that the engine can tell which nodes are alike."""
     named: dict[str, list[Attachment]] = defaultdict(list)
     for attachment in attachments:
         named[attachment.node].append(attachment)
     topologies = Topology.objects.in_bulk({each.topology_id for group in named.values() for each in group})
     selecting = [(parse_selector(each.selector), each) for each in named.pop("", [])]
-    merged: dict[tuple[int, ...], NodeFacts] = {}
-    facts = {}
-    for name, node in known.items():
-        matched = [each for selector, each in selecting if selector.matches(node.labels)]
+    files = {}
+    for name in dict.fromkeys([*known, *named]):
+        matched = [each for selector, each in selecting if name in known and selector.matches(known[name].labels)]
         if ids := _prevailing([*matched, *named.get(name, ())], topologies):
-            if ids not in merged:
-                merged[ids] = merge_facts([topologies[each].value for each in ids])
-            facts[name] = merged[ids]
-    return facts
+            files[name] = [topologies[each].value for each in ids]
+    return files
 
 
 def _prevailing(attachments: Sequence[Attachment], topologies: Mapping[int, Topology]) -> tuple[int, ...]:

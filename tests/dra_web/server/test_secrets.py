@@ -1,0 +1,76 @@
+"""Secrets planted in an upload must reach no table, queue, file, log or answer."""
+
+import base64
+import json
+import os
+import re
+
+import psycopg
+import redis
+
+from tests.dra_web.files import deployment, kubelet, manifest, small_cluster
+
+SECRET = "planted-hunter2"
+CONTAINER = {
+    "name": "main",
+    "command": [SECRET],
+    "args": [f"--password={SECRET}"],
+    "env": [{"name": "KEY", "value": SECRET}],
+    "livenessProbe": {"httpGet": {"httpHeaders": [{"name": "Authorization", "value": SECRET}]}},
+}
+METADATA = {"name": "leaky", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": SECRET, "x": SECRET}}
+LEAKY = [
+    {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": METADATA,
+        "spec": {"containers": [CONTAINER], "initContainers": [CONTAINER | {"name": "init"}]},
+        "status": {"message": SECRET},
+    },
+    {"apiVersion": "v1", "kind": "Node", "metadata": METADATA, "status": {"nodeInfo": {"systemUUID": SECRET}}},
+    {"apiVersion": "v1", "kind": "Secret", "metadata": METADATA, "stringData": {"key": SECRET}},
+    {"apiVersion": "v1", "kind": "ConfigMap", "metadata": METADATA, "data": {"key": SECRET}},
+    deployment("leaky", 1, containers=[CONTAINER]),
+]
+
+
+def everything_kept(server):
+    """The files, log included, and the rows and messages of PostgreSQL and Redis where those are in use."""
+    kept = [path.read_bytes() for path in server.folder.rglob("*") if path.is_file() and "static" not in path.parts]
+    if "DATABASE_URL" in os.environ:
+        with psycopg.connect(server.environment["DATABASE_URL"]) as database:
+            for (table,) in database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall():
+                kept.append(repr(database.execute(f"SELECT * FROM {table}").fetchall()).encode())
+        with redis.from_url(server.environment["REDIS_URL"]) as queue:
+            kept += queue.lrange(server.environment["DRA_WEB_QUEUE"], 0, -1)
+    messages = re.findall(rb'"body": "([\w+/=]+)"', b"".join(kept))
+    return b"".join(kept), [json.loads(base64.b64decode(body))[0] for body in messages]
+
+
+def test_planted_secrets_are_kept_nowhere(start_server):
+    server = start_server(
+        "--workers", 0, environment={"DRA_WEB_BACKGROUND_UPLOAD_MB": "1", "DRA_WEB_LOG_LEVEL": "debug"}
+    )
+    dump = manifest(*small_cluster(), *LEAKY)
+    answers = [
+        server.upload("lab", dump),
+        server.upload("lab", kubelet(staticPodURLHeader={"Authorization": [SECRET]}), node="a"),
+        server.upload("lab", dump[:-1]),
+        server.upload("lab", f'kind: Secret\nstringData:\n  key: "{SECRET}\n'.encode()),
+        server.upload("lab", manifest(LEAKY[0] | {"spec": {"containers": CONTAINER}})),
+        staged := server.upload("staged", dump + b" " * 2**20),
+    ]
+    assert [answer.status for answer in answers] == [201, 201, 400, 400, 400, 202]
+    while_queued, messages = everything_kept(server)
+    assert {tuple(arguments) for arguments in messages} == {(staged.json["id"],)}
+
+    with (server.folder / "worker.log").open("w") as log, server.spawn("worker", stdout=log, stderr=log) as worker:
+        try:
+            assert server.wait_for_run(staged.json["id"])["status"] == "finished"
+            answers += [server.api(f"runs/{server.run('lab')['id']}/report/"), server.api("clusters/staged/objects/")]
+        finally:
+            worker.terminate()
+    for kept in (while_queued, everything_kept(server)[0], b"".join(answer.body for answer in answers)):
+        assert b"default/leaky" in kept
+        assert SECRET.encode() not in kept
+        assert server.token.encode() not in kept

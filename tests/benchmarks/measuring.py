@@ -1,0 +1,71 @@
+"""What benchmarks share: figures with targets, and the cost of a call or of a whole process."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: float
+    unit: str = ""
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self):
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+    def __str__(self):
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        target = ", ".join(f"{word} {bound:g}" for word, bound in bounds.items() if bound is not None)
+        verdict = f"{target}: {'met' if self.met else 'MISSED'}" if target else ""
+        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:,.2f}"
+        return f"{self.label:<60}{value:>12} {self.unit:<6}{verdict}".rstrip()
+
+
+@dataclass(frozen=True)
+class Process:
+    output: bytes
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def run_command(*arguments):
+    """A whole `dra-web` process, start-up included."""
+    with TemporaryFile() as output:
+        child = subprocess.Popen([sys.executable, "-m", "dra_web.cli", *map(str, arguments)], stdout=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        printed = output.read()
+    if child.returncode not in (0, 1) or not printed:
+        raise subprocess.CalledProcessError(child.returncode, child.args)
+    return Process(
+        printed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    )
+
+
+@contextmanager
+def generated_file(nodes, pending_pods, seed):
+    """Made by another process, since a child's peak memory is never reported as less than its parent's."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "cluster.json")
+        arguments = [f"--nodes={nodes}", f"--pending-pods={pending_pods}", f"--seed={seed}"]
+        with path.open("wb") as file:
+            subprocess.run([sys.executable, "-m", "tests.benchmarks.generator", *arguments], stdout=file, check=True)
+        yield path

@@ -54,6 +54,7 @@ class Card(Struct, gc=False):
     mode: str = ""
     profiles: tuple[Profile, ...] = field(default=(), name="migProfiles")
     info: dict[str, object] = field(default={}, name="custominfo")
+    indexed: bool = True  # If not, HAMi takes its index as 0, and we show its place in the list.
     cordoned: bool = False
     links: dict[str, int] = {}
     used_slots: int = 0
@@ -97,7 +98,8 @@ def registered_cards(annotations: Mapping[str, str], key: str) -> list[Card]:
     rows = [entry.split(",") for entry in listed(text, ":")]
     if any(len(row) not in (7, 9) for row in rows):
         raise InputError("expected JSON, or id,count,devmem,devcore,type,numa,health[,index,mode]:", field=key)
-    cards = [{"mode": "hami-core"} | dict(zip(_COMMA_FIELDS, row, strict=False)) for row in rows]
+    defaults = ({"mode": "hami-core", "index": place, "indexed": len(row) == 9} for place, row in enumerate(rows))
+    cards = [card | dict(zip(_COMMA_FIELDS, row, strict=False)) for card, row in zip(defaults, rows, strict=True)]
     return decode({key: msgspec.json.encode(cards).decode()}, key, list[Card], [])
 
 

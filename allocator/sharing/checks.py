@@ -29,19 +29,24 @@ TYPE = Check(
     _type_excluded,
     lambda vendor, policy: policy.lists.keys() & vendor.type_filter,
 )
-ID = Check("CardUuidMismatch", "is {card.id}, which the pod's filter leaves out", _id_excluded, lambda _, p: p.lists)
+ID = Check(
+    "CardUuidMismatch",
+    "is {card.id}, which the pod's filter leaves out",
+    _id_excluded,
+    lambda vendor, policy: any(policy.lists.keys() & keys for keys in vendor.id_filters),
+)
 SLOTS = Check("CardTimeSlicingExhausted", "has all {card.slots} slots in use", lambda c, _: c.used_slots >= c.slots)
 IDLE = Check("ExclusiveDeviceAllocateConflict", "is in use and is wanted whole", lambda card, _: card.used_slots)
 MUTEX = IDLE._replace(detail="is in use, which mutex forbids", applies=lambda _, policy: "mutex" in policy.words)
 QUOTA = Check("ResourceQuotaNotFit", "would take the pod past the {quota} left in the namespace's quota", _over_quota)
 MEMORY = Check(
     "CardInsufficientMemory",
-    "has {free_memory:,} of {card.memory:,} MiB free, not {want.memory:,}",
+    "has {memory:,} of {card.memory:,} MiB free, not {want.memory:,}",
     lambda card, at: card.memory - card.used_memory < at.want.memory,
 )
 CORES = Check(
     "CardInsufficientCore",
-    "has {free_cores} of {card.cores} cores free, not {want.cores}",
+    "has {cores} of {card.cores} cores free, not {want.cores}",
     lambda card, at: card.cores - card.used_cores < at.want.cores,
 )
 EXCLUSIVE = IDLE._replace(refuses=lambda card, at: card.used_slots and at.want.cores == card.cores == 100)

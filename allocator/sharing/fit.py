@@ -7,26 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from allocator.model.causes import Closeness
 from allocator.model.nodes import Node
 from allocator.sharing.cards import Card, Share
-from allocator.sharing.causes import CardsRefused
 from allocator.sharing.policy import SORT_KEYS, Policy, fullness
 
 if TYPE_CHECKING:
     from allocator.sharing.vendor import Vendor
 
-SHORT = "AllocatedCardsInsufficientRequest"
-_CLOSENESS = {  # Every other reason means that the card is occupied.
-    **dict.fromkeys(["CardTypeMismatch", "CardUuidMismatch"], Closeness.NO_SUCH_HARDWARE),
-    **dict.fromkeys(["CardNotHealth", "CardUnhealthy", "CardCordoned", SHORT], Closeness.TOO_SMALL),
-    "ResourceQuotaNotFit": Closeness.BLOCKED,
-}
-
 
 class Check(NamedTuple):
     reason: str
-    detail: str  # Follows the card's name. A format of `card`, `want`, `free_memory`, `free_cores` and `quota`.
+    detail: str  # Follows the card's name. A format of `card`, `want`, and the `memory`, `cores` and `quota` left.
     refuses: Callable[[Card, "Attempt"], object]
     applies: Callable[["Vendor", Policy], object] = lambda *_: True
 
@@ -78,6 +69,7 @@ class Attempt:
     reasons: dict[str, int] | None = None  # Where a failure is not reported as the refusals counted.
     numa: int | None = None
     quota: tuple[float, float] | None = None  # The memory and cores that the namespace has left.
+    chosen: Sequence[Card] = ()
     earlier: Sequence[Share] = ()  # What earlier containers got. Init and app containers do not see each other.
 
     def __init__(self, ask: Ask, node: Node, cards: list[Card]) -> None:
@@ -85,7 +77,6 @@ class Attempt:
         self.node, self.cards, self.count = node, cards, ask.demand.count
         self.passed: list[Card] = []
         self.refused: list[tuple[Card, Check]] = []
-        self.chosen: list[Card] = []
         self.shares: list[Share] = []
 
     def walk(self, enough: int = 0, checks: Sequence[Check] = ()) -> list[Card]:
@@ -93,23 +84,24 @@ class Attempt:
         checks = checks or _checks(self.vendor, self.policy)
         for card in self.cards:
             self.want = self.vendor.want(card, self)
-            while self._passes(card, checks):
+            while (check := self._first_failed(card, checks)) is None:
                 self.passed.append(card)
                 if len(self.passed) == enough:
                     return self.passed
                 if not self.vendor.repeats(card, self):
                     break
+            else:
+                self.refused.append((card, check))
         return self.passed
 
-    def _passes(self, card: Card, checks: Sequence[Check]) -> bool:
+    def _first_failed(self, card: Card, checks: Sequence[Check]) -> Check | None:
         for check in checks:
             if check.refuses(card, self):
-                self.refused.append((card, check))
-                return False
-        return True
+                return check
+        return None
 
-    def fail(self, reason: str, rule: str, count: int = 1) -> list[Card]:
-        self.reasons, self.rule = {reason: count}, rule
+    def fail(self, reason: str, rule: str) -> list[Card]:
+        self.reasons, self.rule = {reason: 1}, rule
         return []
 
     def run(self) -> bool:
@@ -128,26 +120,3 @@ class Attempt:
             card.add(share if self.vendor.charges_amounts else Share(card.id, 0, 0))
             card.info = {**card.info, **(share.info or {})}
         return list(left.values())
-
-    def cause(self) -> CardsRefused:
-        reasons = {SHORT: len(self.chosen)} if self.chosen else {}
-        for _, check in self.refused:
-            reasons[check.reason] = reasons.get(check.reason, 0) + 1
-        return CardsRefused(
-            closeness=self._closeness(reasons),
-            request=self.ask.container,
-            wanted=self.count,
-            available=len(self.chosen),
-            vendor=self.vendor.name,
-            reasons=tuple(sorted((self.reasons or reasons).items())),
-            rule=self.rule,
-        )
-
-    def _closeness(self, refusals: Iterable[str]) -> Closeness:
-        if not self.cards:
-            return Closeness.NO_SUCH_HARDWARE
-        if len(self.passed) >= self.count or "NumaNotFit" in refusals:
-            return Closeness.MISALIGNED
-        if self.demand.memory > max([card.memory for card in self.cards]):
-            return Closeness.TOO_SMALL
-        return max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in refusals], default=Closeness.TOO_SMALL)

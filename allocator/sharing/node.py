@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
+from allocator.model.report import Notice
 from allocator.model.resource import Grant
 from allocator.sharing.cards import MAX_CARDS, Card, Share, holdings
 from allocator.sharing.fit import Ask, Attempt
@@ -28,7 +29,7 @@ class CardGrant(Grant):
 class NodeCards:
     def __init__(self, node: Node, pods: Iterable[Pod]) -> None:
         self.node = node
-        self.problems: list[tuple[Node | Pod, str]] = []
+        self.problems: list[tuple[Node | Pod, Notice]] = []
         self.registered: dict[str, tuple[Card, Vendor]] = {}
         self.grants: dict[str, tuple[Pod, CardGrant]] = {}
         for vendor in dict.fromkeys(vendors().values()):
@@ -37,13 +38,16 @@ class NodeCards:
                     raise InputError(f"there are more cards than the limit of {MAX_CARDS}")
                 self.registered |= {card.id: (card, vendor) for card in cards}
             except InputError as error:
-                self.problems.append((node, f"its {vendor.name} cards cannot be read: {error}"))
+                self._note(node, f"The {vendor.name} cards of {node.name} cannot be read", error)
         for pod in pods:
             try:
                 self.grants[pod.key] = pod, CardGrant(shares=recorded_shares(pod))
             except InputError as error:
-                self.problems.append((pod, f"what it holds cannot be read, and is not counted: {error}"))
+                self._note(pod, f"What {pod.key} holds cannot be read, and is not counted", error)
         self.settle()
+
+    def _note(self, owner: Node | Pod, effect: str, error: InputError) -> None:
+        self.problems.append((owner, Notice("malformed_annotation", f"{effect}: {error}.")))
 
     def settle(self) -> None:
         """Work out all that follows from the grants."""
@@ -59,8 +63,9 @@ class NodeCards:
                 card.healthy &= bool(held.instances) == (card.mode == "mig")  # HAMi shuns a card in doubt.
                 self.spent[pod.namespace, vendor, "memory"] += held.memory
                 self.spent[pod.namespace, vendor, "cores"] += held.cores
-            for share in filter(lambda share: share.info, shares):
-                self.cards[share.card].info = {**self.cards[share.card].info, **(share.info or {})}
+            for share in shares:
+                if share.info:
+                    self.cards[share.card].info = {**self.cards[share.card].info, **share.info}
         rows = [(c.used_slots, c.used_cores, c.used_memory, c.slots, c.cores, c.memory) for c in self.cards.values()]
         sums = tuple(map(sum, zip(*rows, strict=True)))
         self.score = fullness(sums[:3], sums[3:]) if rows else 0
@@ -83,13 +88,12 @@ class NodeCards:
             at.quota = quota_left(ask.namespace, ask.vendor) if ask.namespace else None
             if not at.run():
                 if not self.cards:
-                    at.fail(
-                        "node unregistered", next((text for _, text in self.problems), "HAMi knows of no card there")
-                    )
+                    at.fail("node unregistered", self.problems[0][1].message[:-1] if self.problems else "")
                 return at
             done.append(at)
             after = at.take(cards)
-            left |= {} if ask.init else {ask.vendor: after}
+            if not ask.init:
+                left[ask.vendor] = after
         score = self.score + sum(
             vendor.bonus([at for at in done if at.vendor is vendor], list(self.cards.values()))
             for vendor in {ask.vendor for ask in need}

@@ -38,7 +38,7 @@ def _demand(pod: Pod, container: Container, vendor: Vendor) -> Demand:
             given[role] = vendor.mebibytes(amounts[name]) if role == "memory" else amounts[name].value
             if not 0 <= given[role] <= MAX_AMOUNT:
                 unit = f" (it counts in units of {vendor.memory_unit} MiB, not bytes)" * (role == "memory")
-                raise InputError(f"{name}: {amounts[name]} overflows{unit}, so HAMi would drop the whole request")
+                raise InputError(f"{name}: {amounts[name]} is out of range{unit}, so HAMi would drop the request")
     if not pod.metadata.uid:  # Only the API server gives one, so a pod that has it is past admission.
         vendor.admit(given, pod)
     return vendor.demand(given)

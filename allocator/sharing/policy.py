@@ -16,7 +16,7 @@ SORT_KEYS: dict[str, Callable[[Card, float], float]] = {
     "the higher NUMA node": lambda card, _: -card.numa,
     "the lower NUMA node": lambda card, _: card.numa,
     "fewer slots in use": lambda card, _: card.used_slots,
-    "the higher index": lambda card, _: -card.index,
+    "the higher index": lambda card, _: -card.index if card.indexed else 0,
 }
 _FULLER, _EMPTIER, _HIGH_NUMA, _LOW_NUMA, _IDLER, _HIGH_INDEX = SORT_KEYS
 

@@ -2,24 +2,28 @@
 
 import math
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from typing import ClassVar
 
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
-from allocator.model.report import Notice, PodResult
-from allocator.sharing.explain import choice, refusal
+from allocator.model.quantity import Quantity
+from allocator.model.report import PodResult
+from allocator.sharing.causes import explained, refusal
 from allocator.sharing.fit import Attempt
 from allocator.sharing.inventory import CardView
 from allocator.sharing.node import CardGrant, NodeCards
+from allocator.sharing.placement import choice, overcommitment, traps
 from allocator.sharing.pods import Need, askers, need_of
-from allocator.sharing.traps import overcommitment, placement_traps, request_traps
 from allocator.sharing.vendor import Vendor, vendors
 
 _SCHEDULER = "hami-scheduler"
 _NODE_SIGNS = "hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity"
+
+
+def _has_bonus(need: Need) -> bool:
+    return any(type(ask.vendor).bonus is not Vendor.bonus for ask in need)
 
 
 class CardResource:
@@ -28,13 +32,17 @@ class CardResource:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self._nodes: dict[str, NodeCards] = {}
+        self._quotas: dict[str, list[dict[str, Quantity]]] = {}
+        for quota in cluster.of(ResourceQuota).values():
+            if any(key.startswith("limits.") and "/" in key for key in quota.spec.hard):
+                self._quotas.setdefault(quota.namespace, []).append(quota.spec.hard)
         self._quota_left: dict[tuple[str, Vendor], tuple[float, float]] = {}
         self._assigned: dict[str, list[Pod]] = {}
         self._schedulers = set()  # An installation may rename its scheduler, which shows in the pods that it placed.
         for pod in cluster.pods.values():
-            if (node := pod.metadata.annotations.get("hami.io/vgpu-node")) or pod.spec.scheduler_name == _SCHEDULER:
+            if (node := pod.metadata.annotations.get("hami.io/vgpu-node", "")) or pod.spec.scheduler_name == _SCHEDULER:
                 self._schedulers.add(pod.spec.scheduler_name)
-            if node and pod.is_bound:  # One that still waits is placed afresh in its turn.
+            if node in cluster.nodes and pod.is_bound:  # One that still waits is placed afresh in its turn.
                 self._assigned.setdefault(node, []).append(pod)
         keys = (key for node in cluster.nodes.values() for key in node.metadata.annotations)
         self.in_use = bool(self._schedulers) or any(key.startswith(_NODE_SIGNS) for key in keys)
@@ -53,20 +61,11 @@ class CardResource:
         owners = pod, self.cluster.of(Namespace).get(pod.namespace, pod)
         return all(owner.metadata.labels.get("hami.io/webhook") != "ignore" for owner in owners)
 
-    @cached_property
-    def _limits(self) -> dict[str, dict[str, int]]:
-        limits: dict[str, dict[str, int]] = {}
-        for quota in self.cluster.of(ResourceQuota).values():
-            for key, amount in quota.spec.hard.items():
-                if key.startswith("limits.") and (name := key.removeprefix("limits.")) in vendors():
-                    known = limits.setdefault(quota.namespace, {})
-                    known[name] = min(amount.value, known.get(name, amount.value))
-        return limits
-
     def _quota(self, namespace: str, vendor: Vendor) -> tuple[float, float]:
         def left(role: str, unit: int) -> float:
-            limit = self._limits[namespace].get(vendor.resources.get(role, ""), math.inf) * unit
-            return limit - sum(self.on(node).spent[namespace, vendor, role] for node in self.cluster.nodes)
+            key = f"limits.{vendor.resources.get(role)}"
+            limit = min((hard[key].value for hard in self._quotas[namespace] if key in hard), default=math.inf)
+            return limit * unit - sum(self.on(node).spent[namespace, vendor, role] for node in self.cluster.nodes)
 
         if (namespace, vendor) not in self._quota_left:
             self._quota_left[namespace, vendor] = left("memory", vendor.memory_unit), left("cores", 1)
@@ -81,23 +80,29 @@ class CardResource:
         return tuple(map(self.on(node).view, self.on(node).cards)) if self.in_use else ()
 
     def need(self, pod: Pod) -> Need | Cause | None:
-        return need_of(pod, pod.namespace * (pod.namespace in self._limits)) if self._is_hamis(pod) else None
+        return need_of(pod, pod.namespace if pod.namespace in self._quotas else "") if self._is_hamis(pod) else None
 
     def best_first(self, need: Need) -> Iterator[str] | None:
-        """Nodes by falling rank, less some that cannot fit. None if the rank depends on the cards taken."""
-        if any(type(ask.vendor).bonus is not Vendor.bonus for ask in need):
+        """The nodes with cards, by falling rank. None if the rank depends on the cards taken."""
+        if _has_bonus(need):
             return None
         scores = {node: state.score for node in self.cluster.nodes if (state := self.on(node)).cards}
         return iter(sorted(scores, key=scores.__getitem__, reverse=need[0].policy.for_nodes != "spread"))
 
+    def best(self, need: Need) -> tuple[str, CardGrant] | None:
+        """HAMi's choice, looking at cards alone."""
+        verdicts = ((node, self.fit(need, node)) for node in (self.best_first(need) or self.cluster.nodes))
+        fits = ((node, verdict) for node, verdict in verdicts if isinstance(verdict, CardGrant))
+        return max(fits, key=lambda each: each[1].rank, default=None) if _has_bonus(need) else next(fits, None)
+
     def fit(self, need: Need, node: str) -> CardGrant | Cause:
         verdict = self.on(node).fit(need, self._quota)
-        return verdict.cause() if isinstance(verdict, Attempt) else verdict
+        return refusal(verdict) if isinstance(verdict, Attempt) else verdict
 
     def explain(self, need: Need, node: str) -> Cause:
         verdict = self.on(node).fit(need, self._quota)
         assert isinstance(verdict, Attempt), "only a refusal is explained"
-        return refusal(verdict)
+        return explained(verdict)
 
     def holders(self, need: Need, node: str) -> Collection[str]:
         return {held.pod: None for ask in need for card in self.on(node).best_first(ask) for _, held in card.holders}
@@ -116,14 +121,14 @@ class CardResource:
     def _changed(self, pod: Pod, node: str) -> Collection[str]:
         self.on(node).settle()
         self._quota_left.clear()
-        return [other for other in self.cluster.nodes if other != node] if pod.namespace in self._limits else ()
+        return [other for other in self.cluster.nodes if other != node] if pod.namespace in self._quotas else ()
 
     def record(self, pod: Pod, node: str, grant: CardGrant, result: PodResult) -> None:
         state = self.on(node)
-        found = [Notice("malformed_annotation", f"{of.KIND} {of.key}: {text}.") for of, text in state.problems]
+        found = [notice for _, notice in state.problems]
         for at in grant.attempts:
             name = at.ask.container
             result.cards[f"{name} ({at.vendor.name})" if name in result.cards else name] = choice(at)
-            found += [*request_traps(pod, at.ask, {c.model for c in at.chosen}), *placement_traps(at.ask, at.chosen)]
+            found += traps(pod, at.ask, at.chosen)
             found += [notice for card in at.chosen for notice in overcommitment(state.view(card.id))]
         result.warnings += dict.fromkeys(found)

@@ -3,7 +3,6 @@
 from allocator import cpu, readers
 from allocator.cel import CompileError, EvaluationError, compile_selector
 from allocator.model.base import from_plain
-from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
@@ -20,13 +19,11 @@ def fit(question):
     cluster = Cluster([*read_objects(question["objects"]), pod])
     cards = CardResource(cluster)
     need = cards.need(pod)
-    verdicts = {node: cards.fit(need, node) for node in cluster.nodes}
-    grants = {node: verdict for node, verdict in verdicts.items() if not isinstance(verdict, Cause)}
-    if not grants:
-        return {"node": None, "reasons": {node: dict(cause.reasons) for node, cause in verdicts.items()}}
-    node = max(grants, key=lambda node: grants[node].rank)
+    if (best := cards.best(need)) is None:
+        return {"node": None, "reasons": {node: dict(cards.fit(need, node).reasons) for node in cluster.nodes}}
+    node, grant = best
     devices = {}
-    for share in grants[node].shares:
+    for share in grant.shares:
         devices.setdefault(share.container, []).append({"id": share.card, "memory": share.memory, "cores": share.cores})
     return {"node": node, "devices": devices}
 

@@ -9,7 +9,8 @@ from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Card
-from allocator.sharing.fit import SHORT, Attempt
+from allocator.sharing.causes import SHORT
+from allocator.sharing.fit import Attempt
 from allocator.sharing.inventory import CardView
 from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, largest_group_first, names, togetherness
 

@@ -52,10 +52,9 @@ class Drs(Vendor):
         found = decode(node.metadata.annotations, self.register, _Registered, _Registered())
         named = filter(None, (re.fullmatch(r"([1-9]\d{0,3})g\.(\d{1,4})gb", name.lower()) for name in found.profiles))
         sizes = sorted((int(name[1]), int(name[2]) * 1024, name[0]) for name in named)
-        profiles = tuple(
-            Profile(name, size, math.ceil(100 * slices / sizes[-1][0]), slices) for slices, size, name in sizes
-        )
-        card = Card("", 0, self.name, 0, max((size[1] for size in sizes), default=0), 100, True, profiles=profiles)
+        profiles = tuple(Profile(name, mib, math.ceil(100 * n / sizes[-1][0]), n) for n, mib, name in sizes)
+        memory = max((profile.memory for profile in profiles), default=0)
+        card = Card("", model=self.name, memory=memory, cores=100, healthy=True, profiles=profiles)
         prefix = f"{node.name}-enflame-drs"
         return [replace(card, id=f"{prefix}-{d.index}", index=d.index, slots=d.capacity) for d in found.devices]
 

@@ -26,7 +26,7 @@ def _across_wings(usable: list[int], count: int) -> list[int]:
 
 class Winged(Vendor):
     id_filters = filter_keys("baidu.com"), filter_keys("hami.io", "xpu-uuid", "no-use")
-    linked_sets = [*([index] for index in range(8)), *_LINKS, *_SQUARES, [0, 1, 2, 3], [4, 5, 6, 7], [*range(8)]]
+    linked_sets = [*_LINKS, *_SQUARES, [0, 1, 2, 3], [4, 5, 6, 7], [*range(8)]]
 
     def choose(self, at: Attempt) -> list[Card]:
         passed = at.walk()
@@ -44,9 +44,9 @@ class Winged(Vendor):
         return within or [usable[index] for index in _across_wings(list(usable), at.count)]
 
 
-def _raggedness(cards: Sequence[Card]) -> int:
-    left = sum(card.index < 4 for card in cards)
-    return sum({4: 0, 1: 2}.get(size, 1) for size in (left, len(cards) - left)) if cards else 1
+def _raggedness(indexes: set[int]) -> int:
+    left = sum(index < 4 for index in indexes)
+    return sum({4: 0, 1: 2}.get(size, 1) for size in (left, len(indexes) - left)) if indexes else 1
 
 
 class Kunlun(Winged):
@@ -61,7 +61,7 @@ class Kunlun(Winged):
         return replace(self.want(card, at), cores=card.cores)
 
     def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
-        taken, busy = [card for at in attempts for card in at.chosen], [card for card in before if card.used_slots]
+        taken, busy = {c.index for at in attempts for c in at.chosen}, {c.index for c in before if c.used_slots}
         return {-1: 3000, 0: 2000, 2: 0}.get(_raggedness(taken) - _raggedness(busy), 1000)
 
 

@@ -20,12 +20,8 @@ _TABLES = {"binpack": "metax-tech.com/gpu.topology.losses", "spread": "metax-tec
 
 
 class MetaxGpu(Vendor):
-    name, allocated, resources = (
-        "Metax-GPU",
-        "hami.io/metax-gpu-devices-allocated",
-        names("metax-tech.com", count="gpu"),
-    )
-    default_cores, checks = 100, (HEALTH, *ACCESS, *ROOM, SAME_CARD)
+    name, allocated = "Metax-GPU", "hami.io/metax-gpu-devices-allocated"
+    resources, default_cores, checks = names("metax-tech.com", count="gpu"), 100, (HEALTH, *ACCESS, *ROOM, SAME_CARD)
 
     def cards(self, node: Node) -> list[Card]:
         return self.like_cards(node, "metax", self.capacity(node), slots=1, memory=65536, cores=100)
@@ -39,14 +35,12 @@ class MetaxGpu(Vendor):
         return 2000 - loss if key in annotations else 0
 
 
-class _Registered(
-    Card, rename={"id": "uuid", "slots": "totalDevCount", "memory": "totalVRam", "cores": "totalCompute"}
-):
-    id: str
-    slots: Amount = 0
-    memory: Amount = 0
-    cores: Amount = 0
-    healthy: bool = False
+class _Registered(Card):
+    id: str = field(name="uuid")
+    slots: Amount = field(default=0, name="totalDevCount")
+    memory: Amount = field(default=0, name="totalVRam")
+    cores: Amount = field(default=0, name="totalCompute")
+    healthy: bool = field(default=False, name="healthy")
     qos: str = field(default="", name="qosPolicy")
     zone: Amount = field(default=0, name="linkZone")
 
@@ -63,7 +57,7 @@ def _classes_clash(card: Card, at: Attempt) -> bool:
 
 def _qos_clashes(card: Card, at: Attempt) -> bool:
     wanted = (at.want.info or {}).get("qos")
-    return bool(card.used_slots and wanted and card.info["qos"] not in ("", wanted))
+    return bool(card.used_slots and wanted and card.info.get("qos", "") not in ("", wanted))
 
 
 def _zones(cards: Iterable[Card]) -> list[list[Card]]:
@@ -78,7 +72,8 @@ class MetaxSgpu(Vendor):
         HEALTH._replace(reason="CardUnhealthy"),
         Check("CardAppClassMismatch", "runs pods of an app class that this one may not join", _classes_clash),
         Check("CardQosPolicyMismatch", "is shared under the QoS policy {card.info[qos]}", _qos_clashes),
-        *(*ACCESS, MEMORY),
+        *ACCESS,
+        MEMORY,
         *(check._replace(applies=lambda _, policy: policy.get(APP_CLASS) != "online") for check in ROOM[1:]),
     )
 
@@ -109,7 +104,7 @@ class MetaxSgpu(Vendor):
             passed = sorted(passed, key=lambda card: ((pods := _classes(card))[1] > 0 == pods[0], pods))
         elif len(passed) > at.count and not app_class and at.demand.cores == 100:
             at.rule = "whole cards come from the smallest link zone that suffices"
-            spread = [card for zone in _zones(passed) for card in zone] + [c for c in passed if not c.info["zone"]]
+            spread = [card for zone in _zones(passed) for card in zone] + [c for c in passed if not c.info.get("zone")]
             passed = next((zone for zone in _zones(passed) if len(zone) >= at.count), spread)
         return passed[: at.count]
 

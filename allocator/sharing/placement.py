@@ -1,0 +1,60 @@
+"""What is reported of a placement: the cards' scores, the tie-break, and what HAMi's users would not expect."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from allocator.model.pods import Pod
+from allocator.model.report import CardChoice, CardScore, CardTaken, Notice
+from allocator.sharing.cards import Card
+from allocator.sharing.fit import Ask, Attempt
+from allocator.sharing.inventory import CardView
+
+
+def choice(at: Attempt) -> CardChoice:
+    verdicts = {card.id: check.reason for card, check in at.refused} | {card.id: "taken" for card in at.chosen}
+    scores, taken = [], []
+    for card in at.cards:
+        verdict = verdicts.get(card.id, "not needed")
+        scores.append(CardScore(card.id, card.index, card.numa, round(at.ask.score(card), 2), verdict))
+    for card, share in zip(at.chosen, at.shares, strict=True):
+        mig = "".join(f"{each.profile} at slot {each.start}" for each in share.instances)
+        taken.append(CardTaken(card.id, card.index, card.model, share.memory, share.cores, mig))
+    rival = next((card for card in at.cards if card.id not in verdicts), None)
+    return CardChoice(tuple(taken), tuple(scores), at.policy.name, _tie_break(at, at.chosen[-1], rival))
+
+
+def _tie_break(at: Attempt, card: Card, rival: Card | None) -> str:
+    if rival is None or at.rule:
+        return f"The rule here is that {at.rule}." if rival else "No other card would do."
+    places = zip(at.policy.order, at.ask.place(card), at.ask.place(rival), strict=True)
+    key = next((key for key, ours, theirs in places if ours != theirs), "the later place in HAMi's list")
+    scores = f"{at.ask.score(card):.2f} against {at.ask.score(rival):.2f}"
+    return f"Card {card.index} comes before card {rival.index} (scores {scores}) because it has {key}."
+
+
+def traps(pod: Pod, ask: Ask, given: Sequence[Card], other_models: Iterable[str] = ()) -> Iterator[Notice]:
+    """About one container, the cards that it was given, and the models that it might be."""
+    name, first = ask.vendor.name, (*pod.spec.init_containers, *pod.spec.containers)[0]
+    if name == "NVIDIA" and not any(map(first.resources.effective_requests.get, ask.vendor.resources.values())):
+        effect = "frees an app container's share when init ends" if pod.spec.init_containers else "shifts the others"
+        message = f"Container {first.name} comes first and has no card, so HAMi omits its allocation entry"
+        yield Notice("allocation_entries_shift", f"{message} and {effect}.")
+    for model in sorted({*other_models, *(card.model for card in given)}):  # HAMi matches types by substring.
+        if re.search(rf"{re.escape(name)}(?<=\d)-\d+$", model):
+            yield Notice("wrong_chip", f"Container {ask.container} asks for {name}, and HAMi also gives it {model}.")
+        for key in ask.vendor.type_filter:
+            for word in ask.policy.lists.get(key, ()):
+                if wider := re.search(rf"{re.escape(word)}(?<=\d)\d+", model, re.IGNORECASE):
+                    yield Notice("type_filter_too_wide", f"{key}: {word} also matches the {wider[0]} in {model}.")
+    indexes = sorted(card.index for card in given)
+    if given[1:] and ask.vendor.linked_sets and indexes not in ask.vendor.linked_sets:
+        message = f"Cards {', '.join(map(str, indexes))} lie across the wings with no links between them"
+        yield Notice("cards_across_wings", f"{message}: HAMi takes wings from its sorted list, not from indexes.")
+
+
+def overcommitment(card: CardView) -> Iterator[Notice]:
+    amounts = ("slots", "slots"), ("memory", "MiB"), ("cores", "cores")
+    for amount, unit in () if card.mig_slots else amounts:  # Hardware keeps MIG instances apart.
+        if (used := sum(getattr(held, amount) for held in card.holdings)) > (total := getattr(card, amount)):
+            pods = ", ".join(held.pod for held in card.holdings)
+            yield Notice("card_overcommitted", f"Card {card.id} has {used:,} of {total:,} {unit} in use, by {pods}.")

@@ -7,11 +7,14 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from dra_web.charts.wording import decimal
+
 register = template.Library()
+register.filter("number", decimal)
 
 _STATES_BY_TONE = {
     "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success"),
-    "info": ("running", "allocated", "shared", "info"),
+    "info": ("running", "allocated", "shared", "bound", "info"),
     "warn": ("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
     "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready"),
 }
@@ -22,11 +25,6 @@ _TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in s
 def tone(state: str) -> str:
     """The class that colours a state. One that is not listed stays grey."""
     return _TONES.get(state.lower(), "")
-
-
-@register.filter
-def number(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
 
 
 @register.simple_tag
@@ -44,16 +42,16 @@ def bar(used: float, total: float) -> SafeString:
 def usage(used: float, total: float, unit: str = "") -> SafeString:
     """For a table cell: "used / total" over a thin bar."""
     markup = '<span class="usage"><span>{} <span class="muted">/ {} {}</span></span>{}</span>'
-    return format_html(markup, number(used), number(total), unit, bar(used, total))
+    return format_html(markup, decimal(used), decimal(total), unit, bar(used, total))
 
 
 @register.inclusion_tag("components/tile.html")
 def tile(
-    label: str, used: float, total: float, unit: str, free: float | None = None, href: str = ""
+    label: str, used: float, total: float, unit: str, free: float | None = None, href: str = "", note: str = ""
 ) -> dict[str, object]:
     """Leads with what is free, which taints and counters can make less than what is unused."""
     still_free = max(0, total - used) if free is None else free
-    return {"label": label, "used": used, "total": total, "unit": unit, "free": still_free, "href": href}
+    return {"label": label, "used": used, "total": total, "unit": unit, "free": still_free, "href": href, "note": note}
 
 
 @register.simple_tag
@@ -71,3 +69,15 @@ def command(text: str) -> SafeString:
 def cluster_tab(context: Context, url_name: str, label: str) -> SafeString:
     current = SafeString(' aria-current="page"' if context.get("tab") == url_name else "")
     return format_html('<a href="{}"{}>{}</a>', reverse(url_name, args=[context["cluster"].name]), current, label)
+
+
+@register.simple_tag(takes_context=True)
+def sort_header(context: Context, label: str, field: str, first: str = "") -> SafeString:
+    """A column's heading that sorts by it. With `first="-"`, the first click puts the largest on top."""
+    query = context["request"].GET.copy()
+    query.pop("page", None)
+    order = {field: "ascending", f"-{field}": "descending"}.get(query.get("ordering"), "none")
+    query["ordering"] = {"ascending": "-", "descending": "", "none": first}[order] + field
+    return format_html(
+        '<th scope="col" aria-sort="{}"><a href="?{}#results">{}</a></th>', order, query.urlencode(), label
+    )

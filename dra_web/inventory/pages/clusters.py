@@ -1,0 +1,33 @@
+"""The list of clusters, loading the demo, and deleting a cluster."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from dra_web.accounts.access import requires
+from dra_web.accounts.models import Role
+from dra_web.demo import load_demo
+from dra_web.inventory.models import Cluster
+from dra_web.inventory.pages.uploads import new_cluster
+from dra_web.pages import find_cluster, page_of, render_tab
+
+
+def clusters(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, Cluster.objects.all())
+    return render(request, "inventory/clusters.html", {"page": page}) if page else new_cluster(request)
+
+
+@require_POST
+def demo(request: HttpRequest) -> HttpResponse:
+    return redirect("cluster", load_demo().name)
+
+
+@requires(Role.ADMIN)
+def delete(request: HttpRequest, cluster: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    if request.method != "POST":
+        return render_tab(request, "inventory/delete.html", row, "")
+    row.delete()
+    messages.success(request, f"Deleted {row.name}.")
+    return redirect("clusters")

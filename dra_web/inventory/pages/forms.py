@@ -1,0 +1,43 @@
+"""The forms that take files."""
+
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from dra_web.inventory.models import Cluster
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, value: Any, initial: Any = None) -> "list[UploadedFile[bytes]]":
+        clean_one = super().clean
+        return [clean_one(each, initial) for each in value or [None]]
+
+
+class UploadForm(forms.Form):
+    file = _FilesField(allow_empty_file=True, error_messages={"required": "Choose at least one file."})
+    node = forms.CharField(required=False, label="One node", widget=forms.TextInput({"placeholder": "gpu-node-1"}))
+    selector = forms.CharField(
+        required=False,
+        label="Or all nodes with these labels",
+        widget=forms.TextInput({"placeholder": "node.kubernetes.io/instance-type=h100"}),
+    )
+    replace = forms.BooleanField(
+        required=False,
+        label="This is a full snapshot",
+        help_text="Objects that the files lack are removed. Otherwise the files add to what is there.",
+    )
+
+
+class ClusterForm(forms.ModelForm[Cluster]):
+    class Meta:
+        model = Cluster
+        fields = ["name"]
+        labels = {"name": "Cluster name"}
+        error_messages = {"name": {"unique": "A cluster has this name already."}}

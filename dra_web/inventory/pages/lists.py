@@ -1,0 +1,58 @@
+"""The searchable lists. They take the same query parameters as the API's."""
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+
+from allocator.model.errors import InputError
+from dra_web.inventory.filtersets import NodeFilter, ObjectFilter
+from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice
+from dra_web.pages import PAGE_SIZE, find_cluster, page_of, render_tab
+from dra_web.runs.results import latest_baseline, verdicts_for
+
+
+def node_list(request: HttpRequest, cluster: Cluster, size: int = PAGE_SIZE) -> dict[str, object]:
+    """What inventory/parts/nodes.html shows. Its one search box takes a name or a label selector."""
+    query = request.GET.dict()
+    if any(sign in query.get("q", "") for sign in "=!("):
+        query["selector"] = query.pop("q")
+    context: dict[str, object] = {"device_types": [(usage.type, usage.type) for usage in cluster.types]}
+    try:
+        return context | {"page": page_of(request, NodeFilter(query, cluster.nodes.all()).qs, size)}
+    except InputError as error:
+        return context | {"search_problem": error.problem}
+
+
+def nodes(request: HttpRequest, cluster: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    return render_tab(request, "inventory/nodes.html", row, "nodes", **node_list(request, row))
+
+
+def pods(request: HttpRequest, cluster: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    page = page_of(request, ObjectFilter(request.GET, Pod.objects.current(row)).qs)
+    baseline = latest_baseline(row)
+    is_fresh = baseline and baseline.revision == row.revision
+    verdicts = verdicts_for(baseline if is_fresh else None, [pod.key for pod in page])
+    rows = [(pod, verdicts.get(pod.key)) for pod in page]
+    return render_tab(request, "inventory/pods.html", row, "pods", page=page, rows=rows, states=Pod.State.choices)
+
+
+def claims(request: HttpRequest, cluster: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    page = page_of(request, ObjectFilter(request.GET, Claim.objects.current(row)).qs)
+    return render_tab(request, "inventory/claims.html", row, "claims", page=page, states=Claim.State.choices)
+
+
+def slices(request: HttpRequest, cluster: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    page = page_of(request, ObjectFilter(request.GET, Slice.objects.current(row)).qs)
+    return render_tab(request, "inventory/slices.html", row, "slices", page=page, states=Slice.State.choices)
+
+
+def topologies(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, text = find_cluster(cluster), request.GET.get("q", "").strip()
+    found = Attachment.objects.current(row).select_related("topology")
+    if text:
+        fields = ("node", "selector", "topology__file", "topology__format")
+        found = found.filter(Q(*((f"{field}__icontains", text) for field in fields), _connector=Q.OR))
+    return render_tab(request, "inventory/topologies.html", row, "topologies", page=page_of(request, found))

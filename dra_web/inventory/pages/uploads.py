@@ -1,0 +1,78 @@
+"""Uploading files to a new cluster or to one that is there."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from allocator.model.errors import InputError
+from dra_web.inventory.importing import import_upload
+from dra_web.inventory.models import Attachment, Cluster
+from dra_web.inventory.pages.forms import ClusterForm, UploadForm
+from dra_web.inventory.uploads import Upload
+from dra_web.pages import find_cluster, page_of, render_tab
+from dra_web.runs.models import Run
+from dra_web.runs.uploads import accept_upload
+
+_IMPORTS_SHOWN = 10
+
+
+def new_cluster(request: HttpRequest) -> HttpResponse:
+    naming, form = ClusterForm(request.POST or None), _upload_form(request)
+    if naming.is_valid() and form.is_valid():
+        cluster = naming.save()
+        if response := _accept(request, cluster, form):
+            return response
+        cluster.delete()
+    context = {"naming": naming, "form": form, "is_first": not Cluster.objects.exists()}
+    return render(request, "inventory/new_cluster.html", context)
+
+
+def upload(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, form = find_cluster(cluster), _upload_form(request)
+    if form.is_valid() and (response := _accept(request, row, form)):
+        return response
+    page = page_of(request, row.revisions.defer("usage"), _IMPORTS_SHOWN)
+    return render_tab(request, "inventory/upload.html", row, "upload", form=form, page=page)
+
+
+@require_POST
+def detach(request: HttpRequest, cluster: str, attachment: int) -> HttpResponse:
+    row = find_cluster(cluster)
+    found = get_object_or_404(Attachment.objects.current(row), pk=attachment)
+    import_upload(row, Upload(detached=(found.pk,)), author=request.user.get_username())
+    messages.success(request, f"Removed {found}.")
+    return redirect("topologies", row.name)
+
+
+def _upload_form(request: HttpRequest) -> UploadForm:
+    if request.method == "POST":
+        return UploadForm(request.POST, request.FILES)
+    return UploadForm(initial={"node": request.GET.get("node")})
+
+
+def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpResponse | None:
+    """Leads to where the upload shows or, if it is refused, puts the cause on the form."""
+    given = form.cleaned_data
+    try:
+        accepted = accept_upload(
+            cluster,
+            [(file.name, file.read()) for file in given["file"]],
+            node=given["node"],
+            selector=given["selector"],
+            replace=given["replace"],
+            author=request.user.get_username(),
+        )
+    except InputError as error:
+        form.add_error(None, str(error))
+        return None
+    if isinstance(accepted, Run):
+        return redirect("run", accepted.pk)
+    summary = render_to_string("inventory/parts/import_summary.txt", {"revision": accepted}).strip()
+    messages.add_message(request, messages.SUCCESS if accepted.read else messages.WARNING, summary)
+    for warning in accepted.warnings:
+        messages.warning(request, warning)
+    if given["node"] and cluster.nodes.filter(name=given["node"]).exists():
+        return redirect("node", cluster.name, given["node"])
+    return redirect("topologies" if given["node"] or given["selector"] else "cluster", cluster.name)

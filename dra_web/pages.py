@@ -1,0 +1,25 @@
+"""What the views of all pages share."""
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from dra_web.inventory.models import Cluster
+
+PAGE_SIZE = 50
+
+
+def find_cluster(name: str) -> Cluster:
+    return get_object_or_404(Cluster, name=name)
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def render_tab(request: HttpRequest, template: str, cluster: Cluster, tab: str, **context: object) -> HttpResponse:
+    """Renders a template that extends cluster_base.html."""
+    return render(request, template, {"cluster": cluster, "tab": tab, **context})

@@ -1,0 +1,1 @@
+"""The pages that start runs and show their results."""

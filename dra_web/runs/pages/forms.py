@@ -1,0 +1,128 @@
+"""The options of a simulation, and what a CPU assignment is asked to do."""
+
+import re
+from collections.abc import Iterable
+
+from django import forms
+from msgspec.structs import replace
+
+from allocator.cpu.policy import CLOSEST, options_turned_on
+from allocator.cpu.views import AssignmentRequest, PolicyChoice
+from allocator.model.base import from_plain
+from allocator.model.cpuset import MAX_CPU_ID, parse_cpuset
+from allocator.model.errors import InputError
+from allocator.model.gates import FeatureGates
+from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.pods import Pod
+from allocator.scheduling.options import DEFAULT_OPTIONS, Options
+
+
+def _choices(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(name, name) for name in names]
+
+
+class SimulationForm(forms.Form):
+    scoring = forms.ChoiceField(
+        label="Node scoring",
+        choices=[
+            ("least-allocated", "Spread pods (least allocated)"),
+            ("most-allocated", "Pack pods (most allocated)"),
+        ],
+        initial=DEFAULT_OPTIONS.scoring,
+    )
+    gates_off = forms.MultipleChoiceField(
+        label="Turn off feature gates",
+        choices=_choices(FeatureGates.names()),
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+    def options(self) -> Options:
+        gates = FeatureGates.from_names(dict.fromkeys(self.cleaned_data["gates_off"], False))
+        return Options(gates=gates, scoring=self.cleaned_data["scoring"])
+
+
+class PolicyForm(forms.Form):
+    """Its fields are those of a PolicyChoice."""
+
+    options = forms.MultipleChoiceField(
+        label="CPU policy options",
+        choices=list(CPU_POLICY_OPTIONS.items()),
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    topology_policy = forms.ChoiceField(choices=_choices(TOPOLOGY_POLICIES))
+    topology_scope = forms.ChoiceField(label="Scope", choices=_choices(TOPOLOGY_SCOPES))
+    prefer_closest_numa_nodes = forms.BooleanField(label=CLOSEST, required=False)
+    reserved_cpus = forms.CharField(
+        label="Reserved CPUs", required=False, widget=forms.TextInput({"placeholder": "As on the node"})
+    )
+
+    def clean_reserved_cpus(self) -> str | None:
+        text: str = self.cleaned_data["reserved_cpus"]
+        try:
+            parse_cpuset(text)
+        except InputError as error:
+            raise forms.ValidationError(error.problem) from None
+        return text or None
+
+    def choice(self) -> PolicyChoice:
+        return replace(PolicyChoice(**self.cleaned_data), options=tuple(self.cleaned_data["options"]))
+
+
+def own_choice(settings: KubeletSettings) -> PolicyChoice:
+    return PolicyChoice(
+        options=options_turned_on(settings.cpu_manager_policy_options),
+        topology_policy=settings.topology_manager_policy,
+        topology_scope=settings.topology_manager_scope,
+        prefer_closest_numa_nodes=CLOSEST in options_turned_on(settings.topology_manager_policy_options),
+    )
+
+
+class AssignmentForm(forms.Form):
+    wanted = forms.CharField(
+        label="CPUs or pods",
+        initial="8",
+        widget=forms.TextInput({"autocomplete": "off"}),
+        help_text="A number of CPUs such as 8, one for each of several pods such as 16, 8, 4, "
+        "or this cluster's pods by namespace/name.",
+    )
+    start = forms.ChoiceField(
+        label="Start from",
+        choices=[("current", "The node's current pinning"), ("empty", "An empty node")],
+    )
+    compare = forms.BooleanField(label="Compare with a second set of options", required=False)
+
+    def clean_wanted(self) -> list[int] | list[str]:
+        words = re.findall(r"[^\s,;]+", self.cleaned_data["wanted"])
+        if words and all("/" in word for word in words):
+            return words
+        if not words or not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
+            raise forms.ValidationError("Give either whole numbers of CPUs, or pods as namespace/name.")
+        counts = [int(word) for word in words]
+        if not all(1 <= count <= MAX_CPU_ID + 1 for count in counts):
+            raise forms.ValidationError(f"A number of CPUs is between 1 and {MAX_CPU_ID + 1:,}.")
+        return counts
+
+    def request(self, node: str, choices: tuple[PolicyChoice, ...]) -> AssignmentRequest:
+        wanted, start = self.cleaned_data["wanted"], self.cleaned_data["start"]
+        if isinstance(wanted[0], str):
+            return AssignmentRequest(node, pod_keys=tuple(wanted), start=start, choices=choices)
+        if len(wanted) == 1:
+            return AssignmentRequest(node, count=wanted[0], start=start, choices=choices)
+        pods = tuple(_guaranteed_pod(f"pod-{number}", count) for number, count in enumerate(wanted, 1))
+        return AssignmentRequest(node, pods=pods, start=start, choices=choices)
+
+
+def wanted_text(request: AssignmentRequest) -> str:
+    """What to type in the form to ask for the same again."""
+    sizes = [
+        sum(cpus.value for each in pod.spec.containers if (cpus := each.resources.effective_requests.get("cpu")))
+        for pod in request.pods
+    ]
+    return ", ".join(map(str, [*request.pod_keys, *sizes] or [request.count]))
+
+
+def _guaranteed_pod(name: str, cpus: int) -> Pod:
+    container = {"name": "main", "resources": {"limits": {"cpu": cpus, "memory": "1Mi"}}}
+    return from_plain({"metadata": {"namespace": "new", "name": name}, "spec": {"containers": [container]}}, Pod)

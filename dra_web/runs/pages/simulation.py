@@ -1,0 +1,54 @@
+"""Starting a simulation, and what its page shows."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from allocator.analysis.occupancy import view_node
+from allocator.model.errors import InputError
+from dra_web.charts import node_map, placement_steps
+from dra_web.inventory.loading import load_node
+from dra_web.pages import find_cluster, page_of
+from dra_web.runs.filtersets import VerdictFilter
+from dra_web.runs.jobs import start_run
+from dra_web.runs.kinds import SIMULATE
+from dra_web.runs.models import Run
+from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.results import load_result
+
+_NODES_OFFERED = 100
+
+
+@require_POST
+def simulate(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, form = find_cluster(cluster), SimulationForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise InputError("those options are not known")
+        run = start_run(row, SIMULATE, form.options(), author=request.user.get_username())
+    except InputError as error:
+        messages.error(request, f"The run was not started: {error}.")
+        return redirect("cluster", row.name)
+    return redirect("run", run.pk)
+
+
+def result(request: HttpRequest, run: Run) -> dict[str, object]:
+    return {
+        "report": load_result(run, with_pods=False),
+        "page": page_of(request, VerdictFilter(request.GET, run.verdicts.all()).qs),
+        **_placement(run, request.GET.get("map", "")),
+    }
+
+
+def _placement(run: Run, node: str) -> dict[str, object]:
+    """The node asked for, or else the one that took the most pods."""
+    placed = run.verdicts.filter(outcome="placed").exclude(node="")
+    busiest = dict(placed.values_list("node").annotate(pods=Count("id")).order_by("-pods", "node")[:_NODES_OFFERED])
+    if not busiest:
+        return {}
+    node = node if node and placed.filter(node=node).exists() else next(iter(busiest))
+    steps = placement_steps((verdict.value for verdict in placed.filter(node=node)), node)
+    view = view_node(load_node(run.cluster, node, run.revision), node)
+    return {"map_node": node, "map_nodes": (busiest | {node: len(steps)}).items(), "chart": node_map(view, steps)}

@@ -1,0 +1,131 @@
+"""The engine's values in a few words, for a table's cell."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import get_args
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+
+from allocator.analysis.occupancy import TypeUsage
+from allocator.model.causes import Outcome, counted
+from allocator.model.claims import DeviceRequest, DeviceResult
+from allocator.model.facts import NodeFacts
+from dra_web.charts.wording import byte_size, decimal
+from dra_web.runs.kinds import title_of
+from dra_web.runs.models import Run
+
+register = template.Library()
+register.filter("bytes", byte_size)
+register.filter("counted", counted)
+register.filter("kind_title", title_of)
+
+_UNITS = {"gpu": "GPU", "nic": "NIC", "cpu": "CPU"}
+_DEVICES_NAMED = 8
+
+
+@register.filter
+def cores(millicores: int) -> float:
+    return millicores / 1000
+
+
+@register.filter
+def gibibytes(size: int) -> int:
+    return round(size / 2**30)
+
+
+@register.filter
+def unit(usage: TypeUsage) -> str:
+    return _UNITS.get(usage.kind, "device") + ("" if usage.total == 1 else "s")
+
+
+@register.filter
+def out_of_reach(usage: TypeUsage) -> str:
+    """Why used and free do not add up to the total."""
+    parts = {"stranded": usage.stranded, "unavailable": usage.unavailable}
+    return ", ".join(f"{decimal(amount)} {word}" for word, amount in parts.items() if amount >= 0.05)
+
+
+@register.filter
+def ago(moment: datetime) -> SafeString:
+    words = "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"
+    exact = f"{moment:%Y-%m-%d %H:%M:%S %Z}"
+    return format_html('<time class="nowrap" datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{decimal(seconds)} s"
+
+
+@register.filter
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items(), key=lambda item: -item[1]))
+
+
+@register.filter
+def asks(request: DeviceRequest) -> str:
+    return " or ".join(
+        f"{'all' if each.allocation_mode == 'All' else each.count} \N{MULTIPLICATION SIGN} {each.device_class_name}"
+        for each in request.alternatives.values()
+    )
+
+
+@register.filter
+def by_driver(results: Iterable[DeviceResult]) -> list[tuple[str, str]]:
+    """Each driver, and the first few of its devices."""
+    devices = defaultdict(list)
+    for result in results:
+        devices[result.driver].append(result.device)
+    return [(driver, _first_few(names)) for driver, names in devices.items()]
+
+
+def _first_few(names: list[str]) -> str:
+    more = len(names) - _DEVICES_NAMED
+    return ", ".join(names) if more <= 0 else f"{', '.join(names[:2])} and {len(names) - 2} more"
+
+
+@register.filter
+def contents(facts: NodeFacts) -> str:
+    """What a node file tells."""
+    parts = []
+    if machine := facts.machine:
+        counts = {
+            "socket": len({cpu.socket for cpu in machine.cpus}),
+            "NUMA node": len(machine.numa_nodes),
+            "CPU": len(machine.cpus),
+            "GPU": sum(device.kind == "gpu" for device in machine.devices),
+            "NIC": sum(device.kind == "nic" for device in machine.devices),
+        }
+        parts += [counted(count, noun) for noun, count in counts.items() if count]
+    if kubelet := facts.kubelet:
+        parts += [f"CPU policy {kubelet.cpu_manager_policy}", f"topology policy {kubelet.topology_manager_policy}"]
+    if facts.pins is not None:
+        parts.append(counted(len(facts.pins), "pinned container"))
+    if facts.zones:
+        parts.append(f"free resources of {counted(len(facts.zones), 'NUMA node')}")
+    return ", ".join(parts)
+
+
+@register.filter
+def outcomes(run: Run) -> list[tuple[str, int]]:
+    """Always in the same order."""
+    return [(outcome, run.outcomes[outcome]) for outcome in get_args(Outcome) if outcome in run.outcomes]
+
+
+@register.filter
+def settings(run: Run) -> str:
+    """How a run differs from the defaults, or what it was about."""
+    gates = [f"{gate} off" for gate in run.options.get("gates", ())]
+    plain = [value for value in run.options.values() if isinstance(value, str)]
+    return ", ".join([*plain, *gates])
+
+
+@register.filter
+def poll_delay(run: Run) -> int:
+    """In milliseconds: soon while the run is young, since most are short."""
+    return min(1000, 40 + round((timezone.now() - run.created).total_seconds() * 150))

@@ -1,0 +1,50 @@
+from playwright.sync_api import expect
+
+TABS = ["", "nodes/", "pods/", "claims/", "slices/", "topologies/", "runs/", "assign/", "upload/"]
+
+
+def test_a_search_and_a_grouping_survive_in_the_address(page):
+    page.goto("/clusters/demo/")
+    page.get_by_label("Group by").select_option("topology.kubernetes.io/zone")
+    page.get_by_role("searchbox").fill("node.kubernetes.io/instance-type=dpdk")
+    for _ in ("as typed", "as shared"):
+        expect(page.locator("#results tbody th")).to_have_text(["dpdk-a", "dpdk-b"])
+        expect(page.locator("#fleet dra-figure[data-ready]")).to_contain_text("west-b")
+        page.reload()
+
+
+def test_verdicts_are_filtered_and_lead_to_the_placement(page):
+    page.goto("/clusters/demo/")
+    page.get_by_label("Run options").click()
+    page.get_by_label("DRADeviceTaints", exact=True).check()
+    page.get_by_role("button", name="Run with these options").click()
+    page.get_by_role("navigation", name="Verdict").get_by_role("link", name="Placed").click()
+    page.get_by_role("searchbox").fill("transcode")
+    expect(page.locator("#results tbody th")).to_have_text(["serving/transcode-1"])
+    page.locator("#results").get_by_role("link", name="l4-a").click()
+    expect(page.locator("#placement h2")).to_have_text("Placement on l4-a")
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(open_page, demo_server):
+    page = open_page(demo_server, color_scheme="dark")
+    page.goto("/")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    page.get_by_role("button", name="Switch between light and dark").press("Enter")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_a_command_is_copied_whole(open_page, demo_server):
+    page = open_page(demo_server, permissions=["clipboard-read", "clipboard-write"])
+    page.goto("/new/")
+    page.get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == page.locator(".command pre").first.inner_text()
+
+
+def test_no_page_is_wider_than_a_phone(open_page, demo_server):
+    page = open_page(demo_server, viewport={"width": 375, "height": 740})
+    run = demo_server.run("demo")
+    for path in ["/", "/new/", f"/runs/{run['id']}/", *(f"/clusters/demo/{tab}" for tab in TABS)]:
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 375, path

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+import dra_web
+
+DEMO = Path(dra_web.__file__).parent / "demo"
+
+
+def test_sign_in_upload_open_a_node_run_and_see_the_result(open_page, start_server):
+    server = start_server()
+    page = open_page(server, signed_in=False)
+    page.goto("/")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+    page.goto(server.sign_in_link)
+    page.set_input_files("[name=file]", DEMO / "cluster/training.yaml")
+    page.get_by_label("Cluster name").fill("prod")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator(".notice")).to_contain_text("2 Node")
+    expect(page.get_by_role("row", name="research/six-gpus")).to_contain_text("Unschedulable")
+
+    page.get_by_role("link", name="h100-a", exact=True).click()
+    page.get_by_role("link", name="Add a node file").click()
+    page.set_input_files("[name=file]", sorted((DEMO / "machines/h100").iterdir()))
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#map dra-figure[data-ready]")).to_contain_text("NUMA")
+
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("button", name="Run", exact=True).click()
+    verdict = page.get_by_role("row", name="research/finetune-0")
+    expect(verdict).to_contain_text("Placed")
+    expect(verdict).to_contain_text("gpu-1")
+    expect(verdict).to_contain_text("pinned for main")
+
+    page.locator("#placement dra-figure[data-ready]").get_by_role("button", name="Previous step").click()
+    assert "step=" in page.url
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -1,0 +1,65 @@
+import pytest
+
+from tests import builders as b
+from tests.dra_web.files import gpu_node, put
+from tests.dra_web.pages.reading import rows, text
+
+
+def test_the_overview_leads_with_what_is_free(viewer, lab):
+    assert "3 free 1 / 4 GPUs used" in text(viewer.get("/clusters/lab/"))
+
+
+def test_the_overview_explains_pending_pods_without_being_asked(viewer, lab, work):
+    assert "Waiting for a worker" in text(viewer.get("/clusters/lab/"))
+    work()
+    listed = rows(viewer.get("/clusters/lab/"))
+    assert listed["default/too-big"] == f"Unschedulable {lab.runs.get().verdicts.get(name='default/too-big').message}"
+    assert "default/fits" not in listed
+    assert "Fits on b." in rows(viewer.get("/clusters/lab/pods/"))["default/fits"]
+
+
+def test_a_prediction_is_not_shown_for_a_later_revision(viewer, lab, work):
+    viewer.get("/clusters/lab/")
+    work()
+    put(lab, *b.running("newcomer", "b", "gpu-0"))
+    assert "Fits on" not in text(viewer.get("/clusters/lab/pods/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "names"),
+    [
+        ("nodes/?q=B", ["b"]),
+        ("nodes/?q=rack%3D1", ["a"]),
+        ("nodes/?ordering=-free_gpus", ["b", "a"]),
+        ("nodes/?ordering=nonsense&page=x", ["a", "b"]),
+        ("pods/?state=pending", ["default/fits", "default/too-big"]),
+        ("pods/?node=a", ["default/holder"]),
+        ("claims/?q=hold", ["default/holder"]),
+        ("claims/?q=nothing", []),
+        ("topologies/?q=LSCPU", ["lscpu.txt"]),
+    ],
+)
+def test_lists_are_searched_and_sorted_by_their_address(viewer, lab, path, names):
+    assert list(rows(viewer.get(f"/clusters/lab/{path}"))) == names
+
+
+def test_a_selector_that_cannot_be_read_says_why(viewer, lab):
+    assert "is not like key=value" in text(viewer.get("/clusters/lab/nodes/", {"q": "rack=(1"}))
+
+
+def test_a_long_list_is_paged_and_keeps_its_search(viewer, cluster):
+    put(cluster, *(b.node(f"n{number:02}") for number in range(60)))
+    assert 'href="?q=n&amp;page=2#results"' in viewer.get("/clusters/lab/nodes/?q=n").text
+    assert list(rows(viewer.get("/clusters/lab/nodes/?q=n&page=2"))) == [f"n{number}" for number in range(50, 60)]
+
+
+@pytest.mark.parametrize(("query", "group"), [("", "rack"), ("?group=", ""), ("?group=tier", "tier")])
+def test_the_fleet_is_grouped_by_rack_unless_told_otherwise(viewer, cluster, query, group):
+    put(cluster, *gpu_node("a", tracking="x", rack="1", tier="gold", zone="west"))
+    assert viewer.get(f"/clusters/lab/fleet/{query}").context["fleet"].group == group
+
+
+def test_the_fleet_is_drawn_again_after_an_upload(viewer, lab):
+    assert "late-node" not in viewer.get("/clusters/lab/fleet/").text
+    put(lab, b.node("late-node"))
+    assert "/clusters/lab/nodes/late-node/" in viewer.get("/clusters/lab/fleet/").text

@@ -56,13 +56,18 @@ class Quantity:
         return f"Quantity({self})"
 
     def __str__(self) -> str:
-        if not self.nanos:
-            return "0"
-        scales = [*_DECIMAL.items(), *(_BINARY.items() if self.binary else ())]
-        suffix, size = next(
-            (suffix, size) for suffix, scale in reversed(scales) if self.nanos % (size := int(scale * UNIT)) == 0
-        )
-        return f"{self.nanos // size}{suffix}"
+        return _spelling(self.nanos, self.binary)
+
+
+@lru_cache(maxsize=4096)
+def _spelling(nanos: int, binary: bool) -> str:
+    if not nanos:
+        return "0"
+    scales = [*_DECIMAL.items(), *(_BINARY.items() if binary else ())]
+    suffix, size = next(
+        (suffix, size) for suffix, scale in reversed(scales) if nanos % (size := int(scale * UNIT)) == 0
+    )
+    return f"{nanos // size}{suffix}"
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,8 @@ _CONTENT_START = re.compile(
     )""",
     re.MULTILINE | re.VERBOSE,
 )
-_LAST_PROMPT = re.compile(rb"\n(?:(?:\(\S+\) )?(?:\[?[\w.-]+@[^\n]*|[\w.-]*)[$#%]|PS [^\n]*>)\s*\Z")
+# kubelet ends its files without a newline, so the next prompt may follow the closing brace.
+_LAST_PROMPT = re.compile(rb"[\n}](?:(?:\(\S+\) )?(?:\[?[^\s:@}]+@[^\n\"]*|[\w.-]*)[$#%]|PS [^\n]*>)\s*\Z")
 
 
 def unpack(data: bytes, max_bytes: int) -> bytes:
@@ -37,13 +38,12 @@ def _size(count: int) -> str:
 
 
 def _decompress(data: bytes, max_bytes: int) -> bytes:
-    plausible = max(16 * MIB, MAX_COMPRESSION_RATIO * len(data))
-    content = io.BytesIO()
+    packed, content = io.BytesIO(data), io.BytesIO()
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with gzip.GzipFile(fileobj=packed) as stream:
             while content.tell() <= max_bytes and (chunk := stream.read(MIB)):
                 content.write(chunk)
-                if content.tell() > plausible:
+                if content.tell() > max(16 * MIB, MAX_COMPRESSION_RATIO * packed.tell()):
                     raise InputTooLargeError(f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit")
     except (OSError, EOFError, zlib.error):
         raise InputError("the gzip data is damaged or cut short") from None
@@ -53,10 +53,7 @@ def _decompress(data: bytes, max_bytes: int) -> bytes:
 def without_prompts(data: bytes) -> bytes:
     """JSON, YAML or XML without what a terminal showed around it. Lines keep their numbers."""
     start = _CONTENT_START.search(data, 0, HEAD_BYTES)
-    above = data[: start.start()] if start else b""
-    if any(line.strip() and not line.lstrip().startswith(b"#") for line in above.splitlines()) or (
-        above.strip() and start and start[0].lstrip()[:1] in b"{[<"
-    ):
-        data = b"\n" * above.count(b"\n") + data[len(above) :]
+    if start and (above := data[: start.start()]).strip():
+        data = b"".join((b"\n" * above.count(b"\n"), memoryview(data)[len(above) :]))
     below = _LAST_PROMPT.search(data, max(0, len(data) - 300))
     return data[: below.start() + 1] if below else data

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -10,12 +10,13 @@ from msgspec import Raw
 
 from allocator.model.base import from_json, from_plain
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.limits import MAX_DEPTH, MAX_OBJECT_BYTES, MAX_VALUES, MIB
+from allocator.readers.limits import MAX_DEPTH, MAX_OBJECT_BYTES, MAX_OBJECTS, MAX_VALUES, MIB
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_MANY_OBJECTS = f"the file holds more than the limit of {MAX_OBJECTS:,} objects"
 TOO_MANY_VALUES = f"one object holds more than the limit of {MAX_VALUES:,} values"
-_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+_JSON_START = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[{\[\]])')
 _BETWEEN_DOCUMENTS = re.compile(rb"\s*(?:---\s+)?")
 _BETWEEN_ENTRIES = re.compile(rb"[\s,]*")
 _MALFORMED = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
@@ -36,16 +37,12 @@ class Document(NamedTuple):
     item_lines: Sequence[int] = ()  # Where each entry of a list starts, if that is known.
 
 
-def documents(data: bytes) -> Iterator[Document]:
+def documents(data: bytes) -> Iterable[Document]:
     if _JSON_START.match(data):
-        return _json_documents(data)
-    from allocator.readers.yaml_documents import yaml_documents  # Importing PyYAML takes 20 ms.
+        return map(Document, _values(memoryview(data), _BETWEEN_DOCUMENTS))
+    from allocator.readers.yaml_blocks import yaml_documents  # Importing PyYAML takes 20 ms.
 
     return yaml_documents(data)
-
-
-def _json_documents(data: bytes) -> Iterator[Document]:
-    return (Document(value) for value in _values(memoryview(data), _BETWEEN_DOCUMENTS))
 
 
 def entries(array: bytes | Raw) -> Iterator[Raw]:
@@ -80,7 +77,7 @@ def check_size(json: bytes | Raw) -> None:
     if len(json) > MAX_OBJECT_BYTES:
         raise InputTooLargeError(f"one object is larger than the limit of {MAX_OBJECT_BYTES // MIB} MiB")
     if len(json) > MAX_VALUES and bytes(json).count(b",") > MAX_VALUES:
-        raise InputError(TOO_MANY_VALUES)
+        raise InputTooLargeError(TOO_MANY_VALUES)
 
 
 def check_depth(plain: object, depth: int = 0) -> None:

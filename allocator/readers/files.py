@@ -14,40 +14,47 @@ from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.reading import Reading, read
 
+# As with kubectl, a folder gives only the files that are named like input, so that a README does no harm.
 _MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")
+_NODE_FILE_SUFFIXES = (*_MANIFEST_SUFFIXES, ".xml", ".txt", ".csv", "cpu_manager_state", "configz")
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """Like kubectl, a folder gives only its manifests, so that a README beside them does no harm."""
+def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     files = sorted(
         path
         for path in folder.rglob("*")
-        if path.name.lower().removesuffix(".gz").endswith(_MANIFEST_SUFFIXES)
+        if path.name.lower().removesuffix(".gz").endswith(suffixes)
         and path.is_file()
+        and path.stat().st_size
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
     if not files:
-        raise InputError("this folder holds no .json, .yaml or .yml file", file=str(folder))
+        raise InputError("this folder holds no file that ends in " + " or ".join(suffixes), file=str(folder))
     return files
 
 
-def contents(paths: Iterable[str | Path], max_bytes: int = MAX_BYTES) -> Iterator[tuple[str, bytes]]:
+def contents(
+    paths: Iterable[str | Path], max_bytes: int = MAX_BYTES, *, of_node: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """The name and bytes of each file. One past the limit is cut just after it, so that `read` refuses it."""
+    suffixes = _NODE_FILE_SUFFIXES if of_node else _MANIFEST_SUFFIXES
     for path in map(Path, paths):
         try:
             if str(path) == "-":
                 yield "standard input", sys.stdin.buffer.read(max_bytes + 1)
                 continue
-            for file in _files_in(path) if path.is_dir() else [path]:
+            for file in _files_in(path, suffixes) if path.is_dir() else [path]:
                 with file.open("rb") as stream:
                     yield str(file), stream.read(max_bytes + 1)
         except OSError as error:
             raise InputError((error.strerror or "cannot be read").lower(), file=str(error.filename or path)) from None
 
 
-def read_paths(paths: Iterable[str | Path], max_bytes: int = MAX_BYTES) -> Iterator[tuple[str, Reading]]:
+def read_paths(
+    paths: Iterable[str | Path], max_bytes: int = MAX_BYTES, *, of_node: bool = False
+) -> Iterator[tuple[str, Reading]]:
     decoder = ObjectDecoder()
-    for file, data in contents(paths, max_bytes):
+    for file, data in contents(paths, max_bytes, of_node=of_node):
         yield file, read(data, file, max_bytes=max_bytes, decoder=decoder)
 
 
@@ -65,10 +72,13 @@ def load(
             by_node[found.node].append(found)
     node_files = list(node_files)
     for node, path in node_files:
-        for file, reading in read_paths([path], max_bytes):
+        for file, reading in read_paths([path], max_bytes, of_node=True):
             if not reading.node_files:
                 raise InputError("expected a topology, kubelet configuration or state file", file=file)
-            by_node[node] += reading.node_files
+            # A list of NodeResourceTopologies may cover the whole cluster.
+            is_list = len({found.node for found in reading.node_files}) > 1
+            for found in reading.node_files:
+                by_node[found.node if is_list and found.node else node].append(found)
     cluster = assemble(objects, by_node)
     for node, path in node_files:
         if node not in cluster.nodes:

@@ -16,7 +16,16 @@ from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
 from allocator.readers.content import HEAD_BYTES, unpack, without_prompts
-from allocator.readers.documents import TOO_DEEP, Document, check_size, decode, documents, entries, parse
+from allocator.readers.documents import (
+    TOO_DEEP,
+    TOO_MANY_OBJECTS,
+    Document,
+    check_size,
+    decode,
+    documents,
+    entries,
+    parse,
+)
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS, find_kind, group_of
 from allocator.readers.limits import MAX_BYTES, MAX_OBJECTS
@@ -76,7 +85,7 @@ class _Reader:
         try:
             self._count += 1
             if self._count > MAX_OBJECTS:
-                raise InputTooLargeError(f"the file holds more than the limit of {MAX_OBJECTS:,} objects")
+                raise InputTooLargeError(TOO_MANY_OBJECTS)
             opening = chr(memoryview(document.json)[0])
             if opening == "[" and outer is None:
                 self._add_items(document, document.json, header)

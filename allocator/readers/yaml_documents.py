@@ -4,17 +4,19 @@ PyYAML's own loader is three times slower, expands alias bombs, and reads the PC
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 import yaml
+from msgspec import Raw
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
-from allocator.model.errors import InputError
-from allocator.readers.documents import TOO_DEEP, TOO_MANY_VALUES, Document
-from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES, MIB
+from allocator.model.errors import InputError, InputTooLargeError
+from allocator.readers.documents import TOO_DEEP, TOO_MANY_OBJECTS, TOO_MANY_VALUES, Document
+from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECTS, MAX_VALUES, MIB
 
 _WORDS = {
     spelling: value
@@ -26,7 +28,9 @@ _INTEGER = re.compile(
     r"[-+]?(?:(0[0-7]{1,22})|0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|0|[1-9][0-9]{0,19})"
 )
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_TEXT_TAGS = ("!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
+_TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
+BLOCK_TAG = "!parsed-block"
+_LEAVES = (ScalarEvent, AliasEvent)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -53,37 +57,81 @@ def _error(problem: str, event: Any) -> InputError:
     return InputError(problem, line=_line(event))
 
 
-class _Builder:
-    """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts."""
+def _limit(problem: str, event: Any) -> InputError:
+    return InputTooLargeError(problem, line=_line(event))
 
-    def __init__(self, data: bytes) -> None:
+
+class Builder:
+    """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts.
+
+    Scalars tagged with BLOCK_TAG stand for `blocks`, in order.
+    """
+
+    def __init__(self, data: bytes, blocks: Sequence[Raw] = (), *, anchors: bool = True) -> None:
+        self._data = data
         self._next: Any = yaml.CBaseLoader(data).get_event
+        self._blocks = list(reversed(blocks))
+        self._allows_anchors = anchors
         self._anchors: dict[str, bytes] = {}
-        self._aliased_bytes = 0
-        self._values = 0
+        self._aliased_bytes = self._objects = self._values = 0
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self) -> list[Document]:
+        with self._parsing():
+            return list(self._documents())
+
+    def only_value(self) -> Raw:
+        """Of a document that is a mapping with one key."""
+        with self._parsing():
+            self._next(), self._next(), self._next()  # The stream, the document and the mapping start.
+            value, *others = self._mapping(1).values()
+            if others or not isinstance(self._next(), yaml.DocumentEndEvent):
+                raise InputError("expected one key")
+            return Raw(_encode(value))
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 0
+            raise InputError(f"not valid YAML: {error.problem}", line=line) from None
+        except yaml.reader.ReaderError as error:
+            raise InputError("not a text file", line=self._data.count(b"\n", 0, error.position) + 1) from None
+        except UnicodeDecodeError:
+            raise InputError("not valid YAML: a tag is not UTF-8") from None
+        if self._blocks:
+            raise InputError("a block was left unused")
+
+    def _start_object(self, event: Any) -> None:
+        self._objects, self._values = self._objects + 1, 0
+        if self._objects > MAX_OBJECTS:
+            raise _limit(TOO_MANY_OBJECTS, event)
+
+    def _documents(self) -> Iterator[Document]:
         while (event := self._next()) is not None:
-            if type(event) is MappingStartEvent:
+            if type(event) is yaml.DocumentStartEvent:
+                self._start_object(event)
+            elif type(event) is MappingStartEvent:
                 yield from self._top_mappings(event)
             elif type(event) is SequenceStartEvent:
                 items, lines = self._items()
                 yield Document(_encode(items), _line(event), lines)
-            elif isinstance(event, ScalarEvent | AliasEvent) and (value := self._value(event, 0)) is not None:
+            elif isinstance(event, _LEAVES) and (value := self._value(event, 0)) is not None:
                 yield Document(_encode(value), _line(event))
 
     def _top_mappings(self, start: Any) -> Iterator[Document]:
         """Several, where outputs of kubectl were appended to one file without `---` between them."""
         mapping: dict[str, object] = {}
         item_lines: list[int] = []
-        line, self._values = _line(start), 0
+        line = _line(start)
         while type(event := self._next()) is not MappingEndEvent:
             key = self._key(event)
             if key in mapping:
                 if key != next(iter(mapping)):
                     raise _error("this key appears twice in one object: is a `---` line missing?", event)
                 yield Document(_encode(mapping), line, item_lines)
-                mapping, line, item_lines, self._values = {}, _line(event), [], 0
+                self._start_object(event)
+                mapping, line, item_lines = {}, _line(event), []
             event = self._next()
             if key == "items" and type(event) is SequenceStartEvent:
                 mapping[key], item_lines = self._items()
@@ -96,13 +144,13 @@ class _Builder:
             self._anchors[start.anchor] = document
         yield Document(document, line, item_lines)
 
-    def _items(self) -> tuple[list[msgspec.Raw], list[int]]:
+    def _items(self) -> tuple[list[Raw], list[int]]:
         items, lines = [], []
         while type(event := self._next()) is not SequenceEndEvent:
-            self._values = 0
+            self._start_object(event)
             item = self._value(event, 2)
             if isinstance(item, dict):
-                items.append(msgspec.Raw(_encode(item)))
+                items.append(Raw(_encode(item)))
                 lines.append(_line(event))
             elif item is not None:
                 raise _error("expected an object in this list", event)
@@ -111,11 +159,12 @@ class _Builder:
     def _value(self, event: Any, depth: int) -> object:
         self._values += 1
         if self._values > MAX_VALUES:
-            raise _error(TOO_MANY_VALUES, event)
-        kind, value = type(event), None
-        if kind is ScalarEvent:
-            is_text = event.tag in _TEXT_TAGS if event.tag else event.style
-            value = event.value if is_text else _resolve(event.value)
+            raise _limit(TOO_MANY_VALUES, event)
+        kind = type(event)
+        if kind is ScalarEvent and not event.tag:
+            value: object = event.value if event.style else _resolve(event.value)
+        elif kind is ScalarEvent:
+            value = self._tagged(event)
         elif depth > MAX_DEPTH:
             raise _error(TOO_DEEP, event)
         elif kind is MappingStartEvent:
@@ -123,12 +172,21 @@ class _Builder:
         elif kind is AliasEvent:
             return self._alias(event)
         else:
-            value = []
-            while type(child := self._next()) is not SequenceEndEvent:
-                value.append(self._value(child, depth + 1))
+            value = self._sequence(depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = self._counted(_encode(value), event)
         return value
+
+    def _tagged(self, event: Any) -> object:
+        if event.tag == BLOCK_TAG and self._blocks:
+            return self._blocks.pop()
+        return _resolve(event.value) if event.tag in _TYPED_TAGS else event.value
+
+    def _sequence(self, depth: int) -> list[object]:
+        values = []
+        while type(event := self._next()) is not SequenceEndEvent:
+            values.append(self._value(event, depth))
+        return values
 
     def _mapping(self, depth: int) -> dict[str, object]:
         mapping: dict[str, object] = {}
@@ -141,7 +199,7 @@ class _Builder:
         return mapping
 
     def _key(self, event: Any) -> str:
-        key = self._value(event, MAX_DEPTH)
+        key = self._value(event, MAX_DEPTH) if isinstance(event, _LEAVES) else None
         if type(key) is str:
             return key
         if not isinstance(key, int | float):
@@ -161,17 +219,9 @@ class _Builder:
         return msgspec.json.decode(self._counted(self._anchors[event.anchor], event))
 
     def _counted(self, json: bytes, event: Any) -> bytes:
+        if not self._allows_anchors:
+            raise _error("an anchor is not allowed here", event)
         self._aliased_bytes += len(json)
         if self._aliased_bytes > MAX_ALIAS_BYTES:
-            raise _error(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)
+            raise _limit(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)
         return json
-
-
-def yaml_documents(data: bytes) -> Iterator[Document]:
-    try:
-        yield from _Builder(data).documents()
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 0
-        raise InputError(f"not valid YAML: {error.problem}", line=line) from None
-    except yaml.reader.ReaderError as error:
-        raise InputError("not a text file", line=data.count(b"\n", 0, error.position) + 1) from None

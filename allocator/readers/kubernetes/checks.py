@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from operator import attrgetter
 
 from msgspec.structs import astuple
 
@@ -19,9 +20,8 @@ def _has_one_value(attribute: Attribute) -> bool:
 
 
 def check_devices(devices: Sequence[Device]) -> None:
-    maps = {id(device.attributes): device.attributes for device in devices}.values()
-    distinct = set(chain.from_iterable(map(dict.values, maps)))
-    if all(map(_has_one_value, distinct)) and all(device.name for device in devices):
+    distinct = set(chain.from_iterable(map(dict.values, map(attrgetter("attributes"), devices))))
+    if all(map(_has_one_value, distinct)) and all(map(attrgetter("name"), devices)):
         return
     for index, device in enumerate(devices):
         if not device.name:

@@ -6,25 +6,26 @@ memory of decoding them again, and lets the allocators cache by identity.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Generic, TypeVar, get_type_hints
+from hashlib import sha256
+from types import GenericAlias
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import asdict, force_setattr, replace
 
-from allocator.model.base import decode_hook, from_json, to_json
+from allocator.model.base import decode_hook, to_json
 from allocator.model.claims import ClaimSpec, DeviceClass, ResourceClaim, ResourceClaimTemplate, TemplateSpec
 from allocator.model.meta import KubernetesObject
 from allocator.model.pods import Pod, PodSpec
-from allocator.model.slices import Device, ResourceSlice, SliceSpec
+from allocator.model.slices import Attribute, Capacity, CounterConsumption, CounterSet, Device, ResourceSlice, SliceSpec
 from allocator.model.workloads import Workload
 from allocator.readers.documents import convert, parse
 from allocator.readers.kubernetes import checks
 from allocator.readers.kubernetes.kinds import KINDS
 
 T = TypeVar("T")
-Struct = TypeVar("Struct", bound=msgspec.Struct)
-Object = TypeVar("Object", bound=KubernetesObject)
+_ABSENT = b"null"
 
 
 @cache
@@ -32,18 +33,23 @@ def _decoder(kind: Any) -> Callable[[bytes | Raw], Any]:
     return msgspec.json.Decoder(kind, dec_hook=decode_hook).decode
 
 
-@cache
-def _deferring(model: type[msgspec.Struct], **kinds: type) -> Any:
-    """A type with the same fields in the same order, in which those named have another type, such as raw JSON."""
-    fields = [(name, kind, Raw(b"null")) if kind is Raw else (name, kind) for name, kind in kinds.items()]
+def _deferring(model: type[msgspec.Struct], *raw_fields: str, **kinds: type) -> Any:
+    """The model with some fields left as raw JSON and others of another type."""
+    fields: list[Any] = [*((name, Raw, Raw(_ABSENT)) for name in raw_fields), *kinds.items()]
     return msgspec.defstruct(model.__name__, fields, bases=(model,), frozen=True, kw_only=True)
+
+
+_RawPod = _deferring(Pod, "spec")
+_RawClaim = _deferring(ResourceClaim, "spec")
+_RawSlice = _deferring(ResourceSlice, spec=_deferring(SliceSpec, "shared_counters", "devices"))
+_RawDevice = _deferring(Device, "attributes", "capacity", "consumes_counters")
 
 
 class _Shared(dict[bytes, T], Generic[T]):
     """Values by their JSON, each made on first use."""
 
     def __init__(self, make: Callable[[bytes], T], absent: T | None = None) -> None:
-        super().__init__({} if absent is None else {b"null": absent})
+        super().__init__({} if absent is None else {_ABSENT: absent})
         self._make = make
 
     def __missing__(self, json: bytes) -> T:
@@ -55,15 +61,15 @@ class ObjectDecoder:
     """Use one for all the objects of a cluster."""
 
     def __init__(self) -> None:
-        self._devices = _Shared(self._decode_devices, ())
-        self._counter_sets = _Shared(_decoder(get_type_hints(SliceSpec)["shared_counters"]), ())
-        types = get_type_hints(Device)
-        self._attributes: _Shared[Any] = _Shared(_decoder(types["attributes"]), {})
-        self._capacity: _Shared[Any] = _Shared(_decoder(types["capacity"]), {})
-        self._consumption: _Shared[Any] = _Shared(_decoder(types["consumes_counters"]), ())
+        self._devices: dict[bytes, tuple[Device, ...]] = {sha256(_ABSENT).digest(): ()}
+        self._counter_sets = _Shared(_decoder(tuple[CounterSet, ...]), ())
+        self._attributes: _Shared[dict[str, Attribute]] = _Shared(_decoder(dict[str, Attribute]), {})
+        self._capacity: _Shared[dict[str, Capacity]] = _Shared(_decoder(dict[str, Capacity]), {})
+        self._consumption = _Shared(_decoder(tuple[CounterConsumption, ...]), ())
         self._pod_specs = _Shared(self._decode_pod_spec)
         self._distinct_pod_specs: dict[bytes, PodSpec] = {}
-        self._claim_specs = _Shared(_decode_claim_spec, ClaimSpec())
+        self._claim_specs = _Shared(self._decode_claim_spec, ClaimSpec())
+        self._distinct_claim_specs: dict[bytes, ClaimSpec] = {}
 
     def stored(self, kind: str, json: bytes | str) -> KubernetesObject:
         """An object from what `to_json` made of it, by its name in `KINDS`."""
@@ -81,13 +87,13 @@ class ObjectDecoder:
         if model is ResourceSlice:
             return self._slice(json)
         if model is Pod:
-            pod = _decoder(_deferring(Pod, spec=Raw))(json)
+            pod = _decoder(_RawPod)(json)
             return Pod(metadata=pod.metadata, spec=self._pod_specs[bytes(pod.spec)], status=pod.status)
         if model is ResourceClaim:
-            claim = _decoder(_deferring(ResourceClaim, spec=Raw))(json)
+            claim = _decoder(_RawClaim)(json)
             spec = self._claim_specs[bytes(claim.spec)]
             return ResourceClaim(metadata=claim.metadata, spec=spec, status=claim.status)
-        item = from_json(json, model)
+        item: KubernetesObject = _decoder(model)(json)
         if isinstance(item, ResourceClaimTemplate):
             checks.check_claim_spec(item.spec.spec, "spec.spec")
             return replace(item, spec=TemplateSpec(self._claim_specs[to_json(item.spec.spec)]))
@@ -99,43 +105,43 @@ class ObjectDecoder:
         return item
 
     def _slice(self, json: bytes | Raw) -> ResourceSlice:
-        item = _decoder(_deferring(ResourceSlice, spec=_deferring(SliceSpec, shared_counters=Raw, devices=Raw)))(json)
-        fields = msgspec.structs.asdict(item.spec)
+        item = _decoder(_RawSlice)(json)
+        digest = sha256(item.spec.devices).digest()  # As keys, the lists themselves would be half of the dump.
+        if digest not in self._devices:
+            self._devices[digest] = self._decode_devices(bytes(item.spec.devices))
+        fields = asdict(item.spec)
+        fields["devices"] = self._devices[digest]
         fields["shared_counters"] = self._counter_sets[bytes(item.spec.shared_counters)]
-        fields["devices"] = self._devices[bytes(item.spec.devices)]
         return ResourceSlice(metadata=item.metadata, spec=SliceSpec(**fields))
 
     def _decode_devices(self, json: bytes) -> tuple[Device, ...]:
-        """GPUs differ from node to node only in their UUIDs, so their parts are shared too."""
-        attributes, capacity, consumption = self._attributes, self._capacity, self._consumption
-        kind = _deferring(Device, attributes=Raw, capacity=Raw, consumes_counters=Raw)
-        devices = tuple(
-            Device(
-                **msgspec.structs.asdict(d)
-                | {
-                    "attributes": attributes[bytes(d.attributes)],
-                    "capacity": capacity[bytes(d.capacity)],
-                    "consumes_counters": consumption[bytes(d.consumes_counters)],
-                }
-            )
-            for d in _decoder(list[kind])(json)
-        )
+        if b'"consumesCounters"' in json:
+            devices = tuple(map(self._partition, _decoder(GenericAlias(list, _RawDevice))(json)))
+        else:
+            devices = _decoder(tuple[Device, ...])(json)
         checks.check_devices(devices)
         return devices
 
+    def _partition(self, raw: Any) -> Device:
+        """Partitions are many and large, and differ from one GPU to the next only in a UUID."""
+        fields = asdict(raw)
+        fields["attributes"] = self._attributes[bytes(raw.attributes)]
+        fields["capacity"] = self._capacity[bytes(raw.capacity)]
+        fields["consumes_counters"] = self._consumption[bytes(raw.consumes_counters)]
+        return Device(**fields)
+
     def _decode_pod_spec(self, json: bytes) -> PodSpec:
-        spec = from_json(json, PodSpec)
+        spec: PodSpec = _decoder(PodSpec)(json)
         checks.check_pod_spec(spec, "spec")
         # The service account's volume has a random name, which would make every pod unlike its siblings.
         volumes = tuple(volume for volume in spec.volumes if not volume.name.startswith("kube-api-access-"))
         spec = replace(spec, volumes=volumes, scheduler_name=spec.scheduler_name or PodSpec().scheduler_name)
         return self._distinct_pod_specs.setdefault(to_json(spec), spec)
 
-
-def _decode_claim_spec(json: bytes) -> ClaimSpec:
-    spec = from_json(json, ClaimSpec)
-    for request in spec.devices.requests:
-        for alternative in request.alternatives.values():
-            force_setattr(alternative, "allocation_mode", alternative.allocation_mode or "ExactCount")
-    checks.check_claim_spec(spec, "spec")
-    return spec
+    def _decode_claim_spec(self, json: bytes) -> ClaimSpec:
+        spec: ClaimSpec = _decoder(ClaimSpec)(json)
+        for request in spec.devices.requests:
+            for alternative in request.alternatives.values():
+                force_setattr(alternative, "allocation_mode", alternative.allocation_mode or "ExactCount")
+        checks.check_claim_spec(spec, "spec")
+        return self._distinct_claim_specs.setdefault(to_json(spec), spec)

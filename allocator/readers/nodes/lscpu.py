@@ -81,14 +81,14 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
     columns = [column.strip().lower() for column in header.split(separator)]
     if "cpu" not in columns:
         raise InputError("the header mixes separators: run `lscpu -p`")
+    position = columns.index("cpu")
     needed = max(i for i, column in enumerate(columns) if column in ("cpu", "core", "socket", "cluster", "node"))
     for number, line in lines:
         cells = [cell.strip() for cell in line.split(separator)]
-        row = _row(zip(columns, cells, strict=False))
         if line.strip() in ("...", "…", "[...]"):
             raise InputError("rows were left out here: give the whole output", line=number)
-        if not re.match(r"[0-9]+(?![0-9:])", row.get("cpu", "")):
+        if not re.match(r"[0-9]+(?![0-9:])", cells[position] if position < len(cells) else ""):
             continue  # A blank line, a prompt, or the output of another command.
         if len(cells) <= needed:
             raise InputError(f"expected {len(columns)} columns, got {len(cells)}", line=number)
-        yield number, row
+        yield number, _row(zip(columns, cells, strict=False))

@@ -128,9 +128,11 @@ def _merge_devices(machines: Sequence[Machine], merged: Machine) -> tuple[tuple[
         if twin is None:  # The numbered names now belong to the GPUs in the matrix.
             devices.append(replace(device, name=device.address) if device.kind == "gpu" else device)
             continue
-        if twin.local_nodes and device.local_nodes and not set(twin.local_nodes) & set(device.local_nodes):
+        common = set(twin.local_nodes) & set(device.local_nodes)
+        if twin.local_nodes and device.local_nodes and not common:
             contradictions.append(f"hwloc and nvidia-smi disagree on the NUMA node of {twin.name}; hwloc is used.")
-        devices.append(replace(device, name=twin.name, label=twin.label, local_cpus=twin.local_cpus))
+        named = replace(device, name=twin.name, label=twin.label, local_cpus=twin.local_cpus)
+        devices.append(layout.local_to(named, common or device.local_nodes or twin.local_nodes))
     return (*devices, *nics.values()), contradictions
 
 

@@ -1,0 +1,51 @@
+import gzip
+import json
+
+import pytest
+
+from allocator.model.errors import InputTooLargeError
+from allocator.readers import read
+from tests.allocator.readers.manifests import claim, refusal, request
+
+LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 8)}]\n" for level in range(1, 30)
+)
+DEEP_PARAMETERS = json.dumps(claim(request(), config=[{"opaque": {"driver": "d", "parameters": "X"}}]))
+BOMBS = {
+    "gzip": (lambda: gzip.compress(bytes(2**20)) * 4096, "400 times its size"),
+    "aliases": (lambda: LAUGHS, "aliases stand for more than"),
+    "deep JSON": (lambda: '{"a":' * 100_000, "nested deeper"),
+    "deep YAML": (lambda: "a: " + "[" * 200 + "]" * 200, "nested deeper"),
+    "deep parameters": (lambda: DEEP_PARAMETERS.replace('"X"', "[" * 200 + "]" * 200), "nested deeper"),
+    "deep lists": (lambda: '{"kind": "List", "items": [' * 9 + "]}" * 9, "nested too deeply"),
+    "deep XML": (lambda: "<topology>" + "<object>" * 5000 + "</object>" * 5000 + "</topology>", "nested deeper"),
+    "wide JSON": (lambda: '{"kind": "Pod", "spec": [' + "0," * 600_000 + "0]}", "500,000 values"),
+    "wide YAML": (lambda: "a: [" + "0," * 600_000 + "]", "500,000 values"),
+    "wide XML": (lambda: "<topology>" + "<a/>" * 200_000, "100,000 tags"),
+    "entities": (lambda: '<!DOCTYPE topology [<!ENTITY a "b">]><topology>&a;</topology>', "entities are not allowed"),
+    "CPU id": (lambda: "# CPU,Core,Socket\n4000000000,0,0\n", "limit of 0 to 8191"),
+    "CPU range": (lambda: '{"policyName": "static", "defaultCpuSet": "0-999999999"}', "limit of 8191"),
+    "NUMA id": (lambda: "node 99999999 cpus: 0\n", "limit of 0 to 1023"),
+    "pins": (
+        lambda: json.dumps({"policyName": "", "defaultCpuSet": "", "entries": dict.fromkeys(range(9999), "0-8191")}),
+        "100,000 CPUs",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_bomb_is_refused_by_its_limit(name):
+    make, message = BOMBS[name]
+    assert message in refusal(make())
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_size_limit_applies_after_decompression(pack):
+    data = b'{"kind": "Secret"}'.ljust(1000)
+    assert read(pack(data), "input", max_bytes=1000).skipped == {"Secret": 1}
+    with pytest.raises(InputTooLargeError, match="limit of 999 bytes"):
+        read(pack(data), "input", max_bytes=999)
+
+
+def test_damaged_gzip_is_refused():
+    assert "damaged or cut short" in refusal(gzip.compress(b"kind: Secret")[:-6])

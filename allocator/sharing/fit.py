@@ -84,21 +84,19 @@ class Attempt:
         checks = checks or _checks(self.vendor, self.policy)
         for card in self.cards:
             self.want = self.vendor.want(card, self)
-            while (check := self._first_failed(card, checks)) is None:
-                self.passed.append(card)
-                if len(self.passed) == enough:
-                    return self.passed
-                if not self.vendor.repeats(card, self):
-                    break
-            else:
-                self.refused.append((card, check))
+            while True:
+                for check in checks:
+                    if check.refuses(card, self):
+                        self.refused.append((card, check))
+                        break
+                else:
+                    self.passed.append(card)
+                    if len(self.passed) == enough:
+                        return self.passed
+                    if self.vendor.repeats(card, self):
+                        continue
+                break
         return self.passed
-
-    def _first_failed(self, card: Card, checks: Sequence[Check]) -> Check | None:
-        for check in checks:
-            if check.refuses(card, self):
-                return check
-        return None
 
     def fail(self, reason: str, rule: str) -> list[Card]:
         self.reasons, self.rule = {reason: 1}, rule

@@ -16,7 +16,7 @@ from allocator.sharing.inventory import CardView
 from allocator.sharing.node import CardGrant, NodeCards
 from allocator.sharing.placement import choice, overcommitment, traps
 from allocator.sharing.pods import Need, askers, need_of
-from allocator.sharing.vendor import Vendor, vendors
+from allocator.sharing.vendor import Vendor
 
 _SCHEDULER = "hami-scheduler"
 _NODE_SIGNS = "hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity"

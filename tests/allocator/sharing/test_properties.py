@@ -1,0 +1,102 @@
+import random
+
+import pytest
+
+from allocator.model.causes import Cause
+from allocator.model.cluster import Cluster
+from allocator.model.errors import InputError
+from allocator.sharing import CardResource
+from allocator.sharing.vendor import vendors
+from tests.allocator.sharing.hami import MIG_PROFILES, NODE_POLICY, POLICY, gpu, gpu_node, pod, quota
+
+NODES = "a", "b", "mig"
+QUOTA = 200_000
+
+
+def random_pod(chance, name):
+    def limits():
+        memory = chance.choice([{"memory": chance.randrange(1, 30000)}] * 3 + [{"percent": chance.randrange(1, 101)}])
+        return gpu(chance.choice([1, 1, 2, 3]), cores=chance.choice([0, 10, 30, 100]), **memory)
+
+    annotations = {
+        POLICY: chance.choice(["spread", "binpack", "mutex", "numa,binpack", "topology-aware"]),
+        NODE_POLICY: chance.choice(["spread", "binpack"]),
+        "nvidia.com/numa-bind": chance.choice(["true", "false", "false"]),
+    }
+    containers, init = [limits() for _ in range(chance.randint(1, 2))], [limits()] * (chance.random() < 0.2)
+    return pod(name, *containers, init=init, annotations=annotations)
+
+
+def filled(seed, nodes=NODES):
+    """Yields the resource before each of 40 pods is tried, with the pod and its need."""
+    chance = random.Random(seed)
+    kinds = {"mig": {"mode": "mig", "migProfiles": MIG_PROFILES, "count": 7}}
+    objects = [gpu_node(name, 4, numa=lambda i: i // 2, **kinds.get(name, {"count": 3})) for name in nodes]
+    cards = CardResource(Cluster([*objects, quota(gpumem=QUOTA)] if seed % 2 else objects))
+    for number in range(40):
+        waiting = random_pod(chance, f"p{number}")
+        yield cards, waiting, (need := cards.need(waiting))
+        if best := cards.best(need):
+            cards.reserve(waiting, *best)
+
+
+def state(cards):
+    return [cards.inventory(node) for node in cards.cluster.nodes]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_card_and_no_quota_is_ever_overcommitted(seed):
+    *_, (cards, _, _) = filled(seed, NODES[:2])
+    every = [card for node in state(cards) for card in node]
+    for card in every:
+        for amount in "slots", "memory", "cores":
+            assert sum(getattr(held, amount) for held in card.holdings) <= getattr(card, amount)
+    assert 0 < sum(held.memory for card in every for held in card.holdings) <= (QUOTA if seed % 2 else 8 * 40960)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_mig_instances_of_different_pods_never_overlap(seed):
+    *_, (cards, _, _) = filled(seed, ["mig"])
+    for card in cards.inventory("mig"):
+        by_pod = [{i.start + n for i in held.instances for n in range(i.size)} for held in card.holdings]
+        assert sum(map(len, by_pod)) == len(set().union(*by_pod))
+    assert any(card.holdings for card in cards.inventory("mig"))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_fit_changes_nothing_and_release_undoes_reserve(seed):
+    for cards, waiting, need in filled(seed):
+        before = state(cards), [cards.fit(need, node) for node in NODES]
+        for node, verdict in zip(NODES, before[1], strict=True):
+            if not isinstance(verdict, Cause):
+                cards.reserve(waiting, node, verdict)
+                assert cards.held(waiting, node) == verdict
+                assert state(cards) != before[0]
+                cards.release(waiting, node)
+            assert (state(cards), [cards.fit(need, node) for node in NODES]) == before
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_first_node_that_fits_in_the_ranking_has_the_highest_rank(seed):
+    for cards, _, need in filled(seed):
+        ranks = [verdict.rank for node in NODES if not isinstance(verdict := cards.fit(need, node), Cause)]
+        best = cards.best(need)
+        assert (best[1].rank if best else None) == max(ranks, default=None)
+
+
+@pytest.mark.parametrize("vendor", dict.fromkeys(vendors().values()), ids=lambda vendor: vendor.name)
+def test_admitting_twice_changes_nothing(vendor):
+    chance, admitted = random.Random(vendor.name), 0
+    for _ in range(300):
+        amounts = {role: chance.choice([1, 2, 4, 16, 100, 4096, 30000]) for role in vendor.resources}
+        given = {role: amount for role, amount in amounts.items() if chance.random() < 0.6}
+        annotations = {"huawei.com/vnpu-mode": chance.choice(["hami-core", ""])}
+        try:
+            vendor.admit(given, pod("p", annotations=annotations))
+        except InputError:
+            continue
+        again = dict(given)
+        vendor.admit(again, pod("p", annotations=annotations, schedulerName="hami-scheduler"))
+        assert again == given
+        admitted += 1
+    assert admitted > 20

@@ -27,7 +27,7 @@ class Profile(Struct):
     placements: tuple[MigInstance, ...] = ()
 
 
-class Share(Struct):
+class Share(Struct, gc=False):
     """The part of one card that one container gets."""
 
     card: str

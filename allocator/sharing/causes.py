@@ -67,14 +67,14 @@ def refusal(at: Attempt, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
 def _closeness(at: Attempt, reasons: Collection[str]) -> Closeness:
     if len(at.passed) >= at.count or "NumaNotFit" in reasons:
         return Closeness.MISALIGNED
-    if not reasons or all(card.memory < at.demand.memory for card in at.cards):
+    if not reasons or max([card.memory for card in at.cards]) < at.demand.memory:
         return Closeness.TOO_SMALL if at.cards else Closeness.NO_SUCH_HARDWARE
-    return max(_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in reasons)
+    return max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in reasons])
 
 
 def explained(at: Attempt) -> CardsRefused:
     """With each card and its numbers, the roomiest first."""
-    left = zip(at.quota or (), ("MiB", "cores"), strict=False)
+    left = zip(at.quota, ("MiB", "cores"), strict=True)
     quota = " and ".join(f"{max(amount, 0):,} {unit}" for amount, unit in left if amount != math.inf)
     cards = []
     for card, check in sorted(at.refused, key=lambda each: (each[0].used_memory - each[0].memory, each[0].index)):

@@ -16,8 +16,6 @@ def _id_excluded(card: Card, at: Attempt) -> bool:
 
 
 def _over_quota(card: Card, at: Attempt) -> bool:
-    if at.quota is None:
-        return False
     held = holdings("", [*at.earlier, *(at.vendor.want(each, at) for each in at.passed), at.want]).values()
     return sum(part.memory for part in held) > at.quota[0] or sum(part.cores for part in held) > at.quota[1]
 
@@ -38,7 +36,12 @@ ID = Check(
 SLOTS = Check("CardTimeSlicingExhausted", "has all {card.slots} slots in use", lambda c, _: c.used_slots >= c.slots)
 IDLE = Check("ExclusiveDeviceAllocateConflict", "is in use and is wanted whole", lambda card, _: card.used_slots)
 MUTEX = IDLE._replace(detail="is in use, which mutex forbids", applies=lambda _, policy: "mutex" in policy.words)
-QUOTA = Check("ResourceQuotaNotFit", "would take the pod past the {quota} left in the namespace's quota", _over_quota)
+QUOTA = Check(
+    "ResourceQuotaNotFit",
+    "would take the pod past the {quota} left in the namespace's quota",
+    _over_quota,
+    lambda _, policy: policy.quota_namespace,
+)
 MEMORY = Check(
     "CardInsufficientMemory",
     "has {memory:,} of {card.memory:,} MiB free, not {want.memory:,}",

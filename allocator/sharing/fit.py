@@ -1,5 +1,6 @@
 """The one fit loop: walk a node's cards, best first, through named checks."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import lru_cache
@@ -39,7 +40,6 @@ class Ask(Struct, frozen=True):
     vendor: "Vendor"
     demand: Demand
     policy: Policy
-    namespace: str  # Empty unless it has a quota on cards.
 
     def score(self, card: Card) -> float:
         used, demand = (card.used_slots, card.used_cores, card.used_memory), self.demand
@@ -68,7 +68,7 @@ class Attempt:
     rule = ""  # Words for a rule that picked the cards, or ruled them out together.
     reasons: dict[str, int] | None = None  # Where a failure is not reported as the refusals counted.
     numa: int | None = None
-    quota: tuple[float, float] | None = None  # The memory and cores that the namespace has left.
+    quota = math.inf, math.inf  # The memory and cores that the namespace has left.
     chosen: Sequence[Card] = ()
     earlier: Sequence[Share] = ()  # What earlier containers got. Init and app containers do not see each other.
 
@@ -81,9 +81,9 @@ class Attempt:
 
     def walk(self, enough: int = 0, checks: Sequence[Check] = ()) -> list[Card]:
         """The cards that pass every check, stopping once there are enough."""
-        checks = checks or _checks(self.vendor, self.policy)
+        checks, want = checks or _checks(self.vendor, self.policy), self.vendor.want
         for card in self.cards:
-            self.want = self.vendor.want(card, self)
+            self.want = want(card, self)
             while True:
                 for check in checks:
                     if check.refuses(card, self):

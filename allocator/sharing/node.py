@@ -84,8 +84,10 @@ class NodeCards:
         for ask in need:
             cards = ask.best_first(left[ask.vendor]) if ask.vendor in left else self.best_first(ask)
             at = Attempt(ask, self.node, cards)
-            at.earlier = [s for old in done if old.vendor is ask.vendor for s in old.shares if s.init == ask.init]
-            at.quota = quota_left(ask.namespace, ask.vendor) if ask.namespace else None
+            if done:
+                at.earlier = [s for old in done if old.vendor is ask.vendor for s in old.shares if s.init == ask.init]
+            if ask.policy.quota_namespace:
+                at.quota = quota_left(ask.policy.quota_namespace, ask.vendor)
             if not at.run():
                 if not self.cards:
                     at.fail("node unregistered", self.problems[0][1].message[:-1] if self.problems else "")

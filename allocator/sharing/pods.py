@@ -48,10 +48,10 @@ def need_of(pod: Pod, quota_namespace: str) -> Need | RequestRefused | None:
     asks = []
     for container, init, vendor in askers(pod):
         try:
-            demand, policy = _demand(pod, container, vendor), policy_of(frozenset(pod.metadata.annotations.items()))
+            policy = policy_of(frozenset(pod.metadata.annotations.items()), quota_namespace)
+            asks.append(Ask(container.name, init, vendor, _demand(pod, container, vendor), policy))
         except InputError as error:
             return RequestRefused(request=container.name, problem=str(error))
-        asks.append(Ask(container.name, init, vendor, demand, policy, quota_namespace))
     return tuple(ask for ask in asks if ask.demand.count) or None
 
 

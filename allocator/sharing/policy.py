@@ -24,7 +24,8 @@ _FULLER, _EMPTIER, _HIGH_NUMA, _LOW_NUMA, _IDLER, _HIGH_INDEX = SORT_KEYS
 class Policy:
     """A pod's annotations, and what they say about the choice of cards and nodes."""
 
-    def __init__(self, annotations: frozenset[tuple[str, str]]) -> None:
+    def __init__(self, annotations: frozenset[tuple[str, str]], quota_namespace: str) -> None:
+        self.quota_namespace = quota_namespace  # The pod's, if it has a quota.
         self.get = dict(annotations).get
         self.lists = {key: words for key, text in annotations if (words := listed(text))}
         self.name = self.get("hami.io/gpu-scheduler-policy", "spread")

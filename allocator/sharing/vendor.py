@@ -49,8 +49,9 @@ class Vendor:
 
     def want(self, card: Card, at: Attempt) -> Share:
         """What the checks look for on this card."""
-        memory, cores = at.demand.memory or card.memory * at.demand.percent // 100, at.demand.cores
-        return Share(card.id, memory, cores if cores < 100 else 100, at.ask.container, at.ask.init)
+        demand, ask = at.demand, at.ask
+        memory = demand.memory or card.memory * demand.percent // 100
+        return Share(card.id, memory, demand.cores if demand.cores < 100 else 100, ask.container, ask.init)
 
     def repeats(self, card: Card, at: Attempt) -> bool:
         """Whether the card may serve several of one container's devices."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
 from allocator.model.causes import Cause
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
+from allocator.model.report import Notice, PodResult
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,6 +58,14 @@ class Resource(Protocol[Need, Given]):
 
     def record(self, pod: Pod, node: str, grant: Given, result: PodResult) -> None:
         """Write a grant that was just reserved, and any warnings about it, into the pod's result."""
+
+
+@runtime_checkable
+class Assuming(Protocol):
+    """A resource whose verdicts may rest on assumptions about a node."""
+
+    def warnings(self, node: str) -> list[Notice]:
+        """Those assumptions, for a pod that the node rejects. For a placed pod, `record` writes them."""
 
 
 @runtime_checkable

@@ -39,7 +39,8 @@ def first_per_node(refusals: Iterable[Refusal], index: NodeIndex) -> list[Refusa
 
 def farthest_per_node(refusals: list[Refusal], index: NodeIndex) -> list[Refusal]:
     """A node is as close as its worst cause. Of two as bad, the later filter's is kept: devices before CPU."""
-    return first_per_node(sorted(refusals[::-1], key=lambda refusal: refusal.cause.closeness), index)
+    latest_first = reversed(refusals)
+    return first_per_node(sorted(latest_first, key=lambda refusal: refusal.cause.closeness), index)
 
 
 def closest_first(refusals: Iterable[Refusal]) -> list[Refusal]:

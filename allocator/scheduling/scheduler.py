@@ -8,8 +8,8 @@ from functools import partial
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
-from allocator.model.resource import Grant
+from allocator.model.report import Notice, PodResult
+from allocator.model.resource import Assuming, Grant
 from allocator.scheduling.attempt import Attempt
 from allocator.scheduling.causes import Gated
 from allocator.scheduling.nodes import NodeIndex, NodeSet
@@ -103,6 +103,7 @@ class Scheduler:
             result.outcome = refusals[0].cause.outcome
             result.cause = pod_cause(refusals, attempt.admitting if node else 0, self.nodes)
             result.warnings += self._notices.about_refusals(pod, refusals)
+            result.warnings += self._assumptions(node) if node else ()
             return result
         result.warnings += self._notices.about_undecided(attempt.undecided)
         self._bind(pod, node, attempt.grants)
@@ -139,6 +140,11 @@ class Scheduler:
                     step()
             elif outer is not None:
                 outer += undo
+
+    def _assumptions(self, node: str) -> Iterator[Notice]:
+        for ledger in self._ledgers:
+            if isinstance(ledger.resource, Assuming):
+                yield from ledger.resource.warnings(node)
 
     def _on_undo(self, step: Callable[[], None]) -> None:
         if self._undo is not None:

@@ -10,6 +10,7 @@ import pkgutil
 import click
 
 from allocator.model.errors import InputError
+from dra_web.cli.shared.text import printable
 
 
 class BadInput(click.ClickException):
@@ -31,9 +32,7 @@ class LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            from dra_web.cli.shared.text import printable
-
-            raise BadInput(printable(str(error))) from error
+            raise BadInput("\n".join(map(printable, str(error).split("\n")))) from error
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

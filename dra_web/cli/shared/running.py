@@ -9,8 +9,10 @@ from contextlib import ExitStack, contextmanager
 import click
 import msgspec
 
+from allocator.cpu import check_settings
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
+from allocator.model.errors import InputError
 from allocator.readers import load
 from dra_web.cli.shared.options import NodeFiles
 
@@ -19,8 +21,18 @@ _QUIET_SECONDS = 0.5  # Work that ends sooner shows no bar.
 
 def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
     cluster = load(files, node_files)
+    _check_kubelets(cluster)
     gc.freeze()  # It lives as long as the process, so the collector need never walk it.
     return cluster
+
+
+def _check_kubelets(cluster: Cluster) -> None:
+    for node, facts in cluster.facts.items():
+        try:
+            if facts.kubelet:
+                check_settings(facts.kubelet, facts.machine)
+        except InputError as error:
+            raise InputError(error.problem, subject=f"Node {node}", field=error.field) from error
 
 
 def print_json(value: object) -> None:

@@ -59,6 +59,14 @@ def mig_slices(node_name, cards, whole=None, **attributes):
     return slices
 
 
+def many_slices(count):
+    pool = {"resourceSliceCount": count}
+    return [
+        resource_slice("a", [device(f"d{n}-{i}", index=i) for i in range(128)], name=f"s{n:02}", pool=pool)
+        for n in range(count)
+    ]
+
+
 def annotated(item, annotations):
     item.metadata.annotations.update(annotations)
     return item

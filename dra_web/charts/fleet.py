@@ -101,7 +101,7 @@ def _draw(blocks: Sequence[tuple[str, list[_Tile]]], count: int, width: int) -> 
     """Groups flow like words, on one lattice. Each is as many rows high as a typical group needs to be compact."""
     is_named = count <= _MOST_NAMED
     across, down = (
-        (min(158, width // 2), 44) if is_named else (side := 22 if count <= 400 else 14 if count <= 2000 else 11, side)
+        (min(158, width // 2), 47) if is_named else (side := 22 if count <= 400 else 14 if count <= 2000 else 11, side)
     )
     most = max(1, width // across)
     typical = sorted(len(tiles) for _, tiles in blocks)[len(blocks) // 2] if blocks else 1
@@ -129,7 +129,7 @@ def _draw(blocks: Sequence[tuple[str, list[_Tile]]], count: int, width: int) -> 
 
 
 def _draw_named(scene: Scene, rect: Rect, tile: _Tile) -> None:
-    scene.cells.append(Cell(rect, tile.paint, tile.row))
+    scene.cells.append(Cell(rect._replace(width=rect.width - 3, height=rect.height - 3), tile.paint, tile.row))
     colour = "on-accent" if tile.paint in _BANDS[-2:] else "text"
     line = Rect(rect.x + 8, rect.y + 5, rect.width - 16, 16)
     scene.write(tile.name, TITLE._replace(colour=colour), line)

@@ -48,9 +48,6 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-holder]");
   if (button) choose(button.dataset.holder);
 });
-document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-in-url]")) setParameter(target.name, target.value || null);
-});
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && parameter(POD)) choose(null);
 });
@@ -78,8 +75,8 @@ class Figure extends HTMLElement {
   }
 
   listen() {
-    this.resizing = new ResizeObserver(() => this.clientWidth !== this.room && requestAnimationFrame(() => this.refit()));
-    this.resizing.observe(this);
+    this.resizing = new ResizeObserver(() => this.plot.clientWidth !== this.room && requestAnimationFrame(() => this.refit()));
+    this.resizing.observe(this.plot);
     const rowAt = ({ points }) => this.rows[points[0].customdata];
     this.plot.on("plotly_hover", (hover) => this.describe(rowAt(hover), hover.event));
     this.plot.on("plotly_unhover", () => this.describe(null));
@@ -98,7 +95,7 @@ class Figure extends HTMLElement {
 
   refit() {
     if (!this.chart) return null;
-    this.room = this.clientWidth;
+    this.room = this.plot.clientWidth;
     this.figure = fitted(this.chart.figures, this.room);
     this.fillLegend();
     return this.draw();

@@ -1,6 +1,6 @@
 // From the server's figures to what Plotly draws now: in this theme, at this width and step, with this pod chosen.
 
-const MOST_GROWTH = 1.25;
+const MOST_GROWTH = 1.15;
 const MOST_SHRINKAGE = 0.86;
 const PER_POINT = ["x", "y", "width", "base", "text", "customdata"];
 

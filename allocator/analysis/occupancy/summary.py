@@ -74,12 +74,12 @@ def _added(parts: list[TypeUsage]) -> TypeUsage:
 
 def _published_usage(hardware: Iterable[Hardware]) -> list[TypeUsage]:
     alike = Counter((piece.type, piece.kind, piece.source, piece.count, shares_of(piece)) for piece in hardware)
-    return [
-        _usage(
-            name, kind, source, (total := count * times), *(total * share for share in shares), total * (shares == IDLE)
-        )
-        for (name, kind, source, count, shares), times in alike.items()
-    ]
+    usages = []
+    for (name, kind, source, count, shares), times in alike.items():
+        total = count * times
+        used, free, unavailable = (total * share for share in shares)
+        usages.append(_usage(name, kind, source, total, used, free, unavailable, total if shares == IDLE else 0))
+    return usages
 
 
 def _plugin_usage(piece: Hardware, node: Node, requested: dict[str, int]) -> TypeUsage:

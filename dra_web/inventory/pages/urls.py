@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from dra_web.inventory.node_page import node_page
+from dra_web.inventory.pages.node import node_page
 from dra_web.inventory.pages import clusters, lists, overview, uploads
 
 _of_one_cluster = [

@@ -13,7 +13,19 @@ from allocator.scheduling import simulate
 from dra_web.charts import Step, node_map, placement_steps
 from tests.builders import claim, device, node, pod, request, resource_slice, running
 from tests.dra_web.charts.pictures import Picture
-from tests.hardware import NVIDIA, TAINT, cluster_of, gpu, gpu_slice, hami_node, hami_pod, machine, mig_slices, sharing
+from tests.hardware import (
+    NVIDIA,
+    TAINT,
+    cluster_of,
+    gpu,
+    gpu_slice,
+    hami_node,
+    hami_pod,
+    machine,
+    many_slices,
+    mig_slices,
+    sharing,
+)
 
 
 def chart_of(*objects, steps=(), pinning=None, **facts):
@@ -168,11 +180,7 @@ def test_a_device_plugins_cards_are_shared_out_by_request():
 
 
 def test_thousands_of_like_devices_fold_into_one_bar():
-    slices = [
-        resource_slice("a", [device(f"d{n}-{i}") for i in range(128)], name=f"s{n}", pool={"resourceSliceCount": 8})
-        for n in range(8)
-    ]
-    picture = Picture(chart_of(*slices, *running("job", "a", "d0-0", "d0-1")))
+    picture = Picture(chart_of(*many_slices(8), *running("job", "a", "d0-0", "d0-1")))
     assert len(picture.cells) == 2
     assert "2 / 1,024" in [text for _, text in picture.labels]
 

@@ -5,19 +5,11 @@ from allocator.analysis.occupancy import Amount, NodeSummary, TypeUsage, view_no
 from dra_web.charts import FleetNode, Mark, colour_choices, fleet_heatmap, fleet_measures, slice_strip
 from tests.builders import GPU, device, resource_slice, running
 from tests.dra_web.charts.pictures import Picture
-from tests.hardware import TAINT, cluster_of
+from tests.hardware import TAINT, cluster_of, many_slices
 
 
 def view_of(*objects):
     return view_node(cluster_of(*objects), "a")
-
-
-def many_slices(count):
-    pool = {"resourceSliceCount": count}
-    return [
-        resource_slice("a", [device(f"d{n}-{i}", index=i) for i in range(128)], name=f"s{n:02}", pool=pool)
-        for n in range(count)
-    ]
 
 
 def heatmap_rows(chart):

@@ -1,0 +1,51 @@
+"""The page of one node."""
+
+import shlex
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from allocator.analysis.occupancy import view_node
+from dra_web.charts import colour_choices, node_map, slice_strip
+from dra_web.inventory.loading import load_node
+from dra_web.inventory.pages.node_facts import (
+    holder_rows,
+    kubelet_facts,
+    machine_facts,
+    node_facts,
+    node_state,
+    request_rows,
+)
+from dra_web.pages import find_cluster, render_tab
+
+
+@require_safe
+def node_page(request: HttpRequest, cluster: str, node: str) -> HttpResponse:
+    row = find_cluster(cluster)
+    loaded = load_node(row, node)
+    if node not in loaded.nodes:
+        raise Http404(f"{cluster} has no node called {node}")
+    view = view_node(loaded, node)
+    machine = view.facts.machine
+    choices = colour_choices(view)
+    colour = request.GET["colour"] if request.GET.get("colour") in choices else ""
+    chart = node_map(view)
+    context = {
+        "view": view,
+        "name": node,
+        "state": node_state(view),
+        "requests": request_rows(view),
+        "labels": sorted(view.node.labels.items()),
+        "map": chart if chart.table.rows or (machine and machine.numa_nodes) else None,
+        "strip": slice_strip(view, colour) if view.pools else None,
+        "colour": colour,
+        "colour_choices": choices,
+        "machine_facts": machine_facts(machine),
+        "kubelet_facts": kubelet_facts(view),
+        "node_facts": node_facts(view),
+        "holders": holder_rows(view),
+        "has_topology": bool(machine and machine.cpus),
+        "topology_command": f"lstopo --of xml - > {shlex.quote(f'{node}.xml')}",
+        "config_command": f"kubectl get --raw {shlex.quote(f'/api/v1/nodes/{node}/proxy/configz')} > configz.json",
+    }
+    return render_tab(request, "inventory/node.html", row, "nodes", **context)

@@ -11,10 +11,10 @@ from cel_expr_python import cel
 from allocator.cel.errors import CompileError
 from allocator.cel.library import Library
 from allocator.cel.library.overload import Overload
+from allocator.cel.screening import screen
 from allocator.cel.syntax import Node, read_tree
 from allocator.cel.wire import encode
 
-MAX_BYTES = 10 * 1024
 _DEVICE = "kubernetes.DRADevice"
 _EXTENSIONS = {"bindings": 0, "optional": 2, "lists": 2, "sets": 0, "two-var-comprehensions": 0}
 _REDECLARED = ("_<_", "_<=_", "_>_", "_>=_", "string")  # Kubernetes gives these more signatures.
@@ -84,16 +84,11 @@ def _first_problem(report: str) -> CompileError:
 
 
 def check(expression: str, library: Library, list_attributes: bool) -> Node:
-    try:
-        size = len(expression.encode())
-    except UnicodeEncodeError:
-        raise CompileError("the expression is not valid Unicode") from None
-    if size > MAX_BYTES:
-        raise CompileError(f"the expression has {size:,} bytes; the limit is {MAX_BYTES:,}")
+    text = screen(expression)
     with _lock:
         environment = _environment(library, list_attributes)
         try:
-            serialised = environment.compile(expression).serialize()
+            serialised = environment.compile(text).serialize()
         except RuntimeError as error:
             raise _first_problem(str(error)) from None
     return read_tree(expression, serialised)

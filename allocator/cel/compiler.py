@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from allocator.cel.cost import COST_LIMIT, CostLimitError, weight
 from allocator.cel.errors import EvaluationError
-from allocator.cel.library import Library
+from allocator.cel.library import Library, regexes
 from allocator.cel.library.operators import find, index
-from allocator.cel.syntax import Bind, Call, Collection, Constant, Entry, Loop, Name, Node, Select, error_at
+from allocator.cel.syntax import Bind, Call, Collection, Constant, Entry, Loop, Name, Node, Select, error_at, walk
 from allocator.cel.values import Map, Optional, Type, kind_of, no_overload
 
 LAZY_FUNCTIONS = frozenset({"_&&_", "_||_", "_?_:_", "@not_strictly_false", "or", "orValue"})
@@ -149,6 +149,10 @@ def _append(accumulator: Code, items: Code) -> Code:
     return run
 
 
+def _pattern(source: Code) -> Code:
+    return lambda frame: regexes.compile_pattern(source(frame), frame.charge)
+
+
 def _bindings(collection: object, count: int) -> Iterable[tuple[object, ...]]:
     if isinstance(collection, Map):
         return collection.items()
@@ -165,6 +169,7 @@ class _Compiler:
     def __init__(self, expression: str, library: Library) -> None:
         self.expression = expression
         self.library = library
+        self.constants = Frame("", None)  # One budget for all that is worked out beforehand.
 
     def compile(self, node: Node, scope: Scope) -> Code:
         match node:
@@ -217,6 +222,9 @@ class _Compiler:
                     return _append(*arguments)
             case (_, Collection(entries=(), is_map=False)) if name == "@in":
                 return _Fixed(False)  # Upstream never looks at the left side.
+            case (_, pattern, *_) if name in regexes.FUNCTIONS:
+                source = arguments[1]
+                arguments[1] = self._folded(pattern, _pattern(source), [source])
             case (_,) if name == "sum":
                 arguments.append(_Fixed(Type(node.type)))  # An empty list sums to the zero of its static type.
 
@@ -261,13 +269,15 @@ class _Compiler:
         return self._folded(node, build_map if node.is_map else build_list, parts)
 
     def _folded(self, node: Node, code: Code, parts: list[Code]) -> Code:
-        """Upstream evaluates literal collections and conversions of constants once, and refuses those that fail."""
+        """Upstream works out collections, conversions and regexes of constants once, and refuses those that fail."""
         if not all(isinstance(part, _Fixed) for part in parts):
             return code
         try:
-            return _Fixed(code(Frame("", None)))
+            return _Fixed(code(self.constants))
         except EvaluationError as error:
             raise error_at(self.expression, node.offset, str(error)) from None
+        except CostLimitError:
+            raise error_at(self.expression, node.offset, "the regular expressions are too large") from None
 
     def _bind(self, node: Bind, scope: Scope) -> Code:
         variable = _variable(self.compile(node.value, scope))
@@ -285,11 +295,13 @@ class _Compiler:
         inner = scope | dict(zip(node.variables, variables, strict=True)) | {node.accumulator: accumulator}
         condition, step, result = (self.compile(part, inner) for part in (node.condition, node.step, node.result))
 
+        overhead = sum(1 for _ in walk(node.step)) // 8  # Constants and logic are free upstream, but they take time.
+
         def run(frame: Frame) -> object:
             bindings = _bindings(over(frame), len(variables))
             frame.variables[accumulator] = _copy(start(frame))
             for values in bindings:
-                frame.charge(1)
+                frame.charge(overhead)
                 if not condition(frame):
                     break
                 frame.variables.update(zip(variables, values, strict=False))

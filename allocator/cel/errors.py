@@ -2,7 +2,7 @@
 
 
 class CompileError(Exception):
-    """The expression is not a valid selector. `line` and `column` count from 1, and are 0 if no one place is at fault."""
+    """Not a valid selector. `line` and `column` count from 1, and are 0 if no one place is at fault."""
 
     def __init__(self, problem: str, line: int = 0, column: int = 0) -> None:
         super().__init__(problem)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from allocator.cel.syntax import Constant, Node
 from allocator.model.slices import Scalar
 
-_RAW_STRING = r"""[bB]?[rR](?P<raw>"{3}|'{3}|"|').*?(?P=raw)"""
+_RAW_STRING = r"""(?:[bB]?[rR]|[rR][bB])(?P<raw>"{3}|'{3}|"|').*?(?P=raw)"""
 _STRING = r"""[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=quote)"""
 _TOKEN = re.compile(rf"//[^\n]*|{_RAW_STRING}|{_STRING}|`[^`]*`|\w+|&&|\|\||\.\s*\?|\S", re.DOTALL)
 _RESERVED = ("in", "true", "false", "null")
@@ -28,7 +28,7 @@ class Clause(Struct, frozen=True):
     expression: str  # The text within the bindings that it uses.
 
 
-def _tokens(expression: str) -> list[Token]:
+def tokenise(expression: str) -> list[Token]:
     tokens, depth = [], 0
     for match in _TOKEN.finditer(expression):
         if not (text := match[0]).startswith("//"):
@@ -57,7 +57,7 @@ def split_clauses(expression: str) -> list[Clause]:
         return expression[tokens[0].start : tokens[-1].end]
 
     def within(clause: Clause, name: str, value: str) -> Clause:
-        if all(token.text != name for token in _tokens(clause.expression)):
+        if all(token.text != name for token in tokenise(clause.expression)):
             return clause
         return Clause(clause.text, f"cel.bind({name},{value},{clause.expression})")
 
@@ -72,7 +72,7 @@ def split_clauses(expression: str) -> list[Clause]:
             return [Clause(text(tokens), text(tokens))]
         return [clause for operand in operands for clause in clauses(operand)]
 
-    return clauses(_tokens(expression))
+    return clauses(tokenise(expression))
 
 
 def _spelled(value: Scalar, like: str) -> str:
@@ -95,7 +95,7 @@ def _edit(tokens: list[Token], node: Node, value: Scalar) -> tuple[int, int, str
 
 def rewrite(expression: str, changes: Iterable[tuple[Node, Scalar]]) -> str:
     """Gives each node, a literal or a field selection, a new value or name."""
-    tokens = _tokens(expression)
+    tokens = tokenise(expression)
     for start, end, text in sorted({_edit(tokens, node, value) for node, value in changes}, reverse=True):
         expression = expression[:start] + text + expression[end:]
     return expression

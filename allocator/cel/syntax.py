@@ -112,7 +112,7 @@ def _type_name(data: bytes) -> str:
         pair = Message(kind.blob(7))
         return f"map({_type_name(pair.blob(1))}, {_type_name(pair.blob(2))})"
     if 11 in kind.blobs:
-        return "type"
+        return f"type({_type_name(kind.blob(11))})"
     if 14 in kind.blobs:
         abstract = Message(kind.blob(14))
         parameters = ", ".join(map(_type_name, abstract.repeated(2)))

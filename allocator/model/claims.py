@@ -82,6 +82,13 @@ class DeviceConstraint(Value, frozen=True):
     match_attribute: str = ""
     distinct_attribute: str = ""
 
+    @property
+    def attribute(self) -> str:
+        return self.match_attribute or self.distinct_attribute
+
+    def __str__(self) -> str:
+        return f"{'matchAttribute' if self.match_attribute else 'distinctAttribute'} {self.attribute}"
+
 
 class DeviceClaim(Value, frozen=True):
     requests: tuple[DeviceRequest, ...] = ()

@@ -10,6 +10,8 @@ from allocator.model.quantity import Quantity
 from allocator.model.selectors import NodeSelector, Taint
 
 RESOURCE_API = "resource.k8s.io/v1"
+MAX_DEVICES = 128  # In one slice.
+MAX_ADVANCED_DEVICES = 64  # In one slice, if any has taints, counters or list attributes.
 AttributeType = Literal["int", "bool", "string", "version"]
 Scalar = int | bool | str
 
@@ -69,6 +71,12 @@ class RequestPolicy(Value, frozen=True):
 class Capacity(Value, frozen=True):
     value: Quantity
     request_policy: RequestPolicy | None = None
+
+    @property
+    def largest_request(self) -> Quantity:
+        policy = self.request_policy or RequestPolicy()
+        ceiling = policy.valid_range.max if policy.valid_range else max(policy.valid_values, default=None)
+        return min(self.value, ceiling or self.value)
 
 
 class Counter(Value, frozen=True):

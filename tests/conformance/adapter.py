@@ -1,8 +1,8 @@
 """Connects the conformance runner to the engine's public API."""
 
-from allocator import cpu, readers
+from allocator import cpu, dra, readers
 from allocator.cel import CompileError, EvaluationError, compile_selector
-from allocator.model.base import from_plain
+from allocator.model.base import from_plain, to_plain
 from allocator.model.cluster import Cluster
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
@@ -64,3 +64,20 @@ def select(question):
         return "compile-error"
     except EvaluationError:
         return "runtime-error"
+
+
+def _claims_on_node(question):
+    cluster = Cluster(read_objects(question["objects"]))
+    return cluster, question["node"], question["claims"], FeatureGates.from_names(question["featureGates"])
+
+
+def allocate(question):
+    try:
+        verdict = dra.allocate(*_claims_on_node(question))
+    except InputError:
+        return {"outcome": "invalid"}
+    return {"outcome": verdict.outcome, "allocations": to_plain(verdict.allocations)}
+
+
+def scheduler_times_out(question):
+    return dra.scheduler_times_out(*_claims_on_node(question))

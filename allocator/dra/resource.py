@@ -1,0 +1,161 @@
+"""DRA devices behind the protocol that every kind of resource shares."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+
+from allocator.dra import extended
+from allocator.dra.causes import AllocatedElsewhere, listed
+from allocator.dra.diagnosis import verdict
+from allocator.dra.explanation import explain
+from allocator.dra.inventory import PoolView
+from allocator.dra.layout import Layout
+from allocator.dra.ledger import Ledger
+from allocator.dra.needs import DeviceNeed, Needs, claim_keys
+from allocator.dra.offers import Shelf
+from allocator.dra.pools import PoolKey, Pools
+from allocator.dra.question import Question
+from allocator.dra.results import allocation
+from allocator.dra.search.budget import DEFAULT_STEPS
+from allocator.dra.search.solver import Solution
+from allocator.dra.timeouts import timeout_warning
+from allocator.dra.views import pool_views
+from allocator.dra.wishes import ClaimWishes
+from allocator.model import bitset
+from allocator.model.causes import Cause
+from allocator.model.claims import Allocation, ResourceClaim, ResourceClaimTemplate
+from allocator.model.cluster import Cluster
+from allocator.model.gates import FeatureGates
+from allocator.model.pods import Pod
+from allocator.model.report import Notice, PodResult
+from allocator.model.resource import Grant
+
+_MOST_ALTERNATIVES = 8  # The scheduler scores a node by this less the place of each alternative that it gets there.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DeviceGrant(Grant):
+    """Either a solution, which suits any pod with that need, or the claims that one pod holds."""
+
+    solved: tuple[Question, Solution] | None = None
+    claims: dict[str, Allocation] = field(default_factory=dict)
+
+
+class DeviceResource:
+    decided_by_kubelet = False
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        gates: FeatureGates,
+        *,
+        steps: int = DEFAULT_STEPS,
+        served_elsewhere: Callable[[Pod], Collection[str]] = lambda pod: (),
+    ) -> None:
+        """`steps` is the budget of one search. `served_elsewhere` gives a pod's extended resources to leave alone."""
+        self._nodes = cluster.nodes
+        self._gates = gates
+        self._steps = steps
+        self._pools = Pools(cluster, gates)
+        self._ledger = Ledger(cluster)
+        self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
+        self._shelves: dict[str, Shelf] = {}
+        self._nodes_of: dict[PoolKey, list[str]] = {}
+
+    def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
+        """Makes an unallocated claim or a template known that the cluster does not hold."""
+        if isinstance(item, ResourceClaim):
+            self._needs.claims[item.key] = item
+        else:
+            self._needs.templates[item.key] = item
+
+    def shelf(self, node: str) -> Shelf:
+        if (shelf := self._shelves.get(node)) is None:
+            pools = self._pools.of(self._nodes[node])
+            shelf = self._shelves[node] = Shelf(Layout(self._nodes[node], pools, self._gates), self._ledger)
+            for pool in pools:
+                self._nodes_of.setdefault(pool.key, []).append(node)
+        return shelf
+
+    def inventory(self, node: str) -> tuple[PoolView, ...]:
+        return pool_views(self.shelf(node), self._ledger)
+
+    def need(self, pod: Pod) -> DeviceNeed | Cause | None:
+        return self._needs.of(pod)
+
+    def question(self, need: DeviceNeed, node: str) -> Question | Cause:
+        shelf = self.shelf(node)
+        for name, selector in need.tied:
+            if not selector.matches(node, shelf.layout.node.labels):
+                return AllocatedElsewhere(claim=name)
+        if need.extended and (spec := extended.extended_claim(need.extended, shelf.layout.node)):
+            wishes = self._needs.book.read(spec)
+            assert isinstance(wishes, ClaimWishes)  # Plain counts of classes that exist.
+            return Question(shelf, (*need.names, extended.CLAIM_NAME), (*need.claims, wishes), self._steps)
+        return Question(shelf, need.names, need.claims, self._steps)
+
+    def fit(self, need: DeviceNeed, node: str) -> DeviceGrant | Cause:
+        question = self.question(need, node)
+        if isinstance(question, Cause):
+            return question
+        answer = verdict(question, self._pools)
+        if isinstance(answer, Cause):
+            return answer
+        places = {
+            slot: option for slot, option, _ in answer.picks if "/" in question.requests[slot].offers[0].wish.name
+        }
+        return DeviceGrant(
+            score=sum(_MOST_ALTERNATIVES - place for place in places.values()), solved=(question, answer)
+        )
+
+    def explain(self, need: DeviceNeed, node: str) -> Cause:
+        question = self.question(need, node)
+        if isinstance(question, Cause):
+            return question
+        cause = verdict(question, self._pools)
+        assert isinstance(cause, Cause)
+        return explain(cause, question, lambda: [self.shelf(name).layout for name in self._nodes])
+
+    def holders(self, need: DeviceNeed, node: str) -> Collection[str]:
+        question = self.question(need, node)
+        if isinstance(question, Cause):
+            return ()
+        wanted = bitset.union(offer.selection.matching for _, offer in question.offers())
+        claims = question.shelf.occupancy.claims_in_the_way(wanted, self._ledger)
+        return list(dict.fromkeys(pod for claim in claims for pod in self._ledger.leases[claim].pods))
+
+    def reserve(self, pod: Pod, node: str, grant: DeviceGrant) -> Collection[str]:
+        claims = grant.claims
+        if grant.solved:
+            question, solution = grant.solved
+            keys, leases = self._keys(pod), self._ledger.leases
+            claims = {key: leases[key].allocation for key in keys.values() if key in leases}
+            for name, claim, choices in zip(question.names, question.claims, question.choices(solution), strict=True):
+                claims[keys[name]] = allocation(keys[name], claim, choices, question.layout)
+        return self._changed(self._ledger.reserve(pod.key, claims))
+
+    def held(self, pod: Pod, node: str) -> DeviceGrant | None:
+        claims = self._ledger.claims_of(pod.key)
+        return DeviceGrant(claims=claims) if claims else None
+
+    def release(self, pod: Pod, node: str) -> Collection[str]:
+        return self._changed(self._ledger.release(pod.key))
+
+    def record(self, pod: Pod, node: str, grant: DeviceGrant, result: PodResult) -> None:
+        held = self._ledger.claims_of(pod.key)
+        result.claims = {name: held[key] for name, key in self._keys(pod).items() if key in held}
+        if grant.solved and (warning := timeout_warning(grant.solved[0])):
+            result.warnings.append(warning)
+        results = [each for claim in result.claims.values() for each in claim.devices.results]
+        if conditions := list(dict.fromkeys(name for each in results for name in each.binding_conditions)):
+            message = f"The pod is bound only once the driver reports {listed(conditions)} for its devices."
+            result.warnings.append(Notice("binding_conditions", message))
+
+    @staticmethod
+    def _keys(pod: Pod) -> dict[str, str]:
+        return {extended.CLAIM_NAME: f"{pod.key}/{extended.CLAIM_NAME}"} | claim_keys(pod)
+
+    def _changed(self, pools: Iterable[PoolKey]) -> set[str]:
+        nodes = {node for pool in pools for node in self._nodes_of.get(pool, ())}
+        for node in nodes:
+            self._shelves[node].forget_occupancy()
+        return nodes

@@ -1,0 +1,1 @@
+"""The search for the first valid assignment, on bitsets of device positions. It knows nothing of Kubernetes objects."""

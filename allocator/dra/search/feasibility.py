@@ -1,0 +1,199 @@
+"""Can part of an assignment still be completed?
+
+"No" is always right. "Yes" is exact while the requests compete for one thing (devices, attribute values, counters or
+capacity); where they compete for several at once it may be wrong, and the search finds that out by stepping back.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from allocator.dra.search.budget import Budget
+from allocator.dra.search.demands import Demand, easiest, narrow
+from allocator.dra.search.matching import can_match
+from allocator.dra.search.packing import MAX_PIECES, Item, pack
+from allocator.dra.search.partitions import Kind, Partitions
+from allocator.dra.search.problem import Problem, Scope, State
+from allocator.model import bitset
+from allocator.model.claims import MAX_RESULTS
+
+_MAX_DECISIONS = 200  # Each is a level of recursion.
+
+
+class Lookahead:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem = problem
+        self.budget = budget
+        self._options = [easiest(slot.options) for slot in problem.slots]
+        self._value_sets: dict[tuple[int, int], int] = {}
+
+    def can_complete(self, state: State, present: Demand, later: range) -> bool:
+        """`present` is what is left of the request being served; `later` holds the slots to serve after it."""
+        demands = [present] if present.wanted else []
+        for index in later:
+            claim = self.problem.slots[index].claim
+            options = [Demand.of(option, claim, state, present.claim) for option in self._options[index]]
+            choices = [choice for choice in options if choice.devices.bit_count() >= choice.wanted]
+            if not choices:
+                return False
+            demands.append(Demand.any_of(choices))
+        return self._decide(state, Counter({present.claim: state.size}), demands, list(state.scopes), 0)
+
+    def _decide(
+        self, state: State, sizes: Counter[int], demands: list[Demand], scopes: list[Scope], depth: int
+    ) -> bool:
+        """Settle alternatives and matched values one by one, testing what is known after each."""
+        self.budget.spend(10 + len(demands) * (6 + len(scopes)) + sum(len(scope.values) for scope in scopes) // 2)
+        if not (narrow(self.problem, demands, scopes) and self._may_fit(state, sizes, demands)):
+            return False
+        matched = self._matched(demands)
+        suggested = self._pack_into_values(state, matched, scopes)
+        if suggested is None:
+            return False
+        if depth == _MAX_DECISIONS:
+            return True
+        if suggested != scopes and self._decide(state, sizes, list(demands), suggested, depth + 1):
+            return True
+        branches = self._branches(demands, scopes, [index for index in matched if len(scopes[index].values) > 1])
+        return branches is None or any(self._decide(state, sizes, *branch, depth + 1) for branch in branches)
+
+    @staticmethod
+    def _branches(
+        demands: list[Demand], scopes: list[Scope], unsettled: list[int]
+    ) -> Iterator[tuple[list[Demand], list[Scope]]] | None:
+        for place, demand in enumerate(demands):
+            if demand.choices:
+                return (([*demands[:place], choice, *demands[place + 1 :]], list(scopes)) for choice in demand.choices)
+        if not unsettled:
+            return None
+        index = min(unsettled, key=lambda index: len(scopes[index].values))
+        return (
+            (list(demands), [*scopes[:index], Scope(value, (value,)), *scopes[index + 1 :]])
+            for value in scopes[index].values
+        )
+
+    def _matched(self, demands: list[Demand]) -> dict[int, list[Demand]]:
+        covered: dict[int, list[Demand]] = {}
+        for demand in demands:
+            for index in demand.option.constraints:
+                if not self.problem.constraints[index].distinct:
+                    covered.setdefault(index, []).append(demand)
+        return covered
+
+    def _may_fit(self, state: State, sizes: Counter[int], demands: list[Demand]) -> bool:
+        sizes = sizes.copy()
+        for demand in demands:
+            sizes[demand.claim] += demand.wanted
+        # Admin access competes for devices only within its own claim.
+        admin_claims = {demand.claim for demand in demands if demand.option.admin}
+        rivals = [
+            [demand for demand in demands if not demand.option.admin],
+            *([demand for demand in demands if demand.claim == claim] for claim in admin_claims),
+        ]
+        return (
+            max(sizes.values()) <= MAX_RESULTS
+            and all(can_match([(devices, wanted) for devices, wanted, _ in self._exclusive(group)]) for group in rivals)
+            and self._values_suffice(demands)
+            and self._capacity_suffices(state, demands)
+            and all(self._counters_suffice(state, group) for group in rivals)
+        )
+
+    def _exclusive(self, demands: list[Demand]) -> Iterator[tuple[int, int, Demand]]:
+        """What each demand needs of unshared devices even if it gets every shareable one."""
+        shareable = self.problem.shareable
+        for demand in demands:
+            if (wanted := demand.wanted - (demand.devices & shareable).bit_count()) > 0:
+                yield demand.devices & ~shareable, wanted, demand
+
+    def _values_suffice(self, demands: list[Demand]) -> bool:
+        return all(
+            can_match([(self._values_of(index, d.devices), d.wanted) for d in demands if index in d.option.constraints])
+            for index, constraint in enumerate(self.problem.constraints)
+            if constraint.distinct
+        )
+
+    def _values_of(self, constraint: int, devices: int) -> int:
+        if (found := self._value_sets.get((constraint, devices))) is None:
+            values = self.problem.constraints[constraint].values
+            self.budget.spend(len(values) // 4)
+            found = bitset.from_members(index for index, value in enumerate(values) if value & devices)
+            self._value_sets[constraint, devices] = found
+        return found
+
+    def _capacity_suffices(self, state: State, demands: list[Demand]) -> bool:
+        positions = list(state.rooms)
+        items = []
+        for demand in demands if positions else ():
+            copies = demand.wanted - (demand.devices & ~self.problem.shareable).bit_count()
+            if copies > 0:
+                costs = [cost for devices, cost in demand.option.costs if devices & demand.devices]
+                least = costs[0] if len(costs) == 1 else tuple(map(min, *costs))
+                items.append(Item(least, copies, self._bins_of(demand.devices)))
+        if not 0 < sum(item.copies for item in items) <= MAX_PIECES:
+            return True
+        return pack(items, list(state.rooms.values()), self.budget) is not None
+
+    def _bins_of(self, devices: int) -> int:
+        if (found := self._value_sets.get((-1, devices))) is None:
+            rooms = enumerate(self.problem.rooms)
+            found = self._value_sets[-1, devices] = bitset.from_members(i for i, (at, _) in rooms if devices >> at & 1)
+        return found
+
+    @cached_property
+    def _partitions(self) -> Partitions:
+        problem = self.problem
+        options = [option for slot in problem.slots for option in slot.options]
+        devices = bitset.union(option.usable for option in options) & ~problem.shareable
+        return Partitions(problem.counters, problem.left, devices & problem.counters.drawing, self.budget)
+
+    def _counters_suffice(self, state: State, demands: list[Demand]) -> bool:
+        drawing = self.problem.counters.drawing & ~self.problem.shareable
+        wanted: Counter[int] = Counter()
+        most: Counter[int] = Counter()
+        for demand in demands if drawing else ():
+            if (count := demand.wanted - (demand.devices & ~drawing).bit_count()) > 0:
+                # With what this search took put back, a kind stays the same from one step to the next.
+                gone = 0 if demand.option.admin else state.taken
+                devices = (demand.devices | gone & demand.option.usable) & drawing
+                wanted[devices] += count
+                most[devices] += demand.option.count
+        if not wanted:
+            return True
+        kinds = {Kind(devices, most[devices]): count for devices, count in wanted.items()}
+        return self._partitions.can_supply(kinds, state.taken, state.left)
+
+    def _pack_into_values(
+        self, state: State, matched: dict[int, list[Demand]], scopes: list[Scope]
+    ) -> list[Scope] | None:
+        """Constraints on one attribute compete for its values as items do for bins. Gives the scopes of a packing."""
+        groups: dict[int, dict[int, list[Demand]]] = {}
+        counted: set[tuple[int, int]] = set()
+        for index, demands in matched.items():
+            attribute = id(self.problem.constraints[index].values)
+            fresh = [d for d in demands if not d.option.admin and (attribute, id(d)) not in counted]
+            counted.update((attribute, id(demand)) for demand in fresh)
+            groups.setdefault(attribute, {})[index] = fresh
+        suggested = list(scopes)
+        for group in groups.values():
+            if not 1 < len(group) <= MAX_PIECES or all(len(scopes[index].values) == 1 for index in group):
+                continue
+            values = list(dict.fromkeys(value for index in group for value in scopes[index].values))
+            bins = {value: 1 << place for place, value in enumerate(values)}
+            needs = {index: list(self._exclusive(demands)) for index, demands in group.items()}
+            kinds = {demand.option.usable for need in needs.values() for _, _, demand in need}
+            kinds.add(bitset.union(kinds))
+            items = [
+                Item(
+                    tuple(sum(wanted for devices, wanted, _ in need if not devices & ~kind) for kind in kinds),
+                    copies=1,
+                    bins=bitset.union(bins[value] for value in scopes[index].values),
+                )
+                for index, need in needs.items()
+            ]
+            rooms = [tuple((value & kind & ~state.taken).bit_count() for kind in kinds) for value in values]
+            chosen = pack(items, rooms, self.budget)
+            if chosen is None:
+                return None
+            for index, place in zip(group, chosen, strict=True):
+                suggested[index] = Scope(values[place], (values[place],))
+        return suggested

@@ -1,0 +1,48 @@
+"""The entry to the search."""
+
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from allocator.dra.search.budget import Budget, OutOfBudgetError
+from allocator.dra.search.descent import AbortedError, NeedsBacktrackingError, first_fit, first_solution
+from allocator.dra.search.problem import Pick, Problem
+
+
+class Solution(NamedTuple):
+    picks: tuple[Pick, ...]
+
+
+class Aborted(NamedTuple):
+    pick: Pick
+    constraint: int | None  # None if it was a selector that failed.
+
+
+class Unsolved(Enum):
+    IMPOSSIBLE = auto()
+    OUT_OF_BUDGET = auto()
+
+
+Answer = Solution | Aborted | Unsolved
+
+
+def solve(problem: Problem, steps: int) -> Answer:
+    """What kube-scheduler's search would end in, given all the time it needs."""
+    try:
+        picks = first_fit(problem)
+    except NeedsBacktrackingError:
+        return _solve_with_lookahead(problem, steps)
+    except AbortedError as error:
+        return Aborted(error.pick, error.constraint)
+    return Unsolved.IMPOSSIBLE if picks is None else Solution(picks)
+
+
+@lru_cache(maxsize=1024)  # Like nodes in a like state pose equal problems.
+def _solve_with_lookahead(problem: Problem, steps: int) -> Answer:
+    try:
+        picks = first_solution(problem, Budget(steps))
+    except OutOfBudgetError:
+        return Unsolved.OUT_OF_BUDGET
+    except AbortedError as error:
+        return Aborted(error.pick, error.constraint)
+    return Unsolved.IMPOSSIBLE if picks is None else Solution(picks)

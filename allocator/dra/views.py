@@ -1,0 +1,89 @@
+"""Builds the inventory of a node from its pools and the ledger."""
+
+from allocator.dra.inventory import CounterView, DeviceState, DeviceView, Holding, PoolView, SliceView
+from allocator.dra.ledger import Holders, Ledger
+from allocator.dra.offers import Shelf
+from allocator.dra.pools import Part, Pool
+from allocator.model import bitset
+from allocator.model.quantity import Quantity
+
+
+def pool_views(shelf: Shelf, ledger: Ledger) -> tuple[PoolView, ...]:
+    layout, occupancy = shelf.layout, shelf.occupancy
+    full = bitset.union(devices for devices, _, room in occupancy.partly_used if min(room.values(), default=1) <= 0)
+    # Later states override earlier ones.
+    states: list[tuple[DeviceState, int]] = [
+        ("blocked", occupancy.starved),
+        ("tainted", bitset.union(layout.taints.values())),
+        ("shared", bitset.from_members(occupancy.shares)),
+        ("allocated", occupancy.held | full),
+    ]
+    starts = {segment.source.name: segment.start for segment in layout.segments}
+    views = []
+    for pool in layout.pools:
+        slices = []
+        for part in pool.parts:
+            start = starts.get(part.source.name)
+            if start is None:
+                slices.append(_slice_view(part, pool, [("unavailable", -1)], 0, ledger))
+            else:
+                its_states = [(state, devices >> start) for state, devices in states]
+                slices.append(_slice_view(part, pool, its_states, layout.out_of_reach >> start, ledger))
+        views.append(
+            PoolView(
+                *pool.key,
+                pool.generation,
+                pool.status,
+                pool.expected_slices,
+                tuple(slices),
+                _counters(pool, ledger),
+                pool.problem,
+            )
+        )
+    return tuple(views)
+
+
+def _slice_view(
+    part: Part, pool: Pool, states: list[tuple[DeviceState, int]], out_of_reach: int, ledger: Ledger
+) -> SliceView:
+    source, listing = part
+    holders = ledger.holders(pool.key)
+    labels: list[DeviceState] = ["free"] * len(listing.devices)
+    for state, devices in states:
+        for position in bitset.members(devices & listing.everything):
+            labels[position] = state
+    views = [
+        DeviceView(device, state, _holdings(holders[device.name], ledger) if device.name in holders else ())
+        for device, state in zip(listing.devices, labels, strict=True)
+    ]
+    if out_of_reach & listing.everything:
+        views = [view for position, view in enumerate(views) if not out_of_reach >> position & 1]
+    return SliceView(source.name, bool(source.spec.node_name), listing.limit, tuple(views))
+
+
+def _holdings(holders: Holders, ledger: Ledger) -> tuple[Holding, ...]:
+    return tuple(
+        [
+            Holding(claim, tuple(ledger.leases[claim].pods), result.consumed_capacity, result.admin_access)
+            for claim, result in holders
+        ]
+    )
+
+
+def _counters(pool: Pool, ledger: Ledger) -> dict[str, dict[str, CounterView]]:
+    drawn: dict[tuple[str, str], int] = {}
+    for name in ledger.devices_in_use(pool.key) if pool.counter_sets else ():
+        for _, listing in (*pool.parts, *pool.elsewhere):
+            for consumption in (
+                listing.devices[listing.positions[name]].consumes_counters if name in listing.positions else ()
+            ):
+                for counter, amount in consumption.counters.items():
+                    key = consumption.counter_set, counter
+                    drawn[key] = drawn.get(key, 0) + amount.value.nanos
+    return {
+        name: {
+            counter: CounterView(amount.value, Quantity(drawn.get((name, counter), 0), amount.value.binary))
+            for counter, amount in counters.counters.items()
+        }
+        for name, counters in pool.counter_sets.items()
+    }

@@ -35,9 +35,13 @@ class UploadForm(forms.Form):
     )
 
 
-class ClusterForm(forms.ModelForm[Cluster]):
-    class Meta:
-        model = Cluster
-        fields = ["name"]
-        labels = {"name": "Cluster name"}
-        error_messages = {"name": {"unique": "A cluster has this name already."}}
+class ClusterForm(forms.Form):
+    name = forms.CharField(label="Cluster name", widget=forms.TextInput({"placeholder": "prod-west"}))
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        try:
+            Cluster(name=name).full_clean()
+        except forms.ValidationError as error:
+            raise forms.ValidationError(error.messages) from None
+        return name

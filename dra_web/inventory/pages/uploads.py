@@ -21,7 +21,7 @@ _IMPORTS_SHOWN = 10
 def new_cluster(request: HttpRequest) -> HttpResponse:
     naming, form = ClusterForm(request.POST or None), _upload_form(request)
     if naming.is_valid() and form.is_valid():
-        cluster = naming.save()
+        cluster = Cluster.objects.create(name=naming.cleaned_data["name"])
         if response := _accept(request, cluster, form):
             return response
         cluster.delete()

@@ -39,7 +39,7 @@ def test_a_refused_first_upload_leaves_no_cluster(operator, name, contents, mess
 
 
 def test_a_new_cluster_cannot_take_over_the_name_of_another(operator, lab):
-    assert "has this name already" in text(send(operator, "/new/", manifest(*gpu_node("z")), name="lab"))
+    assert "already exists" in text(send(operator, "/new/", manifest(*gpu_node("z")), name="lab"))
     assert [node.name for node in lab.nodes.all()] == ["a", "b"]
 
 

@@ -54,7 +54,7 @@ class _Restorer:
         for key, demand in demands:
             self._replay(key, demand)
         self._settle_zones(withheld)
-        if self.node.inferred:
+        if self.node.inferred and self.node.setup.knows_cpu_ids:
             self.node.notices.append(_INFERRED)
 
     def _hold(self, key: str, holding: Holding) -> None:

@@ -37,12 +37,14 @@ def merge(
     resources: Sequence[Hints], policy: str, all_nodes: int, distances: Distances | None, budget: Budget
 ) -> Affinity:
     """The winning hint. Where a strict policy refuses, which of the others would have won is not worked out."""
+    if not resources:
+        return Affinity(None if policy == "single-numa-node" else all_nodes, True)
     if policy == "single-numa-node":
         if any(hints.preferred_width > 1 for hints in resources):
             return Affinity(None, False)
-        nodes = best_preferred(resources, None, budget) if resources else all_nodes
+        nodes = best_preferred(resources, None, budget)
         return Affinity(None if nodes == all_nodes else nodes, nodes is not None)
-    if nodes := best_preferred(resources, distances, budget) if resources else all_nodes:
+    if nodes := best_preferred(resources, distances, budget):
         return Affinity(nodes, True)
     if policy == "restricted":
         return Affinity(None, False)

@@ -75,12 +75,25 @@ def best_mask(
     rule: SocketRule | None = None,
 ) -> int | None:
     """Among the intersections of one set from each family that have this width: the closest, then the lowest."""
+    if width == len(payers) == 1 and not rule:  # By far the commonest question.
+        return _best_node(payers[0], distances)
     common = payers[0].allowed
     for payer in payers:
         common &= payer.allowed
     if not 0 < width <= common.bit_count() or not all(payer.is_possible for payer in payers):
         return None
+    if rule and distances and best_mask(payers, width, budget, None, rule) is None:
+        return None  # Found far sooner without distances, since more branches then look alike.
     return _Search(payers, list(members(common)), budget, distances, rule).run(width)
+
+
+def _best_node(family: Family, distances: Distances | None) -> int | None:
+    nodes = [node for node in members(family.allowed) if not family.required & ~(1 << node)]
+    for amounts, wanted in family.supplies:
+        nodes = [node for node in nodes if amounts[node] >= wanted]
+    if distances:
+        nodes.sort(key=lambda node: distances[node][node])
+    return 1 << nodes[0] if nodes else None
 
 
 class _Search:

@@ -1,6 +1,7 @@
 """CPU assignment and admission, with nothing cached."""
 
 import random
+from itertools import combinations
 from statistics import median
 
 from msgspec.structs import replace
@@ -57,7 +58,7 @@ def against_enumeration(chance):
 def admission(chance, nodes, several):
     """A node in part use with irregular distances, and a pod that wants up to all that is free."""
     rows = [[10] * nodes for _ in range(nodes)]
-    for a, b in ((a, b) for a in range(nodes) for b in range(a)):
+    for a, b in combinations(range(nodes), 2):
         rows[a][b] = rows[b][a] = chance.choice([11, 12, 16] if a // 8 == b // 8 else [21, 28, 32])
     given = facts(
         chance.choice(["restricted", "best-effort"]),

@@ -1,14 +1,16 @@
+import random
+
 import pytest
 from msgspec.structs import replace
 
 from allocator.cpu import CpuResource, current_pinning
-from allocator.model.base import from_plain
+from allocator.model.base import from_plain, to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import Allocation
 from allocator.model.cluster import Cluster
 from allocator.model.facts import MemoryBlock, NodeFacts, Pin, PluginDevice, Zone
-from allocator.model.kubelet import KubeletSettings
-from allocator.model.machine import PciDevice
+from allocator.model.kubelet import TOPOLOGY_POLICIES, KubeletSettings
+from allocator.model.machine import Machine, NumaNode, PciDevice
 from allocator.model.report import PodResult
 from tests import builders
 from tests.allocator.cpu.machines import GIB, STATIC_MEMORY, facts, guaranteed, machine, running, settings
@@ -110,13 +112,48 @@ def test_zones_alone_predict_the_verdict_but_no_cpu_ids():
     resource = CpuResource(cluster(given))
     assert place(resource, guaranteed("wide", 5)).free_cpus == ((0, 3), (1, 4))
     result = place(resource, guaranteed("narrow", 4))
-    assert (result.cpus, codes(result)[:2]) == ({}, ["kubelet_settings_assumed", "cores_unknown"])
+    assert (result.cpus, codes(result)) == ({}, ["kubelet_settings_assumed", "cores_unknown"])
 
 
 def test_zones_say_where_replayed_pods_are():
     pinning = current_pinning(cluster(replace(facts("restricted"), zones=zones(6, 2)), running("a", 4)), "n1")
     assert holders(pinning) == {("default/a", "main"): "8-11", ("unidentified pods", ""): "12-13"}
     assert pinning.free == "2-7,14-15"
+
+
+def test_any_mix_of_files_gives_a_verdict_even_if_they_disagree():
+    chance, outcomes = random.Random(1), set()
+    only_nodes = Machine(numa_nodes=(NumaNode(0, 8 * GIB, cpus=(0, 1, 2, 3)), NumaNode(8, cpus=(4, 5))))
+    counts = {
+        name: {"capacity": size, "allocatable": size, "available": 1}
+        for name, size in {NIC: 2, "memory": "4Gi"}.items()
+    }
+    for _ in range(400):
+        policy = chance.choice(TOPOLOGY_POLICIES)
+        configured = [
+            settings(policy),
+            settings(policy, "align-by-socket", topologyManagerScope="pod", **STATIC_MEMORY),
+        ]
+        given = NodeFacts(
+            machine=chance.choice([None, Machine(), machine(), machine(1), only_nodes]),
+            kubelet=chance.choice([None, KubeletSettings(topology_manager_policy=policy), *configured]),
+            pins=chance.choice([None, (), (Pin((3, 99), "main", pod="default/old"),)]),
+            cpu_policy=chance.choice(["none", "static"]),
+            plugin_devices=chance.choice(
+                [(), (PluginDevice(NIC, "a", (5,), "default/old"), PluginDevice(NIC, "b", (1,)))]
+            ),
+            memory_blocks=chance.choice([(), (MemoryBlock("default/old", "main", "memory", GIB, (0, 7)),)]),
+            zones=chance.choice([(), zones(2, 9, 1), (from_plain({"numa": 3, "resources": counts}, Zone),)]),
+        )
+        old = running("old", 2, more={NIC: 1})
+        resource = CpuResource(cluster(given, old))
+        for number in range(3):
+            result = place(resource, guaranteed(f"p{number}", chance.randint(1, 9), more={NIC: number}))
+            assert result.sentence("n1") if isinstance(result, Cause) else to_json(result)
+            outcomes.add(result.outcome)
+        resource.release(old, "n1")
+        assert resource.held(old, "n1") is None
+    assert outcomes == {"placed", "rejected"}
 
 
 def test_reserving_what_was_held_undoes_a_release():
@@ -133,7 +170,7 @@ def test_reserving_what_was_held_undoes_a_release():
     ("given", "code"),
     [
         (facts("none", "no-such-option"), "kubelet_refuses_settings"),
-        (NodeFacts(kubelet=settings()), "topology_unknown"),
+        (NodeFacts(kubelet=settings("restricted")), "topology_unknown"),
     ],
 )
 def test_a_node_that_cannot_be_predicted_takes_the_pod_with_a_warning(given, code):

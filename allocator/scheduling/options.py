@@ -1,16 +1,21 @@
 """The settings of a run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from allocator.dra.search.budget import DEFAULT_STEPS
 from allocator.model.base import Value
 from allocator.model.gates import FeatureGates
 
 Scoring = Literal["least-allocated", "most-allocated"]
+MOST_SEARCH_STEPS = 100 * DEFAULT_STEPS
 
 
 class Options(Value, frozen=True, forbid_unknown_fields=True):
     gates: FeatureGates = FeatureGates()
     scoring: Scoring = "least-allocated"  # The strategy of kube-scheduler's NodeResourcesFit plugin.
+    search_steps: Annotated[int, Meta(ge=1, le=MOST_SEARCH_STEPS)] = DEFAULT_STEPS  # For one pod on one node.
 
 
 DEFAULT_OPTIONS = Options()

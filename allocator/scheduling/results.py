@@ -4,8 +4,10 @@ from collections import Counter
 from itertools import islice
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from allocator.model.base import to_plain
-from allocator.model.causes import Cause
+from allocator.model.causes import Cause, Closeness
 from allocator.model.report import NodeGroupCause, PodCause
 from allocator.scheduling.nodes import NodeIndex, NodeSet
 from allocator.scheduling.refusals import Refusal
@@ -27,7 +29,7 @@ def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> 
         if place and (explained or refusal.cause.code not in nodes_by_code) and len(others) + 1 < _GROUPS_SHOWN:
             others.append(_group(NodeGroupCause, refusal, nodes, explained))
         nodes_by_code[refusal.cause.code] += refusal.nodes.bit_count()
-    return _group(
+    cause = _group(
         PodCause,
         refusals[0],
         nodes,
@@ -36,6 +38,16 @@ def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> 
         nodes_by_code=dict(+nodes_by_code),
         admitting_nodes=tuple(islice(nodes.names_in(admitting), _ADMITTING_NODES_NAMED)),
         admitting_node_count=admitting.bit_count(),
+    )
+    near = sum(refusal.cause.closeness >= Closeness.TOO_SMALL for refusal in refusals[1:_GROUPS_EXPLAINED])
+    return replace(cause, message=_joined(cause.message, others[:near]))
+
+
+def _joined(message: str, others: list[NodeGroupCause]) -> str:
+    """Where messages open with the same wish, one tells what each of their nodes has."""
+    wish = message.partition(". ")[0] + ". "
+    return " ".join(
+        [message, *(other.message.removeprefix(wish) for other in others if other.message.startswith(wish))]
     )
 
 

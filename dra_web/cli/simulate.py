@@ -18,9 +18,15 @@ if TYPE_CHECKING:
 @options.node_files
 @options.feature_gates
 @options.scoring
+@options.search_budget
 @options.output
 def command(
-    files: tuple[str, ...], node_files: options.NodeFiles, gates: FeatureGates, scoring: Scoring, output: str
+    files: tuple[str, ...],
+    node_files: options.NodeFiles,
+    gates: FeatureGates,
+    scoring: Scoring,
+    search_budget: int,
+    output: str,
 ) -> None:
     """Place pending pods, and say why the others do not fit.
 
@@ -31,7 +37,7 @@ def command(
 
     cluster = load_cluster(files, node_files)
     with progress_bar("Placing pods") as progress:
-        report = simulate(cluster, Options(gates, scoring), progress)
+        report = simulate(cluster, Options(gates, scoring, search_budget), progress)
     if output == "json":
         print_json(report)
     else:

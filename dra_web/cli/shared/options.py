@@ -32,6 +32,12 @@ def _parse_gates(_context: click.Context, _option: click.Parameter, lists: tuple
     return FeatureGates.from_names(gates)
 
 
+def _default_budget(_context: click.Context, _option: click.Parameter, steps: int | None) -> int:
+    from allocator.dra.search.budget import DEFAULT_STEPS
+
+    return steps or DEFAULT_STEPS
+
+
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 node_files = click.option(
     "--node-file",
@@ -51,6 +57,13 @@ feature_gates = click.option(
     metavar="GATE=BOOL,...",
     callback=_parse_gates,
     help="Turn DRA features off, as in DRADeviceTaints=false. All are on by default.",
+)
+search_budget = click.option(
+    "--search-budget",
+    type=click.IntRange(1),
+    metavar="STEPS",
+    callback=_default_budget,
+    help="The steps that the search for a pod's devices may take on one node before it is undecided.",
 )
 scoring = click.option(
     "--scoring",

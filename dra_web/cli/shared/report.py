@@ -63,7 +63,7 @@ def _failure(pods: Sequence[PodResult]) -> Iterator[Line]:
         (first.outcome.ljust(_LABEL_WIDTH), f"bold {_COLOURS[first.outcome]}"),
         (", ".join(pod.name for pod in pods), "bold"),
     ]
-    yield _detail("why", (first.cause.message, ""), *_where(first.cause))
+    yield _detail("why", (first.cause.message, ""), (f" ({first.cause.code})", "dim"))
     yield from _particulars(first.cause)
     for fix in first.fixes:
         yield _detail("fix", (fix.message, "green"))
@@ -74,8 +74,10 @@ def _particulars(cause: PodCause) -> Iterator[Line]:
         yield _detail("in the way", (some_of(cause.holders, shown=5), ""))
     if cause.admitting_nodes:
         yield _detail("would admit", (some_of(cause.admitting_nodes, cause.admitting_node_count, shown=5), ""))
-    for place, other in enumerate(cause.others):
-        yield _detail("" if place else "other nodes", (other.message, "dim"), *_where(other))
+    wish = cause.message.partition(". ")[0] + ". "
+    findings = ((other.message.removeprefix(wish), other) for other in cause.others)
+    for place, (finding, other) in enumerate(pair for pair in findings if pair[0] not in cause.message):
+        yield _detail("" if place else "other nodes", (finding, "dim"), *_where(other))
 
 
 def _where(cause: NodeGroupCause) -> Line:

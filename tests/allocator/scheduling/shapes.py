@@ -16,6 +16,10 @@ def run(*objects, **options):
     return {result.name.partition("/")[2]: result for result in simulate(Cluster(objects), Options(**options)).pods}
 
 
+def manifest(item):
+    return {"apiVersion": item.API_VERSION, "kind": item.KIND} | to_plain(item)
+
+
 def nodes_of(results):
     return {name: result.node for name, result in results.items()}
 
@@ -60,7 +64,8 @@ def random_pod(chance, name, node_name=""):
 
     def requirement(key, values):
         operator = chance.choice(["In", "In", "NotIn", "Exists", "DoesNotExist"])
-        return {"matchExpressions": [{"key": key, "operator": operator, "values": chance.sample(values, 2)}]}
+        listed = chance.sample(values, 2) if operator.endswith("In") else []
+        return {"matchExpressions": [{"key": key, "operator": operator, "values": listed}]}
 
     def labelled():
         selector = chance.choice([{"matchLabels": {"app": chance.choice("pqr")}}, requirement("app", "pqr")])
@@ -75,10 +80,11 @@ def random_pod(chance, name, node_name=""):
         return {REQUIRED: some(pod_term, 0.1), PREFERRED: weighted}
 
     def constraint():
+        hard = chance.random() < 0.5
         return labelled() | {
             "maxSkew": chance.choice([1, 2]),
-            "whenUnsatisfiable": chance.choice(["DoNotSchedule", "ScheduleAnyway"]),
-            "minDomains": chance.choice([1, 1, 3]),
+            "whenUnsatisfiable": "DoNotSchedule" if hard else "ScheduleAnyway",
+            "minDomains": chance.choice([1, 1, 3]) if hard else 1,
             "nodeAffinityPolicy": chance.choice(["Honor", "Ignore"]),
             "nodeTaintsPolicy": chance.choice(["Honor", "Ignore"]),
         }
@@ -90,13 +96,14 @@ def random_pod(chance, name, node_name=""):
     container = {
         "name": "main",
         "image": chance.choice(["big", "small"]),
-        "resources": {"requests": requests | ({"example.com/fpga": 1} if chance.random() < 0.1 else {})},
-        "ports": some(lambda: {"hostPort": chance.choice([80, 443])}),
+        "resources": {"requests": requests, "limits": {"example.com/fpga": 1} if chance.random() < 0.1 else {}},
+        "ports": [{"hostPort": port, "containerPort": port} for port in (80, 443) if chance.random() < 0.1],
     }
+    owner = chance.choice([{"name": "u", "uid": "u"}, {"name": "v", "uid": "v"}])
+    owner |= {"apiVersion": "apps/v1", "kind": "ReplicaSet", "controller": True}
     metadata = app(chance.choice("pqr")) | {
         "namespace": chance.choice(["default", "default", "other"]),
-        "ownerReferences": [{"kind": "ReplicaSet", "name": chance.choice("uv"), "controller": True}]
-        * (chance.random() < 0.4),
+        "ownerReferences": [owner] if chance.random() < 0.4 else [],
         "deletionTimestamp": "2026-01-01T00:00:00Z" if node_name and chance.random() < 0.1 else None,
     }
     return pod(
@@ -106,7 +113,7 @@ def random_pod(chance, name, node_name=""):
         containers=[container],
         nodeSelector={"rack": "1"} if chance.random() < 0.05 else {},
         tolerations=some(lambda: {"key": chance.choice(["x", "y", ""]), "operator": "Exists"}, 0.3),
-        topologySpreadConstraints=some(constraint, 0.3),
+        topologySpreadConstraints=list({made["topologyKey"]: made for made in some(constraint, 0.3)}.values()),
         affinity={
             "nodeAffinity": {REQUIRED: {"nodeSelectorTerms": required} if required else None, PREFERRED: preferred},
             "podAffinity": side(),

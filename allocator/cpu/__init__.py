@@ -8,6 +8,7 @@ from allocator.cpu.demand import pod_demand
 from allocator.cpu.layout import layout_of
 from allocator.cpu.policy import check_settings
 from allocator.cpu.resource import CpuResource, current_pinning
+from allocator.cpu.startup import check_facts
 from allocator.cpu.trace import Trace
 from allocator.cpu.views import AssignmentRequest, AssignmentResult, Pinning, PolicyChoice
 
@@ -21,6 +22,7 @@ __all__ = [
     "PolicyChoice",
     "Trace",
     "assign_cpus",
+    "check_facts",
     "check_request",
     "check_settings",
     "current_cpus",

@@ -9,7 +9,7 @@ from allocator.cpu.demand import CPU, MEMORY, is_device, is_memory
 from allocator.cpu.kubelet import Kubelet
 from allocator.cpu.layout import layout_of
 from allocator.cpu.packed import take_packed
-from allocator.cpu.policy import MASK_BITS, MAX_NODES, Policy, read_policy
+from allocator.cpu.policy import MASK_BITS, MAX_NODES, Policy, check_settings, read_policy
 from allocator.model.bitset import from_members, lowest_members, union
 from allocator.model.cpuset import MAX_CPU_ID, format_cpuset
 from allocator.model.errors import InputError
@@ -50,6 +50,13 @@ class Setup:
     knows_cpu_ids: bool = True
 
 
+def check_facts(facts: NodeFacts) -> tuple[Notice, ...]:
+    """`check_settings` for a node's files. Settings known only from a NodeResourceTopology are never refused."""
+    if facts.kubelet is None or _lacks_configuration(facts):
+        return ()
+    return check_settings(facts.kubelet, facts.machine)
+
+
 def set_up(facts: NodeFacts, node: Node | None) -> Setup:
     known = facts.machine or Machine()
     machine = known if known.cpus else replace(known, cpus=_stand_in_cpus(facts))
@@ -76,6 +83,8 @@ def set_up(facts: NodeFacts, node: Node | None) -> Setup:
 def node_settings(facts: NodeFacts, node: Node | None, machine: Machine) -> KubeletSettings:
     """Those given or, where other files show that the node pins CPUs, the least that would explain it."""
     settings = facts.kubelet or KubeletSettings()
+    if _lacks_configuration(facts):
+        settings = replace(settings, topology_manager_policy_options={MAX_NODES: str(MASK_BITS)})
     return as_static(settings, facts, node, machine) if _is_assumed_static(facts) else settings
 
 
@@ -83,8 +92,6 @@ def as_static(settings: KubeletSettings, facts: NodeFacts, node: Node | None, ma
     """With the static CPU policy, and with a reservation if the settings have none."""
     if not (settings.reserved_system_cpus or CPU in settings.kube_reserved or CPU in settings.system_reserved):
         settings = replace(settings, reserved_system_cpus=format_cpuset(_assumed_reservation(facts, node, machine)))
-    if _lacks_configuration(facts):
-        settings = replace(settings, topology_manager_policy_options={MAX_NODES: str(MASK_BITS)})
     return replace(settings, cpu_manager_policy="static")
 
 

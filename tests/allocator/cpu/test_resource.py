@@ -3,11 +3,12 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from allocator.cpu import CpuResource, current_pinning
+from allocator.cpu import CpuResource, check_facts, current_pinning
 from allocator.model.base import from_plain, to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import Allocation
 from allocator.model.cluster import Cluster
+from allocator.model.errors import InputError
 from allocator.model.facts import MemoryBlock, NodeFacts, Pin, PluginDevice, Zone
 from allocator.model.kubelet import TOPOLOGY_POLICIES, KubeletSettings
 from allocator.model.machine import Machine, NumaNode, PciDevice
@@ -113,6 +114,14 @@ def test_zones_alone_predict_the_verdict_but_no_cpu_ids():
     assert place(resource, guaranteed("wide", 5)).free_cpus == ((0, 3), (1, 4))
     result = place(resource, guaranteed("narrow", 4))
     assert (result.cpus, codes(result)) == ({}, ["kubelet_settings_assumed", "cores_unknown"])
+
+
+def test_zones_of_a_running_node_are_not_refused_for_the_options_that_they_cannot_show():
+    given = NodeFacts(machine(12), KubeletSettings(topology_manager_policy="restricted"), zones=zones(*[4] * 12))
+    assert check_facts(given) == ()
+    assert place(CpuResource(cluster(given)), guaranteed("a", 5)).code == "topology_affinity"
+    with pytest.raises(InputError, match="12 NUMA nodes"):
+        check_facts(replace(given, kubelet=settings("restricted")))
 
 
 def test_zones_say_where_replayed_pods_are():

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from allocator.analysis.occupancy import NodeView
 from allocator.dra.inventory import DeviceView, PoolView, SliceView
+from allocator.model.causes import counted
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
 from dra_web.charts import paints
 from dra_web.charts.chart import WIDTHS, Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, HolderPaints, Paint
 from dra_web.charts.scene import MAX_BARS, Cell, Rect, Scene
-from dra_web.charts.wording import counted, device_holders, device_state, natural_order
+from dra_web.charts.wording import device_holders, device_state, natural_order
 
 _GAP = 2
 _LINE = 19

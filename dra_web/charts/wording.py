@@ -8,10 +8,6 @@ from allocator.dra.inventory import DeviceView
 from allocator.model.quantity import UNIT, Quantity
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names) if len(names) <= most + 1 else f"{', '.join(names[:most])} and {len(names) - most} more"
 

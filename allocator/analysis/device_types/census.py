@@ -78,7 +78,7 @@ class Census:
         if offered.source != "extended":
             return False
         vendor = vendor_domain(offered.name)
-        classes = [self._classes[name].name for name in offered.resources if name in self._classes]
+        classes = [self._classes[name] for name in offered.resources if name in self._classes]
         return any(
             (piece.card is not None and vendor_domain(piece.card.resource) == vendor)
             or (piece.kind == offered.kind and vendor_domain(piece.driver) == vendor)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Literal
 
 from allocator.analysis.occupancy import Attached, NodeView
+from allocator.model.causes import counted
 from allocator.model.machine import Cpu, Machine
 from dra_web.charts.boxes import Box, Flow, Item, Stack
 from dra_web.charts.machine_map.cpus import Cores
 from dra_web.charts.machine_map.devices import Devices
 from dra_web.charts.machine_map.ledger import Ledger
 from dra_web.charts.paints import GROUP, NUMA, NUMA_BAND, SOCKET, TRAY
-from dra_web.charts.wording import byte_size, counted
+from dra_web.charts.wording import byte_size
 
 Level = Literal["socket", "numa", "l3"]
 _LEVELS: tuple[Level, ...] = ("socket", "numa", "l3")  # Outermost first, where two hold the same CPUs.

@@ -74,7 +74,7 @@ def _environment(library: Library, list_attributes: bool) -> cel.Env:
 
 
 def _first_problem(report: str) -> CompileError:
-    if "recursion limit" in report:
+    if re.search("recursion (limit|depth)", report.partition("\n")[0]):
         return CompileError("the expression nests more than 32 levels deep")
     place = re.search(r"<input>:(-?\d+):(-?\d+): (.*)", report)
     problem = place[3] if place else report.partition(": ")[2].partition("\n")[0]

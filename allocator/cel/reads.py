@@ -74,17 +74,20 @@ class Reads:
             case Name(name=name):
                 return scope.get(name, () if name.lstrip(".") == "device" else None)
             case Select():
-                return self._step(node.operand, Step(node.field, node), scope, node.tests_presence)
+                return self._step(self._follow(node.operand, scope), Step(node.field, node), node.tests_presence)
             case Call(arguments=(operand, Constant(value=str(key)) as literal)) if node.function in _INDEXING:
-                return self._step(operand, Step(key, literal), scope, tests_presence=False)
+                step = Step(key, node if node.function == "_?._" else literal)
+                return self._step(self._follow(operand, scope), step, tests_presence=False)
             case Call(function="@in", arguments=(Constant(value=str(key)) as literal, operand)):
-                return self._step(operand, Step(key, literal), scope, tests_presence=True)
+                self._compare(node, path := self._follow(operand, scope), literal)
+                return self._step(path, Step(key, literal), tests_presence=True)
             case Call(function="orValue", arguments=(operand, default)):
                 self._use(default, scope)
                 path = self._use(operand, scope)
                 return path if path and len(path) == 3 else None
-            case Call(function="_==_" | "@in" | "includes"):
-                self._compare(node, scope)
+            case Call(function="_==_" | "@in" | "includes", arguments=(left, right)):
+                self._compare(node, self._use(left, scope), right)
+                self._compare(node, self._use(right, scope), left)
             case Bind():
                 return self._follow(node.body, scope | {node.name: self._follow(node.value, scope)})
             case Loop():
@@ -96,8 +99,7 @@ class Reads:
                     self._use(child, scope)
         return None
 
-    def _step(self, operand: Node, step: Step, scope: Scope, tests_presence: bool) -> Path | None:
-        parent = self._follow(operand, scope)
+    def _step(self, parent: Path | None, step: Step, tests_presence: bool) -> Path | None:
         if parent is None or len(parent) == 3 or (parent and parent[0].key not in _SECTIONS):
             return None
         self.sharing |= not parent and step.key == "allowMultipleAllocations"
@@ -108,11 +110,9 @@ class Reads:
             self.whole_device = True
         return None if tests_presence else (*parent, step)
 
-    def _compare(self, node: Call, scope: Scope) -> None:
-        for side, other in (node.arguments, node.arguments[::-1]):
-            path = self._use(side, scope)
-            if path and len(path) == 3 and path[0].key == "attributes" and (literals := _literals(other)):
-                self.tests.append(Test(node, f"{path[1].key}/{path[2].key}", literals))
+    def _compare(self, node: Call, path: Path | None, other: Node) -> None:
+        if path and len(path) == 3 and path[0].key == "attributes" and (literals := _literals(other)):
+            self.tests.append(Test(node, f"{path[1].key}/{path[2].key}", literals))
 
 
 def _literals(node: Node) -> tuple[Literal, ...]:

@@ -96,7 +96,7 @@ class Selector:
         from allocator.cel.source import rewrite
 
         compared = [each for test in self._program.reads.tests if test.attribute == attribute for each in test.literals]
-        return rewrite(self.expression, ((each.node, new) for each in compared if each.value == old))
+        return rewrite(self.expression, ((each.node, new) for each in compared if repr(each.value) == repr(old)))
 
 
 @lru_cache(maxsize=512)

@@ -7,11 +7,11 @@ from itertools import pairwise
 import msgspec
 from msgspec import Struct
 
-from allocator.cel.syntax import Constant, Node
+from allocator.cel.syntax import Constant, Node, Select
 from allocator.model.slices import Scalar
 
-_RAW_STRING = r"""(?:[bB]?[rR]|[rR][bB])(?P<raw>"{3}|'{3}|"|').*?(?P=raw)"""
-_STRING = r"""[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=quote)"""
+_RAW_STRING = r"""(?:[bB]?[rR]|[rR][bB])(?P<raw>"{3}|'{3}|"|').*?(?:(?P=raw)|\Z)"""
+_STRING = r"""[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?:(?P=quote)|\\?\Z)"""
 _TOKEN = re.compile(rf"//[^\n]*|{_RAW_STRING}|{_STRING}|`[^`]*`|\w+|&&|\|\||\.\s*\?|\S", re.DOTALL)
 _RESERVED = ("in", "true", "false", "null")
 
@@ -84,10 +84,13 @@ def _spelled(value: Scalar, like: str) -> str:
 
 def _edit(tokens: list[Token], node: Node, value: Scalar) -> tuple[int, int, str]:
     at = next(at for at, token in enumerate(tokens) if token.end > node.offset)
-    if isinstance(node, Constant) and (tokens[at].text[-1] in "\"'" or not isinstance(node.value, str)):
+    if isinstance(node, Constant):
         last = tokens[at + (tokens[at].text == "-")]
         return tokens[at].start, last.end, _spelled(value, last.text)
-    dot, field = tokens[at : at + 2] if tokens[at].text[0] == "." else tokens[at - 1 : at + 1]
+    if isinstance(node, Select) and node.tests_presence:  # Its offset is that of the bracket after `has`.
+        end = next(end for end in range(at + 1, len(tokens)) if tokens[end].depth == tokens[at].depth)
+        at = next(dot for dot in range(end, at, -1) if tokens[dot].text == ".")
+    dot, field = tokens[at : at + 2]
     name = str(value)
     plain = name.isascii() and name.isidentifier() and name not in _RESERVED
     return dot.start, field.end, dot.text + name if plain else f"[{dot.text[1:]}{_spelled(name, '')}]"

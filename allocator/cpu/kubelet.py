@@ -85,7 +85,7 @@ class Kubelet:
             policy,
             layout_of(machine.cpus) if policy.static_cpus and machine.cpus else None,
             nodes,
-            _distances(machine, ids) if policy.closest else None,
+            _distances(machine, nodes) if policy.closest else None,
             tuple((resource, tuple(amounts.get(node, 0) for node in ids)) for resource, amounts in stock.items()),
         )
 
@@ -121,12 +121,17 @@ class Kubelet:
         return tuple((node, counts[node]) for node in members(self.nodes) if self._cpus_by_node[node])
 
 
-def _distances(machine: Machine, ids: range) -> Distances:
-    if has_distances(machine):
-        known = {node.id: node.distances for node in machine.numa_nodes}
-        return tuple(tuple(known.get(a, {}).get(b, 0) for b in ids) for a in ids)
+def _distances(machine: Machine, nodes: int) -> Distances:
+    """Ids can be sparse, so those of no node get no row."""
+    ids = range(nodes.bit_length())
+    known = {node.id: node.distances for node in machine.numa_nodes} if has_distances(machine) else _guessed(machine)
+    return tuple(tuple(known.get(a, {}).get(b, 0) for b in ids) if nodes >> a & 1 else () for a in ids)
+
+
+def _guessed(machine: Machine) -> dict[int, dict[int, int]]:
     socket = {cpu.numa: cpu.socket for cpu in machine.cpus}
-    return tuple(
-        tuple(_SAME_NODE if a == b else _SAME_SOCKET if socket.get(a, -1) == socket.get(b) else _REMOTE for b in ids)
-        for a in ids
-    )
+    nodes = numa_ids(machine)
+    return {
+        a: {b: _SAME_NODE if a == b else _SAME_SOCKET if socket.get(a, -1) == socket.get(b) else _REMOTE for b in nodes}
+        for a in nodes
+    }

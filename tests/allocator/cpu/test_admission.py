@@ -144,6 +144,14 @@ def test_a_search_that_runs_out_of_budget_says_so_and_later_containers_start_afr
     assert [notice.code for notice in node.holdings["default/a"].notices] == ["hint_unproven"]
 
 
+def test_without_distances_the_nodes_of_one_socket_are_taken_to_be_closest():
+    closest = {"prefer-closest-numa-nodes": "true"}
+    given = facts(
+        "restricted", on=machine(4, sockets=2), reservedSystemCPUs="0-7", topologyManagerPolicyOptions=closest
+    )
+    assert admit(current_cpus(given), guaranteed("a", 16)) == {"main": "16-31"}
+
+
 def test_the_closest_of_sixty_four_nodes_are_found():
     rows = [[10 if a == b else 12 if a // 8 == b // 8 else 32 for b in range(64)] for a in range(64)]
     options = {"max-allowable-numa-nodes": "64", "prefer-closest-numa-nodes": "true"}

@@ -121,8 +121,9 @@ def outcomes(run: Run) -> list[tuple[str, int]]:
 def settings(run: Run) -> str:
     """How a run differs from the defaults, or what it was about."""
     gates = [f"{gate} off" for gate in run.options.get("gates", ())]
-    plain = [value for value in run.options.values() if isinstance(value, str)]
-    return ", ".join([*plain, *gates])
+    plain = [run.options[name] for name in ("node", "scoring") if name in run.options]
+    budget = [f"budget {steps:,}"] if (steps := run.options.get("searchSteps")) else []
+    return ", ".join([*plain, *gates, *budget])
 
 
 @register.filter

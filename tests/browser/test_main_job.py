@@ -28,7 +28,7 @@ def test_sign_in_upload_open_a_node_run_and_see_the_result(open_page, start_serv
 
     page.get_by_role("link", name="Overview").click()
     page.get_by_role("button", name="Run", exact=True).click()
-    verdict = page.get_by_role("row", name="research/finetune-0")
+    verdict = page.get_by_role("row", name="research/lora-0")
     expect(verdict).to_contain_text("Placed")
     expect(verdict).to_contain_text("gpu-1")
     expect(verdict).to_contain_text("pinned for main")

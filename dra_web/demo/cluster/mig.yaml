@@ -190,15 +190,15 @@ items:
 # Running.
 - apiVersion: v1
   kind: Pod
-  metadata: {namespace: research, name: notebook-0}
+  metadata: {namespace: research, name: jupyter-0}
   spec:
     nodeName: a100-mig-a
-    containers: [{name: main, image: notebook, resources: {requests: {cpu: "4", memory: 16Gi}, claims: [{name: devices}]}}]
-    resourceClaims: [{name: devices, resourceClaimName: notebook-0}]
+    containers: [{name: main, image: jupyter, resources: {requests: {cpu: "4", memory: 16Gi}, claims: [{name: devices}]}}]
+    resourceClaims: [{name: devices, resourceClaimName: jupyter-0}]
   status: {phase: Running, startTime: "2026-11-02T09:09:00Z"}
 - apiVersion: resource.k8s.io/v1
   kind: ResourceClaim
-  metadata: {namespace: research, name: notebook-0}
+  metadata: {namespace: research, name: jupyter-0}
   spec:
     devices:
       requests:
@@ -207,7 +207,7 @@ items:
           deviceClassName: mig.nvidia.com
           selectors: [{cel: {expression: "device.attributes['gpu.nvidia.com'].profile == '1g.5gb'"}}]
   status:
-    reservedFor: [{resource: pods, name: notebook-0}]
+    reservedFor: [{resource: pods, name: jupyter-0}]
     allocation:
       nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [a100-mig-a]}]}]}
       devices:
@@ -240,15 +240,15 @@ items:
         - {request: mig, driver: gpu.nvidia.com, pool: a100-mig-a, device: gpu-0-mig-3g20gb-4}
 - apiVersion: v1
   kind: Pod
-  metadata: {namespace: research, name: notebook-1}
+  metadata: {namespace: research, name: jupyter-1}
   spec:
     nodeName: a100-mig-a
-    containers: [{name: main, image: notebook, resources: {requests: {cpu: "4", memory: 16Gi}, claims: [{name: devices}]}}]
-    resourceClaims: [{name: devices, resourceClaimName: notebook-1}]
+    containers: [{name: main, image: jupyter, resources: {requests: {cpu: "4", memory: 16Gi}, claims: [{name: devices}]}}]
+    resourceClaims: [{name: devices, resourceClaimName: jupyter-1}]
   status: {phase: Running, startTime: "2026-11-02T09:11:00Z"}
 - apiVersion: resource.k8s.io/v1
   kind: ResourceClaim
-  metadata: {namespace: research, name: notebook-1}
+  metadata: {namespace: research, name: jupyter-1}
   spec:
     devices:
       requests:
@@ -257,7 +257,7 @@ items:
           deviceClassName: mig.nvidia.com
           selectors: [{cel: {expression: "device.attributes['gpu.nvidia.com'].profile == '1g.5gb'"}}]
   status:
-    reservedFor: [{resource: pods, name: notebook-1}]
+    reservedFor: [{resource: pods, name: jupyter-1}]
     allocation:
       nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [a100-mig-a]}]}]}
       devices:

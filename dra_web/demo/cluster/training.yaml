@@ -361,15 +361,15 @@ items:
 # These fit, each with a GPU, the NIC beside it and pinned CPUs.
 - apiVersion: apps/v1
   kind: StatefulSet
-  metadata: {namespace: research, name: finetune}
+  metadata: {namespace: research, name: lora}
   spec:
     replicas: 3
-    selector: {matchLabels: {app: finetune}}
-    serviceName: finetune
+    selector: {matchLabels: {app: lora}}
+    serviceName: lora
     template:
-      metadata: {labels: {app: finetune}}
+      metadata: {labels: {app: lora}}
       spec:
-        containers: [{name: main, image: finetune, resources: {limits: {cpu: "10", memory: 128Gi}, claims: [{name: devices}]}}]
+        containers: [{name: main, image: lora, resources: {limits: {cpu: "10", memory: 128Gi}, claims: [{name: devices}]}}]
         resourceClaims: [{name: devices, resourceClaimTemplateName: gpu-with-nic}]
 - apiVersion: resource.k8s.io/v1
   kind: ResourceClaimTemplate

@@ -19,13 +19,17 @@ _IMPORTS_SHOWN = 10
 
 
 def new_cluster(request: HttpRequest) -> HttpResponse:
-    naming, form = ClusterForm(request.POST or None), _upload_form(request)
+    is_first = not Cluster.objects.exists()
+    naming, form = (
+        ClusterForm(request.POST or None, initial={"name": "my-cluster" if is_first else ""}),
+        _upload_form(request),
+    )
     if naming.is_valid() and form.is_valid():
         cluster = Cluster.objects.create(name=naming.cleaned_data["name"])
         if response := _accept(request, cluster, form):
             return response
         cluster.delete()
-    context = {"naming": naming, "form": form, "is_first": not Cluster.objects.exists()}
+    context = {"naming": naming, "form": form, "is_first": is_first}
     return render(request, "inventory/new_cluster.html", context)
 
 

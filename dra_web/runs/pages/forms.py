@@ -14,7 +14,7 @@ from allocator.model.errors import InputError
 from allocator.model.gates import FeatureGates
 from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from allocator.model.pods import Pod
-from allocator.scheduling.options import DEFAULT_OPTIONS, Options
+from allocator.scheduling.options import DEFAULT_OPTIONS, MOST_SEARCH_STEPS, Options
 
 
 def _choices(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -30,6 +30,13 @@ class SimulationForm(forms.Form):
         ],
         initial=DEFAULT_OPTIONS.scoring,
     )
+    search_steps = forms.IntegerField(
+        label="Search budget",
+        min_value=1,
+        max_value=MOST_SEARCH_STEPS,
+        initial=DEFAULT_OPTIONS.search_steps,
+        help_text="Steps for one pod on one node. Raise it if a pod is undecided.",
+    )
     gates_off = forms.MultipleChoiceField(
         label="Turn off feature gates",
         choices=_choices(FeatureGates.names()),
@@ -39,7 +46,9 @@ class SimulationForm(forms.Form):
 
     def options(self) -> Options:
         gates = FeatureGates.from_names(dict.fromkeys(self.cleaned_data["gates_off"], False))
-        return Options(gates=gates, scoring=self.cleaned_data["scoring"])
+        return Options(
+            gates=gates, scoring=self.cleaned_data["scoring"], search_steps=self.cleaned_data["search_steps"]
+        )
 
 
 class PolicyForm(forms.Form):
@@ -84,14 +93,13 @@ class AssignmentForm(forms.Form):
         label="CPUs or pods",
         initial="8",
         widget=forms.TextInput({"autocomplete": "off"}),
-        help_text="A number of CPUs such as 8, one for each of several pods such as 16, 8, 4, "
-        "or this cluster's pods by namespace/name.",
+        help_text="One count (8), one for each pod (16, 8, 4), or this cluster's pods by namespace/name.",
     )
     start = forms.ChoiceField(
         label="Start from",
         choices=[("current", "The node's current pinning"), ("empty", "An empty node")],
     )
-    compare = forms.BooleanField(label="Compare with a second set of options", required=False)
+    compare = forms.BooleanField(label="Compare with a second set", required=False)
 
     def clean_wanted(self) -> list[int] | list[str]:
         words = re.findall(r"[^\s,;]+", self.cleaned_data["wanted"])

@@ -26,7 +26,8 @@ def simulate(request: HttpRequest, cluster: str) -> HttpResponse:
     row, form = find_cluster(cluster), SimulationForm(request.POST)
     try:
         if not form.is_valid():
-            raise InputError("those options are not known")
+            name, problems = next(iter(form.errors.items()))
+            raise InputError(str(problems[0]).rstrip("."), field=name)
         run = start_run(row, SIMULATE, form.options(), author=request.user.get_username())
     except InputError as error:
         messages.error(request, f"The run was not started: {error}.")

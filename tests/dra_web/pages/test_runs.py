@@ -13,7 +13,7 @@ POLICY = {"topology_policy": "none", "topology_scope": "container"}
 
 
 def simulate(client, **fields):
-    return client.post("/clusters/lab/simulate/", {"scoring": "least-allocated", **fields}).url
+    return client.post("/clusters/lab/simulate/", {"scoring": "least-allocated", "search_steps": 1000, **fields}).url
 
 
 def assign(client, wanted, node="a", **fields):

@@ -1,9 +1,11 @@
 """What the ORM does too slowly, or differently on the two databases."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection, models
+
+from allocator.model.base import to_json
 
 T = TypeVar("T")
 
@@ -16,13 +18,13 @@ def chunks(items: Collection[T]) -> Iterator[list[T]]:
     return (listed[start : start + _MAX_PARAMETERS] for start in range(0, len(listed), _MAX_PARAMETERS))
 
 
-def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Takes values as the driver does. `bulk_create` would spend longer making models than the database writing."""
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor != "postgresql":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows))
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
@@ -32,3 +34,12 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
 def holds_nul(json: str) -> bool:
     """PostgreSQL cannot store that character, and both databases should take the same input."""
     return r"\u0000" in json and r"\u0000" in json.replace("\\\\", "")
+
+
+def json_text(field: str, key: str) -> models.Func:
+    """The string under a key of a JSON object. Django's own transform takes a key of digits for a list's index."""
+    if connection.vendor == "postgresql":
+        function, path = "jsonb_extract_path_text", key
+    else:
+        function, path = "json_extract", f"$.{to_json(key).decode()}"
+    return models.Func(models.F(field), models.Value(path), function=function, output_field=models.TextField())

@@ -3,12 +3,11 @@
 import re
 from functools import lru_cache
 
-from django.db.models import QuerySet, TextField
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
 from allocator.model.errors import InputError
 from allocator.model.selectors import LabelSelector, Requirement
+from dra_web.database import json_text
 from dra_web.inventory.models import Node
 
 MAX_SELECTOR_LENGTH = 1000
@@ -42,7 +41,7 @@ def parse_selector(text: str) -> LabelSelector:
 def matching_nodes(nodes: QuerySet[Node], selector: str) -> QuerySet[Node]:
     for number, requirement in enumerate(parse_selector(selector).match_expressions):
         label = f"label{number}"
-        nodes = nodes.alias(**{label: Cast(KeyTextTransform(requirement.key, "labels"), TextField())})
+        nodes = nodes.alias(**{label: json_text("labels", requirement.key)})
         lookups: dict[str, object] = {f"{label}__isnull": False}
         if requirement.values:
             lookups[f"{label}__in"] = requirement.values

@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 
 from allocator.model import nodes
 from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.meta import KubernetesObject
+from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.slices import ResourceSlice
 from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
-from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice, StoredObject
+from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.inventory.topologies import files_by_node
 
 NODE = nodes.Node.KIND
@@ -59,6 +59,11 @@ def load_nodes(
             spanning,
         )
         return with_nodes_and_facts(cluster, revision, objects, names)
+
+
+def bare_nodes(rows: QuerySet[Node]) -> list[nodes.Node]:
+    """With only their names and labels."""
+    return [nodes.Node(metadata=Metadata(name, labels=labels)) for name, labels in rows.values_list("name", "labels")]
 
 
 def has_node_objects(cluster: Cluster, revision: int) -> bool:

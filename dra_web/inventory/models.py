@@ -94,7 +94,7 @@ class Versioned(models.Model):
 
 class KindManager(models.Manager[Row]):
     def get_queryset(self) -> VersionedQuerySet[Row]:
-        rows = VersionedQuerySet(self.model, using=self._db)
+        rows: VersionedQuerySet[Row] = VersionedQuerySet(self.model, using=self._db)
         kind = getattr(self.model, "KIND", None)
         return rows.filter(kind=kind) if kind else rows
 

@@ -6,10 +6,9 @@ from allocator import cpu
 from allocator.model import nodes
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
-from allocator.model.meta import Metadata
 from allocator.readers import assemble
 from dra_web.inventory.labels import parse_selector
-from dra_web.inventory.loading import NODE, decode
+from dra_web.inventory.loading import NODE, bare_nodes, decode
 from dra_web.inventory.models import Attachment, Cluster, StoredObject
 from dra_web.inventory.topologies import files_by_node
 from dra_web.inventory.uploads import TargetedFile
@@ -23,8 +22,7 @@ def check_node_files(cluster: Cluster, files: Sequence[TargetedFile]) -> list[st
         return []
     targets = {found.node for found in files}
     only = {"name__in": targets} if len(targets) == 1 and "" not in targets else {}
-    rows = cluster.nodes.filter(**only).values_list("name", "labels")
-    bare = [nodes.Node(metadata=Metadata(name, labels=labels)) for name, labels in rows]
+    bare = bare_nodes(cluster.nodes.filter(**only))
     known = {node.name: node for node in bare}
     objects = decode(StoredObject.objects.current(cluster).filter(kind=NODE, **only))
     facts = assemble([*bare, *objects], files_by_node(Attachment.objects.current(cluster), known)).facts
@@ -52,7 +50,7 @@ def _nodes_of(found: TargetedFile, known: Mapping[str, nodes.Node]) -> list[str]
 
 def _check(found: TargetedFile, facts: NodeFacts, node: str) -> list[str]:
     try:
-        doubts = cpu.check_settings(facts.kubelet, facts.machine) if facts.kubelet else ()
+        doubts = cpu.check_facts(facts)
     except InputError as error:
         if not found.content.facts.kubelet:  # New hardware may well come before its new settings.
             return [*facts.contradictions, f"kubelet would not start with the stored settings: {error}"]

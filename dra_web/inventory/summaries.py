@@ -6,12 +6,12 @@ from django.db.models import Count, TextField
 from django.db.models.functions import Cast
 
 from allocator.analysis import occupancy
-from allocator.analysis.occupancy import NodeSummary
+from allocator.analysis.occupancy import NodeSummary, TypeUsage
 from allocator.model import nodes
 from allocator.model.base import from_json, to_json, to_plain
 from allocator.model.cluster import Cluster as EngineCluster
 from dra_web.database import chunks, insert_rows
-from dra_web.inventory.loading import CLUSTER_WIDE_KINDS, NODE
+from dra_web.inventory.loading import CLUSTER_WIDE_KINDS, NODE, bare_nodes, load_nodes
 from dra_web.inventory.models import Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.inventory.writing import Changes
 
@@ -51,6 +51,14 @@ def _node_row(node: nodes.Node, summary: NodeSummary) -> tuple[object, ...]:
     )
 
 
+def _shared_usage(cluster: Cluster) -> tuple[TypeUsage, ...]:
+    """It depends on which nodes there are to reach such devices, but on nothing that those nodes hold."""
+    if not Slice.objects.current(cluster).filter(node="").exists():
+        return ()
+    view = load_nodes(cluster, [], cluster.revision)
+    return occupancy.summarise(view.changed(put=bare_nodes(cluster.nodes.all()))).shared
+
+
 def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | None) -> None:
     """Rewrites the rows of the nodes named, or of all, from a view that holds them, and sets the cluster's fields."""
     present = [name for name in (view.nodes if names is None else names) if name in view.nodes]
@@ -66,5 +74,6 @@ def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | No
     objects = StoredObject.objects.current(cluster).order_by()
     cluster.counts = dict(objects.values_list("kind").annotate(Count("id"))) | {NODE: len(summaries)}
     cluster.pending_pods = objects.filter(kind=Pod.KIND, state=Pod.State.PENDING).count()
-    cluster.shared_usage = to_plain(fleet.shared)
-    cluster.usage = to_plain(occupancy.total_usage([*(use for each in summaries for use in each.types), *fleet.shared]))
+    shared = fleet.shared if names is None else _shared_usage(cluster)
+    cluster.shared_usage = to_plain(shared)
+    cluster.usage = to_plain(occupancy.total_usage([*(use for each in summaries for use in each.types), *shared]))

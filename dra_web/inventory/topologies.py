@@ -31,7 +31,7 @@ def _store(cluster: Cluster, files: Sequence[TargetedFile]) -> list[Topology]:
         digest = hashlib.sha256(body.encode()).hexdigest()
         drafts.append(Topology(cluster=cluster, digest=digest, format=found.content.format, file=found.file, body=body))
     Topology.objects.bulk_create(drafts, ignore_conflicts=True)
-    stored = {}
+    stored: dict[str, Topology] = {}
     for digests in chunks({draft.digest for draft in drafts}):
         stored |= {row.digest: row for row in cluster.topologies.filter(digest__in=digests).defer("body")}
     return [stored[draft.digest] for draft in drafts]
@@ -52,9 +52,9 @@ def attach(cluster: Cluster, revision: int, files: Sequence[TargetedFile], *, al
     for old in Attachment.objects.current(cluster).select_related("topology").defer("topology__body"):
         target = _target(old)
         # Of two selectors the later wins, so one that is given again moves to the end.
-        if old.node and wanted.pop((target, old.topology_id), None):
-            continue
-        if (target, "" if alone else old.topology.format) in superseding:
+        if old.node and (target, old.topology_id) in wanted:
+            del wanted[target, old.topology_id]
+        elif (target, "" if alone else old.topology.format) in superseding:
             ended.append(old.pk)
     detach(revision, ended)
     Attachment.objects.bulk_create(wanted.values())

@@ -57,7 +57,7 @@ class ObjectWriter:
         deleted: Collection[str],
         derived: Collection[str] = (),
     ) -> None:
-        stored = {}
+        stored: dict[str, _Stored] = {}
         for keys in chunks({*objects, *deleted}):
             stored |= self._stored(kind, key__in=keys)
         known = [stored[key].position if key in stored else None for key in objects]

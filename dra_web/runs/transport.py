@@ -12,11 +12,13 @@ from kombu.utils import json
 
 
 class Channel(virtual.Channel):
+    from_transport_options = (*virtual.Channel.from_transport_options, "path")
+    path: str
+
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        path = self.connection.client.transport_options["path"]
         # kombu's pool hands a channel to one thread at a time.
-        database = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        database = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
         database.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
             "CREATE TABLE IF NOT EXISTS message (id INTEGER PRIMARY KEY, queue TEXT, body TEXT)"

@@ -120,9 +120,9 @@ class RunReport(RunEndpoint):
 class RunPods(generics.ListAPIView[Verdict]):
     """The pods of a run's report, in the order in which they were tried."""
 
-    queryset = Verdict.objects.all()
+    queryset = Verdict.objects.none()  # Tells the schema the model.
     serializer_class = serializers.VerdictSerializer
     filterset_class = VerdictFilter
 
-    def filter_queryset(self, queryset: QuerySet[Verdict]) -> QuerySet[Verdict]:
-        return super().filter_queryset(queryset.filter(run=get_object_or_404(Run, id=self.kwargs["id"])))
+    def get_queryset(self) -> QuerySet[Verdict]:
+        return get_object_or_404(Run, id=self.kwargs["id"]).verdicts.all()

@@ -45,7 +45,7 @@ def test_a_run_can_be_cancelled(api, start):
         ({"options": {"scoring": "best"}}, "scoring"),
         ({"revision": 99}, "revision"),
         ({"kind": "assign"}, "node"),
-        ({"kind": "assign", "options": {"node": "a", "count": 2}}, "topology"),
+        ({"kind": "assign", "options": {"node": "a", "count": 2}}, "lscpu"),
         ({"kind": "assign", "options": {"node": "nowhere", "count": 2}}, "nowhere"),
         ({"kind": "assign", "options": {"node": "\0", "count": 2}}, "NUL"),
         ("[" * 100_000, "nested"),

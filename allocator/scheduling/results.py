@@ -22,10 +22,11 @@ Told = TypeVar("Told", bound=NodeGroupCause)
 
 def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> PodCause:
     """The closest groups in full, then the closest group of each other kind of cause."""
+    in_full = 1 if refusals[0].cause.outcome == "error" else _GROUPS_EXPLAINED
     others: list[NodeGroupCause] = []
     nodes_by_code: Counter[str] = Counter()
     for place, refusal in enumerate(refusals):
-        explained = place < _GROUPS_EXPLAINED
+        explained = place < in_full
         if place and (explained or refusal.cause.code not in nodes_by_code) and len(others) + 1 < _GROUPS_SHOWN:
             others.append(_group(NodeGroupCause, refusal, nodes, explained))
         nodes_by_code[refusal.cause.code] += refusal.nodes.bit_count()
@@ -39,7 +40,7 @@ def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> 
         admitting_nodes=tuple(islice(nodes.names_in(admitting), _ADMITTING_NODES_NAMED)),
         admitting_node_count=admitting.bit_count(),
     )
-    near = sum(refusal.cause.closeness >= Closeness.TOO_SMALL for refusal in refusals[1:_GROUPS_EXPLAINED])
+    near = sum(refusal.cause.closeness >= Closeness.OCCUPIED for refusal in refusals[1:in_full])
     return replace(cause, message=_joined(cause.message, others[:near]))
 
 

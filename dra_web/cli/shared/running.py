@@ -17,12 +17,14 @@ from allocator.readers import load
 from dra_web.cli.shared.options import NodeFiles
 
 _QUIET_SECONDS = 0.5  # Work that ends sooner shows no bar.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # A run keeps most of what it makes: by default a tenth of its time is wasted.
 
 
 def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
     cluster = load(files, node_files)
     _check_kubelets(cluster)
     gc.freeze()  # It lives as long as the process, so the collector need never walk it.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return cluster
 
 

@@ -18,11 +18,11 @@ _CONTENT_START = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # kubelet ends its files without a newline, so the next prompt may follow the closing brace.
-_LAST_PROMPT = re.compile(rb"[\n}](?:(?:\(\S+\) )?(?:\[?[^\s:@}]+@[^\n\"]*|[\w.-]*)[$#%]|PS [^\n]*>)\s*\Z")
+_LAST_PROMPT = re.compile(rb"[\n}](?:(?:\(\S+\) )?(?:\[?[^\s:@}]+@[^\n\"]*|[\w.-]*)[$#%]|PS [^\n]*>|```)\s*\Z")
 
 
 def unpack(data: bytes, max_bytes: int) -> bytes:
-    """The content in UTF-8."""
+    """The content in UTF-8, with plain spaces where a web page had no-break ones."""
     if data.startswith(b"\x1f\x8b"):
         data = _decompress(data, max_bytes)
     if len(data) > max_bytes:
@@ -30,7 +30,7 @@ def unpack(data: bytes, max_bytes: int) -> bytes:
     encoding = json.detect_encoding(data)
     if encoding == "utf-8" and data.isascii():
         return data  # Spares two copies of a large dump.
-    return data.decode(encoding, errors="replace").encode()
+    return data.decode(encoding, errors="replace").replace("\N{NO-BREAK SPACE}", " ").encode()
 
 
 def _size(count: int) -> str:

@@ -2,7 +2,7 @@
 
 MIB = 2**20
 MAX_BYTES = 512 * MIB  # One file, after decompression.
-MAX_COMPRESSION_RATIO = 400  # A generated dump reaches about 30, and a run of one byte 1,000.
+MAX_COMPRESSION_RATIO = 200  # A dump of identical nodes reaches about 60, and a run of one byte 1,000.
 MAX_OBJECTS = 500_000  # In one file.
 MAX_OBJECT_BYTES = 32 * MIB  # etcd stores at most 1.5 MiB, but a driver author's draft may be larger.
 MAX_VALUES = 500_000  # In one object.

@@ -93,6 +93,8 @@ class _Reader:
             if opening != "{":
                 raise InputError("expected an object" if outer else _UNKNOWN_FORMAT)
             header = decode(document.json, _Header)
+            if header.metadata == _NULL:
+                header = replace(header, metadata=_Header().metadata)
             if outer and not header.kind:  # The API server leaves both out of a list's items.
                 header = replace(header, api_version=outer.api_version, kind=outer.kind.removesuffix("List"))
             if header.kind.endswith("List") and len(header.items):
@@ -169,6 +171,8 @@ def _reading(file: str) -> Iterator[None]:
             yield
     except RecursionError:
         raise InputError(TOO_DEEP, file=file) from None
+    except MemoryError:
+        raise InputTooLargeError("there is not enough memory to read it", file=file) from None
     except InputError as error:
         error.file = file
         raise

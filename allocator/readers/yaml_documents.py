@@ -94,7 +94,8 @@ class Builder:
             yield
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 0
-            raise InputError(f"not valid YAML: {error.problem}", line=line) from None
+            hint = ", such as a tab" if "cannot start any token" in str(error.problem) else ""
+            raise InputError(f"not valid YAML: {error.problem}{hint}", line=line) from None
         except yaml.reader.ReaderError as error:
             raise InputError("not a text file", line=self._data.count(b"\n", 0, error.position) + 1) from None
         except UnicodeDecodeError:

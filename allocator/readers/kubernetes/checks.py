@@ -20,6 +20,9 @@ def _has_one_value(attribute: Attribute) -> bool:
 
 
 def check_devices(devices: Sequence[Device]) -> None:
+    for field in ("node_allocatable_resource_mappings", "node_allocatable_resources"):
+        for untyped in filter(None, map(attrgetter(field), devices)):
+            check_depth(untyped)
     distinct = set(chain.from_iterable(map(dict.values, map(attrgetter("attributes"), devices))))
     if all(map(_has_one_value, distinct)) and all(map(attrgetter("name"), devices)):
         return

@@ -1,5 +1,6 @@
 """The kinds that are read. To add one, declare its model and give it a row."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -61,6 +62,7 @@ def group_of(api_version: str) -> str:
 
 
 KINDS = {kind.model.KIND: kind.model for kind in _TABLE}
+_BY_LOWER_CASE = {name.lower(): model for name, model in KINDS.items()}
 _BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND): kind for kind in _TABLE}
 _BY_GROUP_AND_NAME |= {("extensions", model.KIND): Kind(model, {}) for model in (Deployment, ReplicaSet)}
 
@@ -69,6 +71,12 @@ def find_kind(api_version: str, name: str) -> Kind | None:
     """None for a kind that is skipped. Other projects reuse names such as Job and Node in their own groups."""
     group = group_of(api_version)
     kind = _BY_GROUP_AND_NAME.get((group, name))
-    if kind is None and name in KINDS and "." not in group:  # A custom resource's group always has a dot.
-        raise InputError(f"expected {KINDS[name].API_VERSION}", field="apiVersion")
-    return kind
+    if kind is not None:
+        return kind
+    meant = _BY_LOWER_CASE.get(unicodedata.normalize("NFKC", name[:100]).lower().strip(" ."))
+    # A custom resource's group always has a dot, so anything else with a name that we know is a slip.
+    if meant and group == group_of(meant.API_VERSION):
+        raise InputError(f"expected {meant.KIND}", field="kind")
+    if meant and "." not in group:
+        raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
+    return None

@@ -41,11 +41,13 @@ def read(json: bytes | Raw) -> NodeFacts:
         return found
 
     pins = []
-    for key, entry in state.entries.items():
+    for key, entry in sorted(state.entries.items()):
         if isinstance(entry, str):
             pins.append(Pin(cpus(entry, f"entries[{key}]"), container_id=key))
         else:
-            pins += [Pin(cpus(text, f"entries[{key}][{name}]"), name, pod_uid=key) for name, text in entry.items()]
+            pins += [
+                Pin(cpus(text, f"entries[{key}][{name}]"), name, pod_uid=key) for name, text in sorted(entry.items())
+            ]
     pod_pins = (Pin(cpus(pod.cpu_set, f"podEntries[{uid}]"), pod_uid=uid) for uid, pod in state.pod_entries.items())
     return NodeFacts(
         pins=tuple(pins),

@@ -52,7 +52,7 @@ _LSCPU_SUMMARY = re.compile(
 
 
 def _text(data: bytes) -> str:
-    text = data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    text = data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     return _UNDERLINE.sub("", text)
 
 

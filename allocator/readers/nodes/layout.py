@@ -90,11 +90,15 @@ def _with_kubelet_ids(threads: list[Thread], spare_node: int) -> tuple[Cpu, ...]
     threads_in_core = Counter(cores)
     cores_in_node = Counter(t.numa for t, core in zip(threads, cores, strict=True) if t.cpu == core)
     cpus_in_l3 = Counter(thread.l3 for thread in threads)
+    cpus_in_socket = Counter(thread.socket for thread in threads)
+    cpus_in_both = Counter((thread.socket, thread.l3) for thread in threads)
 
     def uncore(thread: Thread, core: int) -> int:
         # cAdvisor files an L3 that is as large as the NUMA node under the node, where kubelet does not look.
         is_node_sized = cpus_in_l3[thread.l3] == cores_in_node[thread.numa] * threads_in_core[core]
-        return thread.socket if thread.l3 is None or is_node_sized else thread.l3
+        # The kernel numbers socket-wide L3s as it does sockets. A file's made-up id could be that of another socket.
+        is_socket = cpus_in_l3[thread.l3] == cpus_in_socket[thread.socket] == cpus_in_both[thread.socket, thread.l3]
+        return thread.socket if thread.l3 is None or is_node_sized or is_socket else thread.l3
 
     return tuple(
         Cpu(t.cpu, core, t.socket, spare_node if t.numa is None else t.numa, uncore(t, core), t.l3, t.kind)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from allocator.model.base import Value
+from allocator.model.cpuset import MAX_CPU_ID
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.readers.content import without_prompts
@@ -11,13 +12,16 @@ from allocator.readers.documents import decode, documents
 from allocator.readers.nodes import layout
 
 FORMAT = "lscpu"
-# A short line of column names alone, among them CPU and at least one other that only lscpu has.
+_COLUMN = (
+    r"(?:cpu|core|socket|node|cluster|online|book|drawer|cache|l\d[\w:]*+|bogomips|[a-z]*mhz|address|configured"
+    r'|polarization|microcode|modelname)\b[%,;" \t]*+'
+)
+# A line of column names with CPU among them. After three known ones, others may follow.
 _HEADER = re.compile(
-    r'^(?=[#%\w:,;" \t-]{1,400}\r?$)(?=.*\b(?:core|socket|node|cluster|online)\b)(?=.*\bcpu\b)'
-    r'[#" \t]*(?:(?:cpu|core|socket|node|cluster|online|book|drawer|cache|l\d[\w:]*+|bogomips|[a-z]*mhz|address'
-    r'|configured|polarization|microcode|modelname)\b[%,;" \t]*+){2,}\r?$',
+    rf'^(?=[#%\w:,;" \t-]{{1,400}}$)(?=.*\bcpu\b)[#" \t]*(?:(?:{_COLUMN}){{3}}.*|(?:{_COLUMN}){{2}})$',
     re.IGNORECASE | re.MULTILINE,
 )
+_OTHER_TOOLS_ROW = re.compile(r"\s*(?:node\s|\d+:\s|GPU\d)")
 _JSON = re.compile(r'\{\s*"cpus"\s*:\s*\[')
 PATTERN = re.compile(f"{_JSON.pattern}|{_HEADER.pattern}", _HEADER.flags)
 _ABSENT = ("", "-", "none")
@@ -38,6 +42,8 @@ def read(text: str) -> NodeFacts:
                 threads.append(thread)
             else:
                 offline.append(cpu)
+            if len(threads) + len(offline) > MAX_CPU_ID + 1:
+                raise InputError(f"there are more rows than the limit of {MAX_CPU_ID + 1} CPUs")
         except InputError as error:
             error.line = line
             raise
@@ -81,14 +87,19 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
     columns = [column.strip().lower() for column in header.split(separator)]
     if "cpu" not in columns:
         raise InputError("the header mixes separators: run `lscpu -p`")
-    position = columns.index("cpu")
     needed = max(i for i, column in enumerate(columns) if column in ("cpu", "core", "socket", "cluster", "node"))
     for number, line in lines:
         cells = [cell.strip() for cell in line.split(separator)]
         if line.strip() in ("...", "…", "[...]"):
             raise InputError("rows were left out here: give the whole output", line=number)
-        if not re.match(r"[0-9]+(?![0-9:])", cells[position] if position < len(cells) else ""):
+        if _OTHER_TOOLS_ROW.match(line) or not _is_mostly_numbers(cells[: needed + 1]):
             continue  # A blank line, a prompt, or the output of another command.
         if len(cells) <= needed:
             raise InputError(f"expected {len(columns)} columns, got {len(cells)}", line=number)
         yield number, _row(zip(columns, cells, strict=False))
+
+
+def _is_mostly_numbers(cells: list[str]) -> bool:
+    """Mostly, so that a row with one damaged cell is reported and not passed over."""
+    numbers = sum(map(str.isdigit, cells))
+    return numbers > 0 and 2 * (numbers + cells.count("") + cells.count("-")) >= len(cells)

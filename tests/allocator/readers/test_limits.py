@@ -12,7 +12,7 @@ LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
 )
 DEEP_PARAMETERS = json.dumps(claim(request(), config=[{"opaque": {"driver": "d", "parameters": "X"}}]))
 BOMBS = {
-    "gzip": (lambda: gzip.compress(bytes(2**20)) * 4096, "400 times its size"),
+    "gzip": (lambda: gzip.compress(bytes(2**20)) * 4096, "200 times its size"),
     "aliases": (lambda: LAUGHS, "aliases stand for more than"),
     "deep JSON": (lambda: '{"a":' * 100_000, "nested deeper"),
     "deep YAML": (lambda: "a: " + "[" * 200 + "]" * 200, "nested deeper"),

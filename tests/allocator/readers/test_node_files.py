@@ -35,6 +35,11 @@ def test_every_layout_format_gives_kubelets_ids(server):
     assert [machine_of(text).cpus for text in texts] == [expected] * len(texts)
 
 
+def test_socket_wide_caches_stay_apart_whatever_ids_the_file_gives_them():
+    rows = "0,0,0,0,0\n1,1,2,1,1\n2,2,1,0,2\n"  # Only the second is node-sized, so only it must take its socket's id.
+    assert [cpu.uncore for cpu in machine_of(f"# CPU,Core,Socket,Node,L3\n{rows}").cpus] == [0, 2, 1]
+
+
 @pytest.mark.parametrize("name", ["hwloc-1", "hwloc-2", "cadvisor", "numactl"])
 def test_numa_nodes_have_cpus_memory_and_distances(name):
     node = machine_of(SAMPLES[name]).numa_nodes[1]
@@ -47,7 +52,7 @@ def test_numa_nodes_have_cpus_memory_and_distances(name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("prompt", ["", "josé@node-1:~$ ", "[root@node-1 ~]# ", "# ", "PS C:\\Users\\ops> "])
 def test_a_pasted_or_windows_file_reads_like_a_clean_one(name, encoding, prompt):
-    text = f"{prompt}cat cpu-core.txt\n{SAMPLES[name]}\n{prompt}" if prompt else SAMPLES[name]
+    text = f"{prompt}cat cpu-core.txt\n{SAMPLES[name]}{prompt}" if prompt else SAMPLES[name]
     assert read(text.replace("\n", "\r\n").encode(encoding), "file").node_files == [node_file(SAMPLES[name])]
 
 
@@ -132,6 +137,7 @@ def test_lscpu_has_offline_cpus_cpus_without_a_node_and_core_ids_that_repeat(tex
         ("# CPU,Core,Socket\n0,0,0\n...\n7,3,0\n", "line 3: rows were left out"),
         ("# CPU,Core,Socket\n0,0,0\n1,0", "line 3: expected 3 columns"),
         ("# CPU,Core,Socket\n0,x,0\n", "line 2: expected a whole number for CORE"),
+        ("# CPU,Core,Socket,Extra\n0,0,0,a\n#N/A,1,0,b\n", "line 3: expected a whole number for CPU"),
         (SERVER.lscpu_p() * 2, "CPU 0 is listed twice"),
         (SERVER.numactl().partition("node 3")[0], "announces 4 NUMA nodes and lists 3"),
         (SERVER.hwloc()[:900], "not valid XML"),

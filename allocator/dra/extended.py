@@ -30,7 +30,7 @@ def extended_resource_classes(cluster: Cluster, gates: FeatureGates) -> dict[str
 
 
 def extended_requests(pod: Pod, classes: dict[str, str]) -> list[ExtendedRequest]:
-    """A request for each container that keeps running, and one for what the largest init container needs beyond those."""
+    """One for each container that keeps running, and one for what the largest init container needs beyond those."""
     requests: list[ExtendedRequest] = []
     running: dict[str, int] = {}
     peaks: dict[str, tuple[int, ExtendedRequest]] = {}

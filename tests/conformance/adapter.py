@@ -13,6 +13,8 @@ from allocator.sharing import CardResource
 from tests.conformance.machines import cpus_of, facts_of
 from tests.conformance.topology import describe
 
+compile_selector("device.driver == ''", FeatureGates())  # The CEL libraries are imported on first use.
+
 
 def fit(question):
     (pod,) = read_objects([question["pod"]])

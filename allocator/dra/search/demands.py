@@ -1,6 +1,6 @@
 """What the unserved part of a problem still asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from allocator.dra.search.problem import Option, Problem, Scope, State
@@ -56,18 +56,37 @@ def easiest(options: Sequence[Option]) -> list[Option]:
     return kept
 
 
+def exclusive(problem: Problem, demands: Iterable[Demand]) -> list[tuple[int, int]]:
+    """The set and the count that each demand needs of unshared devices, even if it gets every shareable one."""
+    shareable = problem.shareable
+    return [
+        (demand.devices & ~shareable, wanted)
+        for demand in demands
+        if (wanted := demand.wanted - (demand.devices & shareable).bit_count()) > 0
+    ]
+
+
+def matched(problem: Problem, demands: Sequence[Demand]) -> dict[int, list[int]]:
+    """The places of the demands that each `matchAttribute` covers."""
+    covered: dict[int, list[int]] = {}
+    for place, demand in enumerate(demands):
+        for index in demand.option.constraints:
+            if not problem.constraints[index].distinct:
+                covered.setdefault(index, []).append(place)
+    return covered
+
+
 def narrow(problem: Problem, demands: list[Demand], scopes: list[Scope]) -> bool:
     """Drop, in place, each matched value under which some request would lack devices. False if none is left."""
-    for index, constraint in enumerate(problem.constraints):
-        covered = [place for place, demand in enumerate(demands) if index in demand.option.constraints]
-        if constraint.distinct or not covered:
-            continue
-        values: Sequence[int] = scopes[index].values
+    narrowed: dict[Hashable, Scope] = {}  # Like claims narrow alike.
+    for index, covered in matched(problem, demands).items():
+        key = (scopes[index], *(demands[place][:2] for place in covered))
+        if key not in narrowed:
+            values: Sequence[int] = scopes[index].values
+            for devices, wanted, *_ in map(demands.__getitem__, covered):
+                values = [value for value in values if (value & devices).bit_count() >= wanted]
+            narrowed[key] = Scope(scopes[index].devices & bitset.union(values), tuple(values))
+        scopes[index] = narrowed[key]
         for place in covered:
-            devices, wanted = demands[place][:2]
-            values = [value for value in values if (value & devices).bit_count() >= wanted]
-        allowed = scopes[index].devices & bitset.union(values)
-        scopes[index] = Scope(allowed, tuple(values))
-        for place in covered:
-            demands[place] = demands[place].within(allowed)
+            demands[place] = demands[place].within(scopes[index].devices)
     return all(demand.devices.bit_count() >= demand.wanted for demand in demands)

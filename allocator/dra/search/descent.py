@@ -118,7 +118,7 @@ class _Descent:
         return (yield self._serve_request(state, slot + 1))
 
     def _take_some(self, state: State, slot: int, choice: int, wanted: int, ahead: int, last_twins: int) -> _Step:
-        """Take `wanted` more of the devices `ahead`. Taking a twin of the last one is seldom a mistake, so it goes unchecked."""
+        """Take `wanted` more of the devices `ahead`. A twin of the last one is seldom a mistake, and goes unchecked."""
         option = self.problem.slots[slot].options[choice]
         failing = option.failing & ahead & ~state.closed_to(option)
         ahead &= state.candidates(option) | failing

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.demands import Demand, easiest, narrow
+from allocator.dra.search.demands import Demand, easiest, exclusive, matched, narrow
 from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.partitions import Kind, Partitions
 from allocator.dra.search.problem import Problem, Scope, State
+from allocator.dra.search.value_packing import pack_into_values
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
 
@@ -43,18 +44,18 @@ class Lookahead:
         self, state: State, sizes: Counter[int], demands: list[Demand], scopes: list[Scope], depth: int
     ) -> bool:
         """Settle alternatives and matched values one by one, testing what is known after each."""
-        self.budget.spend(10 + len(demands) * (6 + len(scopes)) + sum(len(scope.values) for scope in scopes) // 2)
+        self.budget.spend(10 + len(demands) * 12 + sum(len(scope.values) for scope in scopes) // 2)
         if not (narrow(self.problem, demands, scopes) and self._may_fit(state, sizes, demands)):
             return False
-        matched = self._matched(demands)
-        suggested = self._pack_into_values(state, matched, scopes)
+        covered = matched(self.problem, demands)
+        suggested = pack_into_values(self.problem, demands, covered, scopes, self.budget)
         if suggested is None:
             return False
         if depth == _MAX_DECISIONS:
             return True
         if suggested != scopes and self._decide(state, sizes, list(demands), suggested, depth + 1):
             return True
-        branches = self._branches(demands, scopes, [index for index in matched if len(scopes[index].values) > 1])
+        branches = self._branches(demands, scopes, [index for index in covered if len(scopes[index].values) > 1])
         return branches is None or any(self._decide(state, sizes, *branch, depth + 1) for branch in branches)
 
     @staticmethod
@@ -72,14 +73,6 @@ class Lookahead:
             for value in scopes[index].values
         )
 
-    def _matched(self, demands: list[Demand]) -> dict[int, list[Demand]]:
-        covered: dict[int, list[Demand]] = {}
-        for demand in demands:
-            for index in demand.option.constraints:
-                if not self.problem.constraints[index].distinct:
-                    covered.setdefault(index, []).append(demand)
-        return covered
-
     def _may_fit(self, state: State, sizes: Counter[int], demands: list[Demand]) -> bool:
         sizes = sizes.copy()
         for demand in demands:
@@ -92,18 +85,11 @@ class Lookahead:
         ]
         return (
             max(sizes.values()) <= MAX_RESULTS
-            and all(can_match([(devices, wanted) for devices, wanted, _ in self._exclusive(group)]) for group in rivals)
+            and all(can_match(exclusive(self.problem, group)) for group in rivals)
             and self._values_suffice(demands)
             and self._capacity_suffices(state, demands)
             and all(self._counters_suffice(state, group) for group in rivals)
         )
-
-    def _exclusive(self, demands: list[Demand]) -> Iterator[tuple[int, int, Demand]]:
-        """What each demand needs of unshared devices even if it gets every shareable one."""
-        shareable = self.problem.shareable
-        for demand in demands:
-            if (wanted := demand.wanted - (demand.devices & shareable).bit_count()) > 0:
-                yield demand.devices & ~shareable, wanted, demand
 
     def _values_suffice(self, demands: list[Demand]) -> bool:
         return all(
@@ -150,50 +136,14 @@ class Lookahead:
         drawing = self.problem.counters.drawing & ~self.problem.shareable
         wanted: Counter[int] = Counter()
         most: Counter[int] = Counter()
+        gone = state.taken & ~bitset.union(demand.devices for demand in demands)  # Admin access can take one again.
         for demand in demands if drawing else ():
             if (count := demand.wanted - (demand.devices & ~drawing).bit_count()) > 0:
                 # With what this search took put back, a kind stays the same from one step to the next.
-                gone = 0 if demand.option.admin else state.taken
                 devices = (demand.devices | gone & demand.option.usable) & drawing
                 wanted[devices] += count
                 most[devices] += demand.option.count
         if not wanted:
             return True
         kinds = {Kind(devices, most[devices]): count for devices, count in wanted.items()}
-        return self._partitions.can_supply(kinds, state.taken, state.left)
-
-    def _pack_into_values(
-        self, state: State, matched: dict[int, list[Demand]], scopes: list[Scope]
-    ) -> list[Scope] | None:
-        """Constraints on one attribute compete for its values as items do for bins. Gives the scopes of a packing."""
-        groups: dict[int, dict[int, list[Demand]]] = {}
-        counted: set[tuple[int, int]] = set()
-        for index, demands in matched.items():
-            attribute = id(self.problem.constraints[index].values)
-            fresh = [d for d in demands if not d.option.admin and (attribute, id(d)) not in counted]
-            counted.update((attribute, id(demand)) for demand in fresh)
-            groups.setdefault(attribute, {})[index] = fresh
-        suggested = list(scopes)
-        for group in groups.values():
-            if not 1 < len(group) <= MAX_PIECES or all(len(scopes[index].values) == 1 for index in group):
-                continue
-            values = list(dict.fromkeys(value for index in group for value in scopes[index].values))
-            bins = {value: 1 << place for place, value in enumerate(values)}
-            needs = {index: list(self._exclusive(demands)) for index, demands in group.items()}
-            kinds = {demand.option.usable for need in needs.values() for _, _, demand in need}
-            kinds.add(bitset.union(kinds))
-            items = [
-                Item(
-                    tuple(sum(wanted for devices, wanted, _ in need if not devices & ~kind) for kind in kinds),
-                    copies=1,
-                    bins=bitset.union(bins[value] for value in scopes[index].values),
-                )
-                for index, need in needs.items()
-            ]
-            rooms = [tuple((value & kind & ~state.taken).bit_count() for kind in kinds) for value in values]
-            chosen = pack(items, rooms, self.budget)
-            if chosen is None:
-                return None
-            for index, place in zip(group, chosen, strict=True):
-                suggested[index] = Scope(values[place], (values[place],))
-        return suggested
+        return self._partitions.can_supply(kinds, gone, state.left)

@@ -82,6 +82,10 @@ class _Packer:
         reach = (2 << (self.low >> self.coarseness)) - 1
         self.sums = list(accumulate(coarse, lambda sums, size: (sums | sums << size) & reach, initial=1))[::-1]
         self.totals = list(accumulate(coarse))[::-1]
+        self.interchangeable = len(axes) == 1 and all(
+            item.copies == 1 and all(item.bins >> index & 1 for index, room in enumerate(main.rooms) if room >= size)
+            for item, size in zip(items, main.sizes, strict=True)
+        )
         self.chosen = [0] * len(items)
         self.dead_ends: set[tuple[int, ...]] = set()
 
@@ -101,7 +105,11 @@ class _Packer:
             return False
         item, size, flag = self.pieces[depth]
         fitting = {shape for shape in shapes if shape & flag and (shape - size) & guards == guards}
-        for shape in sorted(fitting, key=lambda shape: (shape & low, shape)):
+        tightest_first = sorted(fitting, key=lambda shape: (shape & low, shape))
+        if self.interchangeable and tightest_first and tightest_first[0] & low == size:
+            # Whatever else could go in a bin that it fills exactly can take its place elsewhere.
+            del tightest_first[1:]
+        for shape in tightest_first:
             index = shapes.index(shape)
             before = bins[index]
             bins[index] = before - size - flag

@@ -58,7 +58,7 @@ class Partitions:
         self._sweeps: dict[tuple[Kind, ...], _Sweep] = {}
 
     def _binding_counters(self, left: int, devices: int) -> tuple[list[int], dict[int, int]]:
-        """The users of each counter that has room for only one of them, and, by field, of each other that can run out."""
+        """The users of each counter with room for only one of them, and, by field, of each other that can run out."""
         guards = self.counters.guards
         fields = {field.bit_length(): field for field in self.counters.fields}
         users: dict[int, list[tuple[int, int]]] = {}

@@ -1,0 +1,82 @@
+from collections import Counter
+from random import Random
+
+import pytest
+
+from allocator.dra import DeviceResource, allocate, scheduler_times_out
+from allocator.model.cluster import Cluster
+from allocator.model.gates import FeatureGates
+from tests import builders
+from tests.allocator.dra import families
+from tests.allocator.dra.exhaustive import World
+from tests.allocator.dra.families import NODE
+from tests.allocator.dra.small_cases import small_case
+
+GATES = FeatureGates()
+
+
+def picks_of(verdict):
+    allocations = enumerate(verdict.allocations)
+    return [(claim, result.request, result.device) for claim, each in allocations for result in each.devices.results]
+
+
+def check_against_exhaustive_search(seed):
+    cluster, claims, _ = small_case(Random(seed))
+    world, verdict = World(cluster, claims), allocate(cluster, NODE, claims, GATES, explained=True)
+    answer = {"allocated": picks_of(verdict), "unschedulable": None, "error": "error"}[verdict.outcome]
+    assert answer == world.first_solution(), f"seed {seed}"
+    assert verdict.cause.sentence(NODE) if verdict.cause else world.is_valid(answer), f"seed {seed}"
+    return verdict.outcome
+
+
+def test_the_search_ends_as_an_exhaustive_one_does():
+    outcomes = Counter(map(check_against_exhaustive_search, range(800)))
+    assert min(outcomes[outcome] for outcome in ("allocated", "unschedulable", "error")) > 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hard_families_are_decided_at_any_size(seed):
+    random = Random(seed)
+    for family, size in families.any_size(random).items():
+        cluster, claims, fits = family(random, *size)
+        verdict = allocate(cluster, NODE, claims, GATES)
+        assert (
+            verdict.outcome
+            in {True: ["allocated"], False: ["unschedulable"], None: ["allocated", "unschedulable"]}[fits]
+        )
+        assert verdict.cause or World(cluster, claims).is_valid(picks_of(verdict))
+
+
+def test_a_small_budget_ends_undecided_and_never_wrong():
+    cluster, _, _ = families.capacity_packing(Random(1), 16, 8, 3, True)
+    pod = builders.pod("p", claims=["c"])
+    outcomes = []
+    for steps in (10, 1000, 1000, 10**6):
+        devices = DeviceResource(cluster, GATES, steps=steps)
+        outcomes.append(getattr(devices.fit(devices.need(pod), NODE), "outcome", "fits"))
+    assert outcomes == ["undecided", "undecided", "undecided", "fits"]
+
+
+def test_a_pod_may_take_more_devices_than_the_stack_has_frames():
+    devices = [builders.device(f"cpu-{index}") for index in range(2048)]
+    claims = [builders.claim(f"c{index}", builders.request(count=32)) for index in range(64)]
+    objects = [builders.node(NODE), builders.device_class(), builders.resource_slice(NODE, devices), *claims]
+    verdict = allocate(Cluster(objects), NODE, [claim.key for claim in claims], GATES)
+    assert [device for _, _, device in picks_of(verdict)] == [each["name"] for each in devices]
+
+
+@pytest.mark.parametrize(
+    ("family", "size", "times_out"),
+    [
+        (families.one_too_many, (256, [12]), False),
+        (families.one_too_many, (256, [30]), True),
+        (families.numa_gap, (256, 4, 8, True), False),
+        (families.numa_gap, (256, 4, 28, True), True),
+        (families.overlap, (64, 16, 8, True), True),
+        (families.distinct_ports, (2, 16, True), False),
+        (families.distinct_ports, (8, 32, True), True),
+    ],
+)
+def test_the_schedulers_timeout_is_foreseen(family, size, times_out):
+    cluster, claims, _ = family(Random(0), *size)
+    assert scheduler_times_out(cluster, NODE, claims, GATES) is times_out

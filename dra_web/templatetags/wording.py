@@ -1,7 +1,8 @@
 """The engine's values in a few words, for a table's cell."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import get_args
 
@@ -15,17 +16,16 @@ from allocator.analysis.occupancy import TypeUsage
 from allocator.model.causes import Outcome, counted
 from allocator.model.claims import DeviceRequest, DeviceResult
 from allocator.model.facts import NodeFacts
-from dra_web.charts.wording import byte_size, decimal
+from dra_web.charts.wording import decimal
 from dra_web.runs.kinds import title_of
 from dra_web.runs.models import Run
 
 register = template.Library()
-register.filter("bytes", byte_size)
 register.filter("counted", counted)
 register.filter("kind_title", title_of)
 
 _UNITS = {"gpu": "GPU", "nic": "NIC", "cpu": "CPU"}
-_DEVICES_NAMED = 8
+_MOST_NAMED = 8
 
 
 @register.filter
@@ -64,7 +64,15 @@ def duration(seconds: float) -> str:
 
 @register.filter
 def tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items(), key=lambda item: -item[1]))
+    """Objects by kind and node files by format, the most first."""
+    nouns = {name if name[:1].isupper() else f"{name} file": count for name, count in counts.items()}
+    return ", ".join(counted(nouns[noun], noun, _plural(noun)) for noun in sorted(nouns, key=lambda noun: -nouns[noun]))
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith("s"):
+        return f"{noun}es" if noun.endswith("ss") else noun
+    return re.sub("(?<![aeiou])y$", "ie", noun) + "s"
 
 
 @register.filter
@@ -81,12 +89,15 @@ def by_driver(results: Iterable[DeviceResult]) -> list[tuple[str, str]]:
     devices = defaultdict(list)
     for result in results:
         devices[result.driver].append(result.device)
-    return [(driver, _first_few(names)) for driver, names in devices.items()]
+    return [(driver, first_few(names)) for driver, names in devices.items()]
 
 
-def _first_few(names: list[str]) -> str:
-    more = len(names) - _DEVICES_NAMED
-    return ", ".join(names) if more <= 0 else f"{', '.join(names[:2])} and {len(names) - 2} more"
+@register.filter
+def first_few(names: Sequence[str], count: int = 0) -> str:
+    """`count` is how many there are in all, if `names` is itself only the first few."""
+    shown = names[:_MOST_NAMED]
+    more = max(count, len(names)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 @register.filter

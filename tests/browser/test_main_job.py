@@ -17,7 +17,7 @@ def test_sign_in_upload_open_a_node_run_and_see_the_result(open_page, start_serv
     page.set_input_files("[name=file]", DEMO / "cluster/training.yaml")
     page.get_by_label("Cluster name").fill("prod")
     page.get_by_role("button", name="Upload").click()
-    expect(page.locator(".notice")).to_contain_text("2 Node")
+    expect(page.locator("main > .notice")).to_contain_text("2 Nodes")
     expect(page.get_by_role("row", name="research/six-gpus")).to_contain_text("Unschedulable")
 
     page.get_by_role("link", name="h100-a", exact=True).click()

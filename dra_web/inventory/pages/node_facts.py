@@ -22,6 +22,7 @@ class HolderRow(NamedTuple):
     cpu_count: int
     devices: str
     numa_nodes: str
+    is_misaligned: bool
     cpu: str
     memory: str
 
@@ -52,7 +53,7 @@ def machine_facts(machine: Machine | None) -> Facts:
             "NUMA nodes": f"{len(nodes)}, {bare} without CPUs" if bare else len(nodes),
             "L3 caches": len({cpu.l3 for cpu in machine.cpus} - {None}),
             "Cores": ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or len(threads),
-            "Threads a core": _either(threads.values()),
+            "Threads per core": _either(threads.values()),
             "CPUs": len(cpus),
             "Offline": format_cpuset(from_members(machine.offline_cpus)),
             "Memory": memory and byte_size(memory),
@@ -79,7 +80,8 @@ def kubelet_facts(view: NodeView) -> Facts:
         facts |= {
             "Reserved CPUs": pinning.reserved.replace(",", ", "),
             "Free to pin": free and counted(free, "CPU"),
-            "Pinning": "inferred from the running pods" if pinning.inferred else "as kubelet recorded it",
+            "Pinning": pinning.containers
+            and ("inferred from running pods" if pinning.inferred else "read from kubelet"),
         }
     return _stated(facts)
 
@@ -128,7 +130,8 @@ def holder_rows(view: NodeView) -> list[HolderRow]:
             holder.cpus.replace(",", ", "),
             parse_cpuset(holder.cpus).bit_count(),
             listed(holder.devices or by_plugin),
-            ", ".join(map(str, holder.numa_nodes)),
+            ", ".join(map(str, sorted(holder.cpu_numa_nodes | holder.device_numa_nodes))),
+            holder.is_misaligned,
             "" if not cpu else f"{cpu}m" if cpu % 100 else decimal(cpu / 1000),
             byte_size(memory) if memory else "",
         )

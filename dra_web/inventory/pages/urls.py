@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from dra_web.inventory.pages.node import node_page
 from dra_web.inventory.pages import clusters, lists, overview, uploads
+from dra_web.inventory.pages.node import node_page
 
 _of_one_cluster = [
     path("", overview.overview, name="cluster"),

@@ -84,7 +84,7 @@ def test_two_sets_of_options_are_compared(operator, lab, work):
 def test_several_counts_become_pods_and_fill_the_form_again(operator, lab, work):
     url = assign(operator, "8, 6 4").url
     work()
-    assert "new/pod-3Rejected" in text(operator.get(url))
+    assert "new/pod-3 Rejected" in text(operator.get(url))
     assert (
         operator.get(f"/clusters/lab/assign/?like={lab.runs.get().pk}").context["form"]["wanted"].value() == "8, 6, 4"
     )

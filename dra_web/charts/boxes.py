@@ -32,13 +32,13 @@ class Tiles:
 
     tiles: Sequence[Plan]
     gap: float = GAP
-    growth: float = 1.6
+    growth: float = 2
 
     def plan(self, room: float) -> Plan:
         least = max(tile.width for tile in self.tiles)
         count = len(self.tiles)
         most = _even_columns(count, int((room + self.gap) // (least + self.gap)))
-        columns = next((full for full in range(most, 0, -1) if count % full == 0 and full >= most * 0.66), most)
+        columns = next((full for full in range(most, max(1, int(most * 0.8) - 1), -1) if count % full == 0), most)
         grid = _grid(self.tiles, columns, self.gap, stretch=False)
         widest = columns * (least * self.growth + self.gap) - self.gap
         return grid._replace(draw=lambda scene, rect: grid.draw(scene, rect._replace(width=min(rect.width, widest))))

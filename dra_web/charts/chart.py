@@ -1,6 +1,6 @@
 """What a page embeds: a figure laid out for several widths, with the table behind it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,9 +8,11 @@ from django.utils.safestring import SafeString, mark_safe
 
 from allocator.model.base import to_json
 from dra_web.charts.paints import Paint
-from dra_web.charts.scene import ALWAYS, Plotly, Scene, Span
+from dra_web.charts.scene import ALWAYS, MAX_BARS, Plotly, Scene, Span
 
-WIDTHS = (320, 560, 820, 1020, 1260)  # From a phone to a wide page. The browser picks one and scales it a little.
+# From a phone to a wide page. The browser picks one and scales it a little.
+_WIDTHS = (320, 520, 670, 820, 1020, 1260)
+_WIDTHS_WHEN_LARGE = (320, 820, 1260)
 
 
 class Row(NamedTuple):
@@ -48,8 +50,9 @@ class Chart:
         return mark_safe(to_json(self).decode().replace("<", "\\u003c"))
 
 
-def figures(draw: Callable[[int], Scene], widths: Iterable[int] = WIDTHS) -> tuple[list[Plotly], list[Paint]]:
+def figures(draw: Callable[[int], Scene], table: Table) -> tuple[list[Plotly], list[Paint]]:
     """A figure for each width at which the picture changes, and the paints that need a legend."""
+    widths = _WIDTHS if len(table.rows) <= MAX_BARS else _WIDTHS_WHEN_LARGE
     scenes = {round(scene.width): scene for scene in map(draw, widths)}
     paints = {cell.paint for cell in next(iter(scenes.values())).cells if cell.paint.legend}
     return [scenes[width].figure() for width in sorted(scenes)], sorted(paints, key=lambda paint: paint.legend)

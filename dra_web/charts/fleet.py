@@ -7,9 +7,9 @@ from typing import NamedTuple
 from allocator.analysis.device_types.naming import folded
 from allocator.analysis.occupancy import Amount, NodeSummary, TypeUsage
 from dra_web.charts import paints
-from dra_web.charts.chart import WIDTHS, Chart, Row, Table, figures
+from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, Paint
-from dra_web.charts.scene import MAX_BARS, Cell, Rect, Scene, text_width
+from dra_web.charts.scene import Cell, Rect, Scene, text_width
 from dra_web.charts.wording import byte_size, decimal, natural_order
 
 _MOST_NAMED = 60  # Nodes whose cells are large enough for a name.
@@ -58,8 +58,7 @@ def fleet_heatmap(nodes: Iterable[FleetNode], measure: str = "") -> Chart:
     blocks = [(name or ("No such label" if len(names) > 1 else ""), groups[name]) for name in names[:_MOST_GROUPS]]
     if rest := [tile for name in names[_MOST_GROUPS:] for tile in groups[name]]:
         blocks.append(("Other groups", rest))
-    widths = WIDTHS if len(table.rows) <= MAX_BARS else WIDTHS[::2]
-    drawn, used = figures(lambda width: _draw(blocks, len(table.rows), width), widths)
+    drawn, used = figures(lambda width: _draw(blocks, len(table.rows), width), table)
     return Chart("fleet", "Fleet", drawn, table, _BANDS + [paint for paint in (_ABSENT, _CLOSED) if paint in used])
 
 

@@ -142,8 +142,13 @@ def _cell_traces(cells: list[Cell]) -> list[Plotly]:
     for paint, alike in by_paint.items():
         marker: Plotly = {"color": _colour(paint.fill), "line": {"color": _colour(paint.line), "width": 1}}
         if paint.pattern:
-            colours = {"fgcolor": _colour(paint.line), "bgcolor": _colour(paint.fill), "fgopacity": 0.5}
-            marker["pattern"] = {"shape": paint.pattern, "size": 5, "solidity": 0.16, **colours}
+            colours = {"fgcolor": _colour(paint.line), "bgcolor": _colour(paint.fill), "fgopacity": 0.55}
+            marker["pattern"] = {
+                "shape": paint.pattern,
+                "size": 5,
+                "solidity": 0.16 if paint.pattern == "." else 0.24,
+                **colours,
+            }
         rows = [cell.row for cell in alike]
         traces.append(_bars([c.rect for c in alike]) | {"marker": marker, "customdata": rows, "hoverinfo": "none"})
     return traces

@@ -9,13 +9,16 @@ from allocator.model.causes import counted
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
 from dra_web.charts import paints
-from dra_web.charts.chart import WIDTHS, Chart, Row, Table, figures
+from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, HolderPaints, Paint
-from dra_web.charts.scene import MAX_BARS, Cell, Rect, Scene
+from dra_web.charts.scene import Cell, Rect, Scene, text_width
 from dra_web.charts.wording import device_holders, device_state, natural_order
 
-_GAP = 2
+_GAP = 3
 _LINE = 19
+_BAR = 48
+_MOST_NAMED = 600  # Devices on a node, and lines in a slice, up to which cells are wide enough for names.
+_MOST_NAMED_LINES = 5
 _MISSING = paints.FREE._replace(legend="Not set")
 
 
@@ -27,6 +30,7 @@ class Mark(NamedTuple):
 
 
 class _Entry(NamedTuple):
+    name: str
     paint: Paint
     row: int
     mark: Mark | None
@@ -50,44 +54,61 @@ def slice_strip(view: NodeView, colour_by: str = "", marks: Mapping[tuple[str, s
             values.append(str(_value(device.device, colour_by) or ""))
         if mark := marks.get((pool.driver, pool.name, name)) if marks else None:
             values.append(": ".join(filter(None, ("Taken" if mark.taken else "Passed over", mark.why))))
-        return _Entry(paint_of(device), table.add(Row(values, holders)), mark)
+        return _Entry(name, paint_of(device), table.add(Row(values, holders)), mark)
 
     entries = [[[entry(pool, s, device) for device in s.devices] for s in pool.slices] for pool in view.pools]
-    widths = WIDTHS if len(table.rows) <= MAX_BARS else WIDTHS[::2]
-    drawn, states = figures(lambda width: _draw(view.pools, entries, width), widths)
+    drawn, states = figures(lambda width: _draw(view.pools, entries, width), table)
     note = "● taken  ○ passed over" if marks else ""
     return Chart("slices", f"Slice order of {view.node.name}", drawn, table, legend or states, mark_legend=note)
 
 
 def _draw(pools: Sequence[PoolView], entries: list[list[list[_Entry]]], width: int) -> Scene:
-    """A slice's track is as long as the API's limit, so its cells show how full it is."""
     columns = 64 if width > 700 else 32
     pitch = min(20, width // columns)
-    scene, y = Scene(columns * pitch - _GAP, lattice_gap=_GAP), 0
+    scene, y = Scene(columns * pitch - _GAP, lattice_gap=_GAP), 0.0
+    is_small = sum(len(devices) for slices in entries for devices in slices) <= _MOST_NAMED
     for number, (pool, slices) in enumerate(zip(pools, entries, strict=True), 1):
         y = _heading(scene, f"{number}. {pool.driver} / {pool.name}", _pool_note(pool), y)
         for piece, devices in zip(pool.slices, slices, strict=True):
-            fill = f"{len(devices)} / {piece.limit}" if devices else "no devices"
-            scene.heading(piece.name, fill, (NOTE, PLAIN), Rect(0, y, scene.width, _LINE))
-            y += _LINE
-            places = max(piece.limit, len(devices)) if devices else 0
-            for index, (paint, row, mark) in enumerate(devices):
-                rect = Rect(index % columns * pitch, y + index // columns * pitch, pitch - _GAP, pitch - _GAP)
-                scene.cells.append(Cell(rect, paint, row))
-                if mark:
-                    scene.marks.append((rect, "circle" if mark.taken else "circle-open"))
-            for start in range(0, places, columns):
-                if (first := max(0, len(devices) - start)) < columns:
-                    track = Rect(first * pitch, y, (columns - first) * pitch - _GAP, pitch - _GAP)
-                    scene.boxes.append((track, paints.TRACK))
-                y += pitch
-            y += 3
+            _slice_heading(scene, piece, y)
+            needed = max((text_width(entry.name, PLAIN) + (24 if entry.mark else 8) for entry in devices), default=1)
+            across = int(scene.width // max(needed + _GAP, 64))
+            if is_small and across and len(devices) <= _MOST_NAMED_LINES * across:
+                y = _cells(scene, devices, Rect(0, y + _LINE, scene.width // across, 25), named=True)
+            else:
+                y = _cells(scene, devices, Rect(0, y + _LINE, pitch, pitch), named=False)
         y += 12
-    scene.height = max(0, y - 17)
+    scene.height = max(0, y - 16)
     return scene
 
 
-def _heading(scene: Scene, title: str, note: str, y: int) -> int:
+def _slice_heading(scene: Scene, piece: SliceView, y: float) -> None:
+    """With a bar for how full it is against the API's limit."""
+    count, bar = len(piece.devices), Rect(scene.width - _BAR, y + _LINE / 2 - 2, _BAR, 3)
+    if not count:
+        scene.heading(piece.name, "no devices", (NOTE, NOTE), Rect(0, y, scene.width, _LINE))
+        return
+    scene.heading(piece.name, f"{count} / {piece.limit}", (NOTE, PLAIN), Rect(0, y, scene.width - _BAR - 8, _LINE))
+    scene.boxes.append((bar, paints.TRACK))
+    scene.boxes.append((bar._replace(width=_BAR * min(1, count / piece.limit)), paints.FILL))
+
+
+def _cells(scene: Scene, devices: list[_Entry], first: Rect, *, named: bool) -> float:
+    """In lines, on a lattice of rectangles like the first. Returns where they end."""
+    columns = int((scene.width + _GAP) // first.width)
+    for index, (name, paint, row, mark) in enumerate(devices):
+        line, column = divmod(index, columns)
+        rect = Rect(column * first.width, first.y + line * first.height, first.width - _GAP, first.height - _GAP)
+        scene.cells.append(Cell(rect, paint, row))
+        if mark:
+            scene.marks.append((rect._replace(width=rect.height), "circle" if mark.taken else "circle-open"))
+        if named:
+            inset = 16 if mark else 0
+            scene.write(name, PLAIN, rect._replace(x=rect.x + inset, width=rect.width - inset), "center")
+    return first.y + -(-len(devices) // columns) * first.height + 3
+
+
+def _heading(scene: Scene, title: str, note: str, y: float) -> float:
     """On one line where there is room. Returns where it ends."""
     line = Rect(0, y, scene.width, _LINE)
     if scene.width > 700:
@@ -123,7 +144,7 @@ def _by_value(view: NodeView, name: str) -> tuple[Callable[[DeviceView], Paint],
     if len(values) <= paints.SERIES:
         legend = shades = [paints.series(index, str(value)) for index, value in enumerate(values)]
     else:
-        shades = [paints.ramp(index / (len(values) - 1), str(value)) for index, value in enumerate(values)]
+        shades = [paints.ramp(0.65 * index / (len(values) - 1), str(value)) for index, value in enumerate(values)]
         legend = [shades[0], shades[len(shades) // 2], shades[-1]]
     by_value: dict[object, Paint] = dict(zip(values, shades, strict=True))
     missing = [_MISSING] if None in found else []

@@ -51,6 +51,9 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && parameter(POD)) choose(null);
 });
+document.addEventListener("touchmove", () => {
+  for (const tip of document.querySelectorAll(".figure-tip")) tip.hidden = true;
+});
 document.addEventListener("themechange", () => {
   for (const figure of document.querySelectorAll("dra-figure")) figure.refit();
 });
@@ -94,7 +97,7 @@ class Figure extends HTMLElement {
   }
 
   refit() {
-    if (!this.chart) return null;
+    if (!this.chart || !this.isConnected) return null;
     this.room = this.plot.clientWidth;
     this.figure = fitted(this.chart.figures, this.room);
     this.fillLegend();

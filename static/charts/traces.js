@@ -1,7 +1,8 @@
 // From the server's figures to what Plotly draws now: in this theme, at this width and step, with this pod chosen.
 
 const MOST_GROWTH = 1.15;
-const MOST_SHRINKAGE = 0.86;
+const MOST_SHRINKAGE = 0.92;
+const SMALLEST_SCALE = 0.8; // For when even the narrowest layout is too wide.
 const PER_POINT = ["x", "y", "width", "base", "text", "customdata"];
 
 const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -29,7 +30,7 @@ export const showsAt = ([from, until], step) => from <= step && step < (until ??
 /** The widest layout that fits, scaled to the room. */
 export function fitted(figures, room) {
   const figure = figures.findLast(({ layout }) => layout.width * MOST_SHRINKAGE <= room) ?? figures[0];
-  const scale = Math.max(MOST_SHRINKAGE, Math.min(MOST_GROWTH, room / figure.layout.width));
+  const scale = Math.max(SMALLEST_SCALE, Math.min(MOST_GROWTH, room / figure.layout.width));
   const { data, layout } = themed(figure, {});
   for (const trace of data) if (trace.textfont) trace.textfont.size *= scale;
   const size = { width: Math.floor(layout.width * scale), height: Math.floor(layout.height * scale) };

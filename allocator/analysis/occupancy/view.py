@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, NodeHardware, SharedHardware
-from allocator.analysis.device_types.naming import own_attribute
+from allocator.analysis.device_types.naming import CPU_DRIVER, own_attribute
 from allocator.analysis.occupancy.attachment import Attached, attach
 from allocator.analysis.occupancy.summary import summarise_node
 from allocator.analysis.occupancy.values import NodeSummary
@@ -31,7 +31,13 @@ class Holder(Value, frozen=True):
     requests: dict[str, int] = {}  # Millicores of cpu, and whole units of the rest.
     cpus: str = ""  # Pinned by kubelet or held through a DRA driver.
     devices: tuple[str, ...] = ()
-    numa_nodes: tuple[int, ...] = ()  # Of those CPUs and devices.
+    cpu_numa_nodes: frozenset[int] = frozenset()
+    device_numa_nodes: frozenset[int] = frozenset()
+
+    @property
+    def is_misaligned(self) -> bool:
+        """Whether it has CPUs of its own, and a device on a NUMA node where it has none."""
+        return bool(self.cpu_numa_nodes and self.device_numa_nodes - self.cpu_numa_nodes)
 
 
 class NodeView(Value, frozen=True):
@@ -76,7 +82,7 @@ def _split_cpus(hardware: NodeHardware, facts: NodeFacts) -> tuple[dict[int, Har
     online = machine_cpus(facts.machine)
     cpus, rest = {}, []
     for piece in hardware.local:
-        cpu = own_attribute(piece.driver, piece.devices[0].device, "cpuID") if piece.kind == "cpu" else None
+        cpu = own_attribute(piece.driver, piece.devices[0].device, "cpuID") if piece.driver == CPU_DRIVER else None
         if cpu and cpu.integer is not None and cpu.integer in online and cpu.integer not in cpus:
             cpus[cpu.integer] = piece
         else:
@@ -110,7 +116,8 @@ def _holders(view: NodeView, pods: list[Pod]) -> list[Holder]:
             requests.get(name, {}),
             format_cpuset(cpus[name]),
             tuple(devices[name]),
-            tuple(sorted(n for n in numa[name] | set(map(numa_of.get, members(cpus[name]))) if n is not None)),
+            frozenset(numa_of[cpu] for cpu in members(cpus[name]) if cpu in numa_of),
+            frozenset(number for number in numa[name] if number is not None),
         )
         for name in holding + sorted(requests.keys() - holding)
     ]

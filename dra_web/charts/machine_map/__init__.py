@@ -14,7 +14,7 @@ from dra_web.charts.steps import Step
 def node_map(view: NodeView, steps: Sequence[Step] = (), name: str = "map") -> Chart:
     ledger = Ledger(view, steps)
     machine = MachineBoxes(view, ledger).build()
-    drawn, legend = figures(lambda width: lay_out(machine, width))
+    drawn, legend = figures(lambda width: lay_out(machine, width), ledger.table)
     if view.pinning and view.pinning.inferred and view.pinning.containers:
         legend.append(INFERRED)
     holders = sorted({holder for row in ledger.table.rows for holder in row.holders})

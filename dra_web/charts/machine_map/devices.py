@@ -47,7 +47,7 @@ class Devices:
                 plain.setdefault(_subject(item).what or _kind(item), []).append(item)
         tiles = [self._tile(item) for alike in plain.values() if len(alike) <= _MOST_TILES for item in alike]
         crowds = [self._crowd(name, alike) for name, alike in plain.items() if len(alike) > _MOST_TILES]
-        return [*(Tiles(plans, growth=2.4) for plans in (cards, tiles) if plans), *crowds]
+        return [*(Tiles(plans, growth=3.4) for plans in (cards, tiles) if plans), *crowds]
 
     def _meters(self, subject: Subject, piece: Hardware) -> list[meters.Meter]:
         if piece.card:
@@ -146,7 +146,7 @@ def _kind(item: Attached) -> str:
 def _name(piece: Hardware) -> str:
     if piece.card:
         return f"card {piece.card.index}"
-    interface = own_attribute(piece.driver, piece.devices[0].device, "ifName") if piece.kind == "nic" else None
+    interface = own_attribute(piece.driver, piece.devices[0].device, "ifName") if piece.devices else None
     name = piece.name.removesuffix("-counter-set")
     return str(interface or (name.partition("-mig-")[0] if len(piece.devices) > 1 else name))
 

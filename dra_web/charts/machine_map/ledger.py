@@ -13,6 +13,8 @@ from dra_web.charts.scene import ALWAYS, Cell, Rect, Scene, Span, text_width
 from dra_web.charts.steps import Step
 from dra_web.charts.wording import device_state
 
+_MOST_STRIPES = 4
+
 
 class Subject(NamedTuple):
     """The first columns of a row."""
@@ -38,6 +40,7 @@ class Patch(NamedTuple):
     text: str = ""
     start: float = 0
     size: float = 1
+    sharers: tuple[Paint, ...] = ()  # Of the other pods of a shared claim, which each get a stripe.
 
 
 class Ledger:
@@ -65,7 +68,8 @@ class Ledger:
         steps = (hold.step, until)
         row = self.table.add(Row((*subject, hold.state, ", ".join(hold.holders)), hold.holders, steps))
         others = f" +{len(hold.holders) - 1}" if len(hold.holders) > 1 else ""
-        return Patch(self.paints[hold.holders[0]], row, steps, hold.holders[0] + others)
+        first, *sharers = (self.paints[holder] for holder in hold.holders[:_MOST_STRIPES])
+        return Patch(first, row, steps, hold.holders[0] + others, sharers=tuple(sharers))
 
     def unheld(self, subject: Subject, paint: Paint, state: str, steps: Span = ALWAYS) -> Patch:
         return Patch(paint, self.table.add(Row((*subject, state, ""), (), steps)), steps, paint.legend)
@@ -101,6 +105,10 @@ def unheld_paint(view: DeviceView) -> Paint:
 def draw_patches(scene: Scene, bar: Rect, patches: Sequence[Patch], *, labelled: bool = False) -> None:
     for patch in patches:
         rect = Rect(bar.x + bar.width * patch.start, bar.y, bar.width * patch.size, bar.height)
-        scene.cells.append(Cell(rect, patch.paint, patch.row))
-        if labelled and patch.text and text_width(patch.text, PLAIN) <= rect.width - 2:
-            scene.write(patch.text, PLAIN, rect, "center", patch.steps)
+        width = rect.width / (1 + len(patch.sharers))
+        for index, paint in enumerate((patch.paint, *patch.sharers)):
+            scene.cells.append(Cell(Rect(rect.x + index * width, rect.y, width, rect.height), paint, patch.row))
+        if labelled:
+            choices = (patch.text, patch.text.partition(".")[0])  # 1g.10gb, or else 1g.
+            text = next((text for text in choices if text_width(text, PLAIN) <= rect.width - 2), "")
+            scene.write(text, PLAIN, rect, "center", patch.steps)

@@ -16,6 +16,7 @@ from dra_web.charts.paints import BLOCKED, FREE, STATES, UNAVAILABLE, Paint
 from dra_web.charts.scene import Span
 from dra_web.charts.wording import byte_size, capacity_amount, decimal, device_state, listed
 
+_MOST_SLOTS = 64  # No card has more, whatever an annotation says.
 _STRANDED = "Blocked: nothing that is offered fits here"
 
 
@@ -170,7 +171,7 @@ def card_meters(ledger: Ledger, subject: Subject, card: CardView) -> list[Meter]
         Gauge("cores", card.cores, decimal, rest),
         Gauge("slots", card.slots, decimal, rest),
     ]
-    return ([_instance_meter(ledger, subject, card, rest)] if card.mig_slots else []) + [
+    return ([_instance_meter(ledger, subject, card, rest)] if 0 < card.mig_slots <= _MOST_SLOTS else []) + [
         filled(ledger, subject, gauge, [(hold, getattr(holding, gauge.name)) for hold, holding in holdings])
         for gauge in gauges
         if gauge.total

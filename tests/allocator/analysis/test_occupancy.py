@@ -150,8 +150,10 @@ def test_holders_gather_pins_driver_cpus_and_devices():
         pins=(Pin((1, 9), "main", "default/job"),),
         plugin_devices=(PluginDevice("acme.io/fpga", "f0", (0,), "default/driven"),),
     )
-    assert [(h.name, h.cpus, h.devices, h.numa_nodes) for h in view_node(cluster, "a").holders] == [
-        ("default/driven", "4-5", ("acme.io/fpga",), (0, 1)),
-        ("default/job", "1,9", ("gpu-0",), (0, 1)),
-        ("default/bystander", "", (), ()),
+    assert [
+        (h.name, h.cpus, h.devices, h.cpu_numa_nodes, h.is_misaligned) for h in view_node(cluster, "a").holders
+    ] == [
+        ("default/driven", "4-5", ("acme.io/fpga",), {1}, True),
+        ("default/job", "1,9", ("gpu-0",), {0}, True),
+        ("default/bystander", "", (), set(), False),
     ]

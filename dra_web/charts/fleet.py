@@ -24,7 +24,7 @@ _BANDS = [
     paints.ramp(0.72, "Over 75%"),
     paints.ramp(1, "Nothing free"),
 ]
-_ABSENT = paints.UNTRACKED._replace(legend="Has none")
+_ABSENT = Paint("page", "line", legend="Has none")
 _CLOSED = paints.TAINTED._replace(legend="Cordoned or not ready")
 
 

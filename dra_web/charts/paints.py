@@ -3,7 +3,10 @@
 `--name-40` is 40% of `--name` over the card's surface.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from allocator.analysis.occupancy import Holder
 
 SERIES = 8
 
@@ -61,7 +64,8 @@ def inferred(paint: Paint) -> Paint:
 class HolderPaints:
     """Gives holders colours in the order of a node's list, so that all figures of a page agree."""
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, holders: Iterable[Holder], newcomers: Iterable[str] = ()) -> None:
+        names = dict.fromkeys([*(holder.name for holder in holders if holder.holds_hardware), *newcomers])
         self._index = {name: index for index, name in enumerate(names)}
 
     def __getitem__(self, name: str) -> Paint:

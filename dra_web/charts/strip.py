@@ -127,7 +127,7 @@ def _pool_note(pool: PoolView) -> str:
 
 
 def _by_state(view: NodeView) -> Callable[[DeviceView], Paint]:
-    by_holder = HolderPaints([holder.name for holder in view.holders])
+    by_holder = HolderPaints(view.holders)
 
     def paint(device: DeviceView) -> Paint:
         holders = device_holders(device)

@@ -166,7 +166,8 @@ class Figure extends HTMLElement {
 
   fillLegend() {
     const { legend, holders, mark_legend: marks } = this.chart;
-    const keys = legend.map((paint) => element("span", {}, swatch(paint), paint[3]));
+    const isHeatmap = this.figure.data.some(({ type }) => type === "heatmap"); // It fills what is hollow elsewhere.
+    const keys = legend.map((paint) => element("span", {}, swatch(isHeatmap && paint[0] === "surface" ? ["line", "line", ""] : paint), paint[3]));
     this.querySelector(".figure-legend").replaceChildren(...keys, marks);
     const buttons = holders.map(([name, paint]) => {
       const button = element("button", { type: "button" }, swatch(paint), name);

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from allocator.analysis.device_types.hardware import Hardware, capacity_named, parent_of
 from allocator.dra.inventory import DeviceView, Holding
+from allocator.model.quantity import UNIT
 from allocator.model.slices import Counter, Device
 from allocator.sharing.inventory import CardView
 
@@ -49,9 +50,13 @@ def held_share(device: Device, holding: Holding, capacity: str | None) -> float:
     return consumed.nanos / total if consumed and total else 0
 
 
+def slot_counters(piece: Hardware) -> tuple[str, ...]:
+    """Numbered counters of 1, such as MIG's memory slices: they say where in a card a partition lies."""
+    return _longest_family(tuple(name for name, c in (piece.counters or {}).items() if c.published.nanos == UNIT))
+
+
 @lru_cache(maxsize=256)
-def slot_counters(names: tuple[str, ...]) -> tuple[str, ...]:
-    """The longest run of numbered counters, such as MIG's memory slices: they say where in a card a partition lies."""
+def _longest_family(names: tuple[str, ...]) -> tuple[str, ...]:
     families: dict[str, dict[int, str]] = {}
     for name in names:
         if numbered := _NUMBERED.fullmatch(name):
@@ -72,7 +77,7 @@ def portions(piece: Hardware, devices: Iterable[Device]) -> list[float]:
     if not piece.counters:
         return _fixed_portions(piece, devices)
     published = {name: counter.published.nanos for name, counter in piece.counters.items() if counter.published.nanos}
-    measure = slot_counters(tuple(published)) or [name for name in published if name == "memory"] or list(published)
+    measure = slot_counters(piece) or [name for name in published if name == "memory"] or list(published)
     return [
         sum(drawn[name].value.nanos / published[name] for name in measure if name in drawn) / (len(measure) or 1)
         for drawn in (drawn_by(piece, device) for device in devices)
@@ -111,9 +116,10 @@ def _partitioned_shares(piece: Hardware) -> Shares:
         elif view.state != "blocked":
             barred.append(view.device)
     sizes = portions(piece, (view.device for view in held))
+    overdrawn = max(1, sum(sizes))
     inside = [_device_shares(view) for view in held]
     used, open_inside, barred_inside = (
-        min(1, sum(size * shares[field] for size, shares in zip(sizes, inside, strict=True))) for field in range(3)
+        sum(size * shares[field] for size, shares in zip(sizes, inside, strict=True)) / overdrawn for field in range(3)
     )
     room = max(0, 1 - sum(sizes))
     reachable = _pack(piece, free, room)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
 from allocator.analysis.device_types.naming import folded
 from allocator.analysis.occupancy.shares import IDLE, shares_of
@@ -46,12 +48,15 @@ def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> N
     usages = _published_usage(piece for piece in hardware.local if not piece.resources)
     usages += [_plugin_usage(piece, node, requested) for piece in hardware.local if piece.resources]
     is_down = any(condition.type == "Ready" and condition.status != "True" for condition in node.status.conditions)
+    schedulable = not (node.spec.unschedulable or is_down)
+    if not schedulable:
+        usages = [replace(usage, free=0, whole_free=0, unavailable=usage.unavailable + usage.free) for usage in usages]
     return NodeSummary(
         types=total_usage(usages),
         cpu=amount_of("cpu"),
         memory=amount_of("memory"),
         pods=amount_of("pods"),
-        schedulable=not (node.spec.unschedulable or is_down),
+        schedulable=schedulable,
         broken_pools=sum(pool.status != "complete" for pool in hardware.pools),
     )
 

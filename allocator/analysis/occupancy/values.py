@@ -14,7 +14,7 @@ class TypeUsage(Value, frozen=True, omit_defaults=False):
     used: float = 0
     free: float = 0  # What a request could still get, after taints, counters and sharing.
     stranded: float = 0  # Held by nobody, but out of reach because of how the rest of its card is used.
-    unavailable: float = 0  # Tainted, unhealthy, or in a pool that is not complete.
+    unavailable: float = 0  # Tainted, unhealthy, in a pool that is not complete, or on a node that takes no pods.
     whole_free: int = 0  # The part of `free` that is untouched pieces.
 
 

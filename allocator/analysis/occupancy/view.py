@@ -35,6 +35,14 @@ class Holder(Value, frozen=True):
     device_numa_nodes: frozenset[int] = frozenset()
 
     @property
+    def extended_requests(self) -> dict[str, int]:
+        return {name: count for name, count in self.requests.items() if "/" in name and count}
+
+    @property
+    def holds_hardware(self) -> bool:
+        return bool(self.cpus or self.devices or self.extended_requests)
+
+    @property
     def is_misaligned(self) -> bool:
         """Whether it has CPUs of its own, and a device on a NUMA node where it has none."""
         return bool(self.cpu_numa_nodes and self.device_numa_nodes - self.cpu_numa_nodes)

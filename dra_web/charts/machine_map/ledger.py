@@ -47,7 +47,7 @@ class Ledger:
     def __init__(self, view: NodeView, steps: Sequence[Step]) -> None:
         self.steps = list(enumerate(steps, 1))
         self.table = Table(("Name", "Type", "Place", "State", "Holder"))
-        self.paints = HolderPaints([holder.name for holder in view.holders])
+        self.paints = HolderPaints(view.holders, (step.holder for step in steps))
         self._taken: dict[tuple[str, str, str], list[Hold]] = {}
         for number, step in self.steps:
             for result in step.devices:
@@ -80,8 +80,7 @@ class Ledger:
         for hold in holds:
             earlier = by_step.get(hold.step)
             by_step[hold.step] = hold._replace(holders=(*earlier.holders, *hold.holders)) if earlier else hold
-        starts = sorted(by_step)
-        return [self.held(subject, by_step[start], end) for start, end in zip_longest(starts, starts[1:])]
+        return [self.held(subject, by_step[start], end) for start, end in spans_from(sorted(by_step))]
 
     def whole(self, subject: Subject, holds: Sequence[Hold], paint: Paint, state: str) -> list[Patch]:
         """The same, after a patch for the steps before anybody holds it."""
@@ -91,6 +90,11 @@ class Ledger:
 
     def device(self, subject: Subject, piece: Hardware, view: DeviceView) -> list[Patch]:
         return self.whole(subject, self.holds(piece, view), unheld_paint(view), device_state(view))
+
+
+def spans_from(steps: list[int]) -> list[Span]:
+    """Each of these rising steps, until the next."""
+    return list(zip_longest(steps, steps[1:]))
 
 
 def unheld_paint(view: DeviceView) -> Paint:

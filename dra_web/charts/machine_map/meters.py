@@ -11,7 +11,7 @@ from allocator.dra.inventory import DeviceView
 from allocator.model.nodes import Node
 from allocator.model.quantity import Quantity
 from allocator.sharing.inventory import CardHolding, CardView
-from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, unheld_paint
+from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, spans_from, unheld_paint
 from dra_web.charts.paints import BLOCKED, FREE, STATES, UNAVAILABLE, Paint
 from dra_web.charts.scene import Span
 from dra_web.charts.wording import byte_size, capacity_amount, decimal, device_state, listed
@@ -45,7 +45,8 @@ def filled(ledger: Ledger, subject: Subject, gauge: Gauge, parts: Sequence[tuple
             patches.append(patch._replace(start=used / scale, size=amount / scale, text=""))
             used_by_step[hold.step] = used = used + amount
     readings = []
-    for (step, used), until in zip(used_by_step.items(), [*list(used_by_step)[1:], None], strict=True):
+    for step, until in spans_from(list(used_by_step)):
+        used = used_by_step[step]
         readings.append((f"{gauge.say(used)} / {gauge.say(gauge.total)}", (step, until)))
         if (left := gauge.total - used) > gauge.total * 1e-9:
             paint, state = gauge.rest
@@ -75,7 +76,9 @@ def _consumed(view: DeviceView, hold: Hold, name: str, total: Quantity) -> float
 
 def partition_meter(ledger: Ledger, subject: Subject, piece: Hardware) -> Meter:
     sizes = portions(piece, (view.device for view in piece.devices))
-    if slots := slot_counters(tuple(piece.counters or ())):
+    slots = slot_counters(piece)
+    held = [slot for view in piece.devices if ledger.holds(piece, view) for slot in _covered(piece, view, slots)]
+    if slots and len(held) == len(set(held)):
         return _slot_meter(ledger, subject, piece, slots)
     if piece.counters or sum(sizes) > 1 + 1e-9:
         return _overlapping_meter(ledger, subject, piece, sizes)
@@ -88,7 +91,7 @@ def partition_meter(ledger: Ledger, subject: Subject, piece: Hardware) -> Meter:
 
 
 def _overlapping_meter(ledger: Ledger, subject: Subject, piece: Hardware, sizes: list[float]) -> Meter:
-    """For partitions that have a size but no position."""
+    """For partitions that have a size but no position, or that are held although they overlap."""
     parts = [
         (hold._replace(state=f"{view.device.name}. {hold.state}"), size / len(holds))
         for view, size in zip(piece.devices, sizes, strict=True)
@@ -101,35 +104,48 @@ def _overlapping_meter(ledger: Ledger, subject: Subject, piece: Hardware, sizes:
     return filled(ledger, subject, gauge, sorted(parts, key=lambda part: part[0].step))
 
 
+def _covered(piece: Hardware, view: DeviceView, slots: tuple[str, ...]) -> list[int]:
+    drawn = drawn_by(piece, view.device)
+    return [index for index, name in enumerate(slots) if name in drawn and drawn[name].value.nanos]
+
+
 def _slot_meter(ledger: Ledger, subject: Subject, piece: Hardware, slots: tuple[str, ...]) -> Meter:
-    covering: list[list[DeviceView]] = [[] for _ in slots]
+    spans = []
     taken_at: dict[int, int] = {}
     patches = []
     for view in piece.devices:
-        drawn = drawn_by(piece, view.device)
-        covered = [index for index, name in enumerate(slots) if name in drawn and drawn[name].value.nanos]
-        for index in covered:
-            covering[index].append(view)
+        covered = _covered(piece, view, slots)
+        spans.append((view, covered))
         if covered and (holds := ledger.holds(piece, view)):
             taken_at |= dict.fromkeys(covered, holds[0].step)
             found = ledger.in_turn(subject._replace(name=view.device.name), holds)
             for first, length in _runs(covered):
                 start, size = first / len(slots), length / len(slots)
                 patches += [patch._replace(text=_profile(piece, view), start=start, size=size) for patch in found]
-    states = [_slot_state(views) for views in covering]
-    return Meter(patches + _empty_slots(ledger, subject, states, taken_at))
+
+    def state_at(slot: int, step: int) -> tuple[Paint, str]:
+        """What a step takes rules out the partitions that overlap it."""
+        gone = {other for other, when in taken_at.items() if when <= step}
+        return _slot_state([view for view, covered in spans if slot in covered and gone.isdisjoint(covered)])
+
+    return Meter(patches + _empty_slots(ledger, subject, len(slots), taken_at, state_at))
 
 
 def _empty_slots(
-    ledger: Ledger, subject: Subject, states: list[tuple[Paint, str]], taken_at: dict[int, int]
+    ledger: Ledger,
+    subject: Subject,
+    count: int,
+    taken_at: dict[int, int],
+    state_at: Callable[[int, int], tuple[Paint, str]],
 ) -> list[Patch]:
-    return [
-        ledger.unheld(subject._replace(name=f"{subject.name} slot {slot}"), *state, (0, taken_at.get(slot)))._replace(
-            start=slot / len(states), size=1 / len(states), text=""
-        )
-        for slot, state in enumerate(states)
-        if taken_at.get(slot) != 0
-    ]
+    patches = []
+    for slot in range(count):
+        named = subject._replace(name=f"{subject.name} slot {slot}")
+        for step, until in spans_from(sorted({0, *taken_at.values()})):
+            if slot not in taken_at or step < taken_at[slot]:
+                patch = ledger.unheld(named, *state_at(slot, step), (step, until))
+                patches.append(patch._replace(start=slot / count, size=1 / count, text=""))
+    return patches
 
 
 def _slot_state(views: Sequence[DeviceView]) -> tuple[Paint, str]:
@@ -188,7 +204,7 @@ def _instance_meter(ledger: Ledger, subject: Subject, card: CardView, rest: tupl
         )
         for pod, mig in inside
     ]
-    return Meter(patches + _empty_slots(ledger, subject, [rest] * card.mig_slots, taken_at))
+    return Meter(patches + _empty_slots(ledger, subject, card.mig_slots, taken_at, lambda _slot, _step: rest))
 
 
 def plugin_meters(ledger: Ledger, subject: Subject, piece: Hardware, node: Node, pods: Sequence[Holder]) -> list[Meter]:

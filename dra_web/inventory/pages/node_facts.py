@@ -119,14 +119,14 @@ def node_state(view: NodeView) -> str:
 
 
 def holder_rows(view: NodeView) -> list[HolderRow]:
-    paints = HolderPaints([holder.name for holder in view.holders])
+    paints = HolderPaints(view.holders)
 
     def row(holder: Holder) -> HolderRow:
         cpu, memory = holder.requests.get("cpu"), holder.requests.get("memory")
-        by_plugin = [f"{count} {name}" for name, count in holder.requests.items() if "/" in name and count]
+        by_plugin = [f"{count} {name}" for name, count in holder.extended_requests.items()]
         return HolderRow(
             holder.name,
-            paints[holder.name].line if holder.cpus or holder.devices or by_plugin else "",
+            paints[holder.name].line if holder.holds_hardware else "",
             holder.cpus.replace(",", ", "),
             parse_cpuset(holder.cpus).bit_count(),
             listed(holder.devices or by_plugin),

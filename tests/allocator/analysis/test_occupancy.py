@@ -40,6 +40,11 @@ def test_a_tainted_card_is_not_free():
     assert amounts(gpu_slice("a", [gpu(0), gpu(1, TAINT), gpu(2)]), *holding("gpu-0")) == (1, 1, 0, 1, 1)
 
 
+def test_nothing_is_free_on_a_cordoned_node():
+    cordoned = node("a", spec={"unschedulable": True})
+    assert amounts(cordoned, gpu_slice("a", [gpu(0), gpu(1)]), *holding("gpu-0")) == (1, 0, 0, 1, 0)
+
+
 def test_an_incomplete_pool_offers_nothing():
     partial = gpu_slice("a", [gpu(0), gpu(1)], pool={"resourceSliceCount": 2})
     assert amounts(partial, *holding("gpu-0")) == (1, 0, 0, 1, 0)
@@ -70,6 +75,19 @@ def test_free_mig_room_is_the_most_that_partitions_could_still_take():
         most = max(slots(layout) for layout in layouts if layout >= held)
         used = slots(held)
         assert amounts(*mig_slices("a", 1), *holding(*held)) == (used / 8, (most - used) / 8, 1 - most / 8, 0, 0)
+
+
+def test_numbered_counters_larger_than_one_are_amounts_and_not_slots():
+    def counters(memory, engines):
+        return {"memory": {"value": memory}, "engine0": {"value": engines}, "engine1": {"value": engines}}
+
+    parts = [device(name, {"consumesCounters": [{"counterSet": "c", "counters": counters(2, 4)}]}) for name in "xyz"]
+    card = gpu_slice("a", parts, sharedCounters=[{"name": "c", "counters": counters(8, 8)}])
+    assert amounts(card, *holding("x")) == (0.25, 0.25, 0.5, 0, 0)
+
+
+def test_an_overdrawn_card_is_used_once():
+    assert amounts(*mig_slices("a", 1), *holding("gpu-0", "gpu-0-mig-3g-4")) == (1, 0, 0, 0, 0)
 
 
 def test_fixed_partitions_weigh_by_memory():

@@ -167,6 +167,22 @@ def test_an_overcommitted_card_stays_inside_its_tile():
     assert "120 / 100" in [text for _, text in picture.labels]
 
 
+def test_partitions_that_overdraw_a_card_are_all_shown():
+    held = [*running("x", "a", "gpu-0", driver=NVIDIA), *running("y", "a", "gpu-0-mig-3g-4", driver=NVIDIA)]
+    picture = Picture(chart_of(*mig_slices("a", 1), *held))
+    assert picture.faults() == []
+    assert "150% / 100%" in [text for _, text in picture.labels]
+
+
+def test_each_pod_of_a_shared_claim_has_a_stripe():
+    cells = Picture(
+        chart_of(
+            gpu_slice("a", [gpu(0)]), *running("x", "a", "gpu-0", driver=NVIDIA), pod("y", claims=["x"], nodeName="a")
+        )
+    ).named("gpu-0")
+    assert len({marker["color"] for _, _, marker in cells}) == 2
+
+
 def test_consumable_capacity_is_drawn_by_share():
     shared = gpu(0, {"allowMultipleAllocations": True, "capacity": {"memory": {"value": "80Gi"}}})
     cells = Picture(chart_of(gpu_slice("a", [shared]), *sharing("x", "gpu-0", memory="20Gi"))).named("gpu-0")
@@ -198,6 +214,21 @@ def test_each_step_adds_to_those_before_it():
         {"CPU 0": "x", "CPU 1": "y", "CPU 2": "y", "gpu-0-mig-2g-0": "x"},
     ]
     assert [picture.faults() for picture in pictures] == [[], [], []]
+
+
+def test_a_steps_colour_does_not_depend_on_where_it_lands():
+    one, other = (
+        chart_of(machine=machine(), steps=[Step("", "x", cpus=first), Step("", "y", cpus=second)])
+        for first, second in ("07", "70")
+    )
+    assert one.holders == other.holders
+
+
+def test_a_step_blocks_the_slot_that_it_strands():
+    step = Step("first", "x", devices=[DeviceResult("gpu", NVIDIA, "a", "gpu-0-mig-1g-6")])
+    chart = chart_of(*mig_slices("a", 1), steps=[step])
+    states = [Picture(chart, step=number).named("gpu-0 slot 7")[0][1].values[3] for number in (0, 1)]
+    assert states == ["Free for gpu-0, gpu-0-mig-3g-4", "Blocked: nothing that is offered fits here"]
 
 
 def test_a_runs_placements_become_steps():

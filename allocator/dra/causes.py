@@ -1,5 +1,6 @@
 """Why claims cannot be allocated on a node, and the words for it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -199,7 +200,7 @@ class NothingMatches(DeviceCause, frozen=True, kw_only=True):
         if not self.attribute:
             return f"No {self.noun} {where} passes {self.clause or 'its selectors'}"
         exist = f"the values that exist are {listed(self.values)}" if self.values else "none has that attribute"
-        meant = f". Did you mean '{self.correction.right}'? It exists" if self.correction else ""
+        meant = f". The nearest is '{self.correction.right}'" if self.correction and len(self.values) > 1 else ""
         return f"No {self.noun} {where} has {short_name(self.attribute)} {' or '.join(self.sought)}; {exist}{meant}"
 
 
@@ -255,8 +256,8 @@ class CountersExhausted(DeviceCause, frozen=True, kw_only=True):
         which = f"{blocked} of them" if self.available else "it" if blocked == 1 else "every one"
         if self.overdrawn:
             return f"{node} has {self.free} unallocated, but an overdrawn counter in the pool blocks {which}"
-        short = f" ({listed(self.counters, 3)} of {listed(self.counter_sets)})" if self.counters else ""
-        return f"{node} has {self.free} unallocated, but other partitions use counters that {which} needs{short}"
+        short = f" (of {listed(self.counter_sets)})" if self.counter_sets else ""
+        return f"{node} has {self.free} unallocated, but other partitions use counters needed by {which}{short}"
 
 
 class CapacityExhausted(DeviceCause, frozen=True, kw_only=True):
@@ -292,11 +293,12 @@ class RequestsClash(DeviceCause, frozen=True, kw_only=True):
     supplies: tuple[Supply, ...] = ()
 
     def wants(self) -> str:
-        totals: dict[str, int] = {}
+        totals: Counter[str] = Counter()
         for supply in self.supplies:
-            totals[supply.noun] = totals.get(supply.noun, 0) + supply.wanted
+            totals[supply.noun] += supply.wanted
         requests = [supply.request for supply in self.supplies]
-        shared = f" (requests {listed(requests)})" if len(totals) < len(requests) else ""
+        which = f"requests {listed(requests)}" if len(set(requests)) == len(requests) else f"{len(requests)} requests"
+        shared = f" (in {which})" if len(totals) < len(requests) else ""
         return listed([counted(count, noun) for noun, count in totals.items()]) + shared if totals else super().wants()
 
     def finding(self, node: str) -> str:
@@ -347,23 +349,24 @@ class ConstraintUnmet(RequestsClash, frozen=True, kw_only=True):
         if lacking := next((supply for supply in self.supplies if not any(supply.by_value)), None):
             return f"{node} has {counted(lacking.usable, f'free {lacking.noun}')}, but none publishes {self.attribute}"
         if self.available >= self.wanted:
-            clash = (
-                f"together with {listed(self.also)}" if self.also else "together with the rest of what the pod wants"
-            )
-            return f"{node} has enough for that alone, but not {clash}"
+            rivals = [rule if n == 1 else f"{n} more of {rule}" for rule, n in Counter(self.also).items()]
+            return f"{node} has enough for that alone, but not together with {listed(rivals) or 'the other requests'}"
         if self.distinct:
             return f"The free ones on {node} have only {counted(len(self.values), 'different value')} of {name}"
         if len(self.supplies) > 1:
-            free = listed([counted(supply.usable, supply.noun) for supply in self.supplies])
-            return f"{node} has {free} free, but no {name} has them all: {self._best_values()}"
+            free = self._amounts([supply.usable for supply in self.supplies])
+            best = "; ".join(
+                f"{name} {value} has {self._amounts([supply.by_value[place] for supply in self.supplies])}"
+                for place, value in enumerate(self.values[:2])
+            )
+            return f"{node} has {free} free, but no {name} has all that is wanted: {best}"
         counts = self.supplies[0].by_value
         spread = (
             f"{counts[0]} under each {name}" if len(set(counts)) == 1 else f"at most {max(counts)} under one {name}"
         )
         return f"{node} has {self.supplies[0].usable} free, {spread}"
 
-    def _best_values(self) -> str:
-        return "; ".join(
-            f"{value} has {listed([counted(supply.by_value[place], supply.noun) for supply in self.supplies])}"
-            for place, value in enumerate(self.values[:2])
-        )
+    def _amounts(self, counts: Sequence[int]) -> str:
+        nouns_differ = len({supply.noun for supply in self.supplies}) == len(self.supplies)
+        pairs = zip(counts, self.supplies, strict=True)
+        return listed([counted(n, supply.noun) if nouns_differ else f"{n} for {supply.request}" for n, supply in pairs])

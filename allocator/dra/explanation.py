@@ -71,8 +71,8 @@ def _with_short_counters(cause: causes.CountersExhausted, question: Question, st
     short = [field for field in fields if any(draw & field.bits > left & field.bits for draw in draws)]
     return replace(
         cause,
-        counter_sets=tuple(dict.fromkeys(field.counter_set for field in short)),
-        counters=tuple(dict.fromkeys(field.name for field in short)),
+        counter_sets=tuple(sorted({field.counter_set for field in short})),
+        counters=tuple(sorted({field.name for field in short})),
     )
 
 

@@ -1,12 +1,12 @@
 """Would kube-scheduler give up on this node, and would another order of the requests help?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from allocator.dra.causes import listed
 from allocator.dra.question import Question
 from allocator.dra.search import relaxations
-from allocator.dra.search.effort import TIMEOUT_SECONDS, scheduler_seconds
+from allocator.dra.search.effort import TIMEOUT_SECONDS, Scan, scheduler_seconds
 from allocator.dra.search.problem import Problem
 from allocator.dra.search.solver import Aborted, Solution, Unsolved, solve
 from allocator.model.report import Notice
@@ -20,7 +20,12 @@ def seconds(question: Question) -> float:
     if answer is Unsolved.OUT_OF_BUDGET:
         return float("inf")  # It takes every step that we took, and many more.
     picks = answer.picks if isinstance(answer, Solution) else None
-    return scheduler_seconds(question.problem, picks, question.layout.size)
+    return scheduler_seconds(question.problem, picks, _scan(question, range(len(question.requests))))
+
+
+def _scan(question: Question, order: Iterable[int]) -> Scan:
+    matching = [[offer.selection.matching for offer in question.requests[slot].offers] for slot in order]
+    return Scan(question.layout.size, question.shelf.occupancy.held, matching)
 
 
 def times_out(question: Question) -> bool:
@@ -49,7 +54,7 @@ def _quicker_order(question: Question) -> list[int] | None:
     for order in _likely_orders(question.problem):
         problem = relaxations.only_slots(question.problem, order)
         answer = solve(problem, question.steps // 10)
-        if isinstance(answer, Solution) and scheduler_seconds(problem, answer.picks, question.layout.size) < 1:
+        if isinstance(answer, Solution) and scheduler_seconds(problem, answer.picks, _scan(question, order)) < 1:
             return order
     return None
 

@@ -1,6 +1,6 @@
 """A limit on work that is counted in steps, so that the same input always ends the same way."""
 
-DEFAULT_STEPS = 2_000_000  # A step is about a microsecond.
+DEFAULT_STEPS = 1_000_000  # A step is one or two microseconds.
 
 
 class OutOfBudgetError(Exception):

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from random import Random
+from typing import NamedTuple
 
 from allocator.dra.search.problem import Option, Pick, Problem, State
 from allocator.model import bitset
@@ -15,19 +16,28 @@ from allocator.model.claims import MAX_RESULTS
 
 TIMEOUT_SECONDS = 10
 
-# Fitted to the recorded times of Kubernetes 1.36.3 on one core.
-_SECONDS_PER_STEP = 1.0e-6
-_SECONDS_PER_DEVICE_PASSED = 4e-8
-_SECONDS_PER_DEVICE_TRIED = 5e-7
-_SECONDS_PER_COUNTER = 4e-8
+# Fitted to nine recorded searches of Kubernetes 1.36.3 on one core, which they predict within a third.
+_SECONDS_PER_STEP = 7e-7
+_SECONDS_PER_DEVICE = 1.5e-7
+_SECONDS_PER_FREE_DEVICE = 1.6e-7
+_SECONDS_PER_MATCHING_DEVICE = 8e-7
+_SECONDS_PER_DRAWING_DEVICE = 3e-6
 
 _FEWEST_SAMPLES, _MOST_SAMPLES = 3, 48
 _SURELY_QUICK, _SURELY_SLOW = 1e-3, 1e4  # Seconds at which more samples are unlikely to change the verdict.
 
 
-def scheduler_seconds(problem: Problem, picks: Sequence[Pick] | None, device_count: int) -> float:
+class Scan(NamedTuple):
+    """What the scheduler walks past, which the problem leaves out."""
+
+    device_count: int
+    held: int
+    matching: Sequence[Sequence[int]]  # By slot and option.
+
+
+def scheduler_seconds(problem: Problem, picks: Sequence[Pick] | None, scan: Scan) -> float:
     """The time to reach `picks`, or, for None, to find that there is no solution."""
-    sampler = _Sampler(problem, device_count)
+    sampler = _Sampler(problem, scan)
     branches = [partial(sampler.request, problem.start(), 0)] if picks is None else list(sampler.passed_over(picks))
     total = 0.0
     for samples in range(1, _MOST_SAMPLES + 1):
@@ -38,9 +48,9 @@ def scheduler_seconds(problem: Problem, picks: Sequence[Pick] | None, device_cou
 
 
 class _Sampler:
-    def __init__(self, problem: Problem, device_count: int) -> None:
+    def __init__(self, problem: Problem, scan: Scan) -> None:
         self.problem = problem
-        self.device_count = device_count
+        self.scan = scan
         self.random = Random(0)
 
     def passed_over(self, picks: Sequence[Pick]) -> Iterator[Callable[[], float]]:
@@ -93,23 +103,26 @@ class _Sampler:
         seconds, sets, scanned = 0.0, 1.0, bitset.lowest(ahead)
         for size in range(1, wanted + 1):
             if not (fitting := self._fitting(state, option, ahead)):
-                return seconds + sets * self._scan_seconds(state, option, scanned), 0, state
+                return seconds + sets * self._scan_seconds(state, slot, choice, scanned), 0, state
             position = self._draw(fitting)
             if option.listed is None:
-                seconds += sets * self._scan_seconds(state, option, scanned)
+                seconds += sets * self._scan_seconds(state, slot, choice, scanned)
                 sets *= fitting.bit_count() / size
             state = self.problem.take(state, Pick(slot, choice, position)) or state
             scanned, ahead = max(scanned, position + 1), ahead & ~(1 << position)
         return seconds, sets, state
 
-    def _scan_seconds(self, state: State, option: Option, start: int) -> float:
-        tried = (option.usable & ~state.closed_to(option)) >> start
+    def _scan_seconds(self, state: State, slot: int, choice: int, start: int) -> float:
+        ahead = (1 << self.scan.device_count) - (1 << start)
+        free = ahead & ~self.scan.held & ~state.taken
+        tried = free & self.scan.matching[slot][choice]
         counters = self.problem.counters
         return (
             _SECONDS_PER_STEP
-            + _SECONDS_PER_DEVICE_PASSED * (self.device_count - start)
-            + _SECONDS_PER_DEVICE_TRIED * tried.bit_count()
-            + _SECONDS_PER_COUNTER * len(counters.fields) * (tried & counters.drawing >> start).bit_count()
+            + _SECONDS_PER_DEVICE * ahead.bit_count()
+            + _SECONDS_PER_FREE_DEVICE * free.bit_count()
+            + _SECONDS_PER_MATCHING_DEVICE * tried.bit_count()
+            + _SECONDS_PER_DRAWING_DEVICE * (tried & counters.drawing).bit_count()
         )
 
     def _fitting(self, state: State, option: Option, among: int) -> int:

@@ -1,0 +1,28 @@
+"""The nine families of claims on which kube-scheduler times out, at 40 random sizes each."""
+
+from collections import defaultdict
+from functools import partial
+from random import Random
+from statistics import median
+
+from allocator.dra import allocate
+from allocator.model.gates import FeatureGates
+from tests.allocator.dra import families
+from tests.benchmarks.measuring import Figure, cpu_seconds
+
+
+def milliseconds(family, size, random):
+    cluster, claims, _ = family(random, *size)
+    return cpu_seconds(partial(allocate, cluster, families.NODE, claims, FeatureGates())) * 1e3
+
+
+def run(seed):
+    random = Random(seed)
+    milliseconds(families.overlap, (16, 2, 2, True), random)  # Imports the CEL libraries.
+    times = defaultdict(list)
+    for _ in range(40):
+        for family, size in families.any_size(random).items():
+            times[family.__name__].append(milliseconds(family, size, random))
+    for name, taken in times.items():
+        yield Figure(f"{name}: median", median(taken), "ms")
+        yield Figure(f"{name}: worst", max(taken), "ms", at_most=100)

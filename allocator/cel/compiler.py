@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from allocator.cel.cost import COST_LIMIT, CostLimitError, weight
+from allocator.cel.device import attribute_value, device_value
 from allocator.cel.errors import EvaluationError
 from allocator.cel.library import Library, regexes
 from allocator.cel.library.operators import find, index
 from allocator.cel.syntax import Bind, Call, Collection, Constant, Entry, Loop, Name, Node, Select, error_at, walk
 from allocator.cel.values import Map, Optional, Type, kind_of, no_overload
+from allocator.model.slices import Device
 
 LAZY_FUNCTIONS = frozenset({"_&&_", "_||_", "_?_:_", "@not_strictly_false", "or", "orValue"})
 _CONVERSIONS = frozenset({"bool", "bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"})
@@ -18,6 +20,7 @@ _TYPE_NAMES = {
     "google.protobuf.Timestamp": "timestamp",
 }
 _LIST_COST, _MAP_COST = 10, 30
+_ATTRIBUTE_COST = 4  # One for each step of the path.
 _UNSET = object()
 
 
@@ -28,11 +31,12 @@ class DeviceNeededError(Exception):
 class Frame:
     """The state of one evaluation."""
 
-    __slots__ = ("cost", "device", "driver", "variables")
+    __slots__ = ("cost", "device", "device_value", "driver", "variables")
 
-    def __init__(self, driver: str, device: Map | None) -> None:
+    def __init__(self, driver: str, device: Device | None) -> None:
         self.driver = driver
         self.device = device
+        self.device_value: Map | None = None
         self.cost = 0
         self.variables: dict[object, object] = {}
 
@@ -68,7 +72,21 @@ def _device(frame: Frame) -> Map:
     if frame.device is None:
         raise DeviceNeededError
     frame.cost += 1
-    return frame.device
+    if frame.device_value is None:
+        frame.device_value = device_value(frame.driver, frame.device)
+    return frame.device_value
+
+
+def _attribute(name: str, in_general: Code) -> Code:
+    """`device.attributes[domain].key`, which most selectors are made of, without building the maps on the way."""
+
+    def run(frame: Frame) -> object:
+        if frame.device is None or (attribute := frame.device.attribute(frame.driver, name)) is None:
+            return in_general(frame)
+        frame.cost += _ATTRIBUTE_COST
+        return attribute_value(attribute)
+
+    return run
 
 
 def _driver(frame: Frame) -> str:
@@ -209,6 +227,12 @@ class _Compiler:
             frame.cost += 1
             return index(operand(frame), field)
 
+        match node.operand:
+            case Call(
+                function="_[_]",
+                arguments=(Select(operand=Name() as root, field="attributes"), Constant(value=str(domain))),
+            ) if self._name(root, scope) is _device and "/" not in domain + field:
+                return _attribute(f"{domain}/{field}", run)
         return run
 
     def _call(self, node: Call, scope: Scope) -> Code:

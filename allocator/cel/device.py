@@ -6,7 +6,7 @@ from allocator.cel.errors import EvaluationError
 from allocator.cel.library.quantities import parse_amount
 from allocator.cel.library.versions import parse_version
 from allocator.cel.values import Map, Optional, brief
-from allocator.model.slices import Attribute, Capacity
+from allocator.model.slices import Attribute, Device
 
 
 class _Domain(Map):
@@ -38,7 +38,7 @@ class _Section(Map):
         return super().find(key) if key in self else Optional(_Domain(self.section, brief(key)))
 
 
-def _attribute_value(attribute: Attribute) -> object:
+def attribute_value(attribute: Attribute) -> object:
     kind, elements = attribute.elements
     values = [parse_version(str(element)) if kind == "version" else element for element in elements]
     if not values and not attribute.is_list:
@@ -46,14 +46,14 @@ def _attribute_value(attribute: Attribute) -> object:
     return values if attribute.is_list else values[0]
 
 
-def device_value(driver: str, attributes: dict[str, Attribute], capacity: dict[str, Capacity], shared: bool) -> Map:
-    attribute_values = ((name, _attribute_value(attribute)) for name, attribute in attributes.items())
+def device_value(driver: str, device: Device) -> Map:
+    attribute_values = ((name, attribute_value(attribute)) for name, attribute in device.attributes.items())
     # The API server respells quantities canonically, and the spelling decides `isInteger`.
-    amounts = ((name, parse_amount(str(each.value))) for name, each in capacity.items())
+    amounts = ((name, parse_amount(str(each.value))) for name, each in device.capacity.items())
     return Map(
         {
             "driver": driver,
-            "allowMultipleAllocations": shared,
+            "allowMultipleAllocations": device.allow_multiple_allocations,
             "attributes": _Section("attributes", driver, attribute_values),
             "capacity": _Section("capacity", driver, amounts),
         }

@@ -6,7 +6,6 @@ from allocator.cel import library
 from allocator.cel.checker import check
 from allocator.cel.compiler import LAZY_FUNCTIONS, DeviceNeededError, Frame, compile_tree
 from allocator.cel.cost import CostLimitError
-from allocator.cel.device import device_value
 from allocator.cel.errors import CompileError, EvaluationError
 from allocator.cel.reads import Reads
 from allocator.cel.syntax import Call, Node, walk
@@ -47,14 +46,15 @@ class Program:
 
     def evaluate(self, driver: str, device: Device) -> tuple[Verdict, int]:
         """The verdict and its cost."""
-        attributes, capacity = device.attributes, device.capacity
         if not self.reads.whole_device:
-            attributes = {key: attributes[key] for key in _keys(self.attributes, driver) if key in attributes}
-            capacity = {key: capacity[key] for key in _keys(self.capacities, driver) if key in capacity}
-        try:
-            frame = Frame(driver, device_value(driver, attributes, capacity, device.allow_multiple_allocations))
-        except EvaluationError as error:
-            return error, 0
+            attributes, capacity = device.attributes, device.capacity
+            device = Device(
+                device.name,
+                {key: attributes[key] for key in _keys(self.attributes, driver) if key in attributes},
+                {key: capacity[key] for key in _keys(self.capacities, driver) if key in capacity},
+                allow_multiple_allocations=device.allow_multiple_allocations,
+            )
+        frame = Frame(driver, device)
         return self._run(frame), frame.cost
 
     def _run(self, frame: Frame) -> Verdict:
@@ -78,5 +78,6 @@ def spellings(name: str, driver: str) -> tuple[str, ...]:
     return (name, short_name) if domain == driver else (name,)
 
 
+@lru_cache(maxsize=1024)
 def _keys(names: tuple[str, ...], driver: str) -> list[str]:
     return [key for name in names for key in spellings(name, driver)]

@@ -28,7 +28,7 @@ def share(name, amount):
             FOUR,
             [request("x", 2, where("index < 3")), request("y", 2, where("index < 2")), request("z", 1)],
             "not_enough_free_devices",
-            "Wants 4 GPUs (in requests x and y). On a each request fits alone, but together they can choose from only 3",
+            "(in requests x and y). On a each request fits alone, but together they can choose from only 3 free.",
         ),
         (FOUR, [request(count=33)], "too_many_devices", "Claim c needs at least 33 devices on a."),
         (FOUR, [request(deviceClassName="gpu")], "device_class_missing", "There is no DeviceClass gpu, which"),

@@ -1,6 +1,7 @@
 """Why a pod does not fit, as a value. Each kind of cause is a subclass, which is the one place that words it."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from enum import IntEnum
 from typing import ClassVar, Literal
 
@@ -30,6 +31,11 @@ class Cause(Value, frozen=True, kw_only=True):
     request: str = ""  # The DRA request, resource name or container that could not be served.
     wanted: int = 0
     available: int = 0
+
+    @property
+    def likeness(self) -> Hashable:
+        """Nodes whose causes agree in this form one group."""
+        return self
 
     @abstractmethod
     def sentence(self, node: str) -> str:

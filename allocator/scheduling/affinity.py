@@ -9,7 +9,8 @@ from allocator.model.selectors import Requirement
 from allocator.scheduling.causes import AffinityUnmet, AntiAffinity, Shunned, TopologyLabelMissing
 from allocator.scheduling.census import NOTHING, Census, Label, PodSelector, Tally, index_labels, requirements_of
 from allocator.scheduling.nodes import NodeSet
-from allocator.scheduling.rules import Barrier, spelled
+from allocator.scheduling.refusals import Barrier
+from allocator.scheduling.rules import spelled
 from allocator.scheduling.scores import MAX_SCORE, POD_AFFINITY_WEIGHT, Levels, rescored, summed
 
 _NONE = PodAffinity()

@@ -1,6 +1,6 @@
 """One scheduling cycle: a pod against some nodes, as they are now."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from allocator.model.pods import Pod
 from allocator.model.resource import Grant
 from allocator.scheduling.causes import NoNodes
 from allocator.scheduling.nodes import NodeSet
-from allocator.scheduling.refusals import Refusal, closest_first, farthest_per_node, first_per_node
-from allocator.scheduling.rules import Barrier, closed
+from allocator.scheduling.refusals import Barrier, Refusal, closest_first, farthest_per_node, first_per_node
+from allocator.scheduling.rules import closed
 from allocator.scheduling.scores import highest_total
 from allocator.scheduling.surroundings import Surroundings
 from allocator.scheduling.verdicts import Ledger, Verdicts
@@ -44,6 +44,21 @@ class Attempt:
             elif need is not None:
                 (self._admission if ledger.resource.decided_by_kubelet else self._filters).append(ledger.verdicts(need))
         self.undecided: NodeSet = 0  # The nodes that `choice` passed over because a search ran out of budget.
+
+    @property
+    def needs(self) -> list[Verdicts]:
+        """What the pod asks of each resource, kubelet's last."""
+        return [*self._filters, *self._admission]
+
+    @property
+    def open(self) -> NodeSet:
+        """The nodes that neither its own rules nor other pods close to it."""
+        return self._open
+
+    @property
+    def minds_neighbours(self) -> bool:
+        """Whether affinity or spread rules tie its answer on one node to the pods on others."""
+        return bool(self._barriers)
 
     @property
     def feasible(self) -> NodeSet:
@@ -87,9 +102,9 @@ class Attempt:
     def refusals(self) -> list[Refusal]:
         """Why the pod is not placed, closest first. The first one's cause gives the outcome; empty if it is placed."""
         if self.choice is not None:
-            return list(self._causes(self._admission, self._nodes.only[self.choice]))[:1]
+            return self._causes(self._admission, self._nodes.only[self.choice])[:1]
         if self._hopeless or not self.scope:
-            return [Refusal(self._hopeless or NoNodes(), self.scope, "", lambda _node: ())]
+            return [Refusal.everywhere(self._hopeless or NoNodes(), self.scope)]
         if self._sifted.errors:
             return closest_first(self._sifted.errors)
         return closest_first(self._sifted.undecided) + self._settled_refusals(self.scope & ~self.undecided)
@@ -103,7 +118,7 @@ class Attempt:
         for verdicts in self._filters:
             undecided = [r.among(left, self._nodes) for r in undecided if (left := verdicts.fitting(r.nodes))]
             if unsettled := verdicts.unsettled(nodes):
-                refusals = list(self._causes([verdicts], unsettled))
+                refusals = self._causes([verdicts], unsettled)
                 if errors := [refusal for refusal in refusals if refusal.cause.outcome == "error"]:
                     return _Sifted(0, errors, [])
                 undecided += refusals
@@ -123,11 +138,10 @@ class Attempt:
         return next((node for node in ranking if self._filters[-1].fitting(nodes & only.get(node, 0))), None)
 
     def _settled_refusals(self, scope: NodeSet) -> list[Refusal]:
-        excluded = first_per_node(self._stopped_by(self._rules.barriers, scope), self._nodes)
         found = closest_first(self._obstacles(scope & self._rules.admitted))
-        # A node's selector is the pod's own wish, so the nodes that pass it and are tainted came closer.
-        excluded = closest_first(excluded)
-        excluded.sort(key=lambda refusal: not refusal.nodes & self._rules.selected)
+        excluded = first_per_node(self._stopped_by(self._rules.barriers, scope), self._nodes)
+        # A node that the pod selects but may not use came closer than one that it does not select.
+        excluded.sort(key=lambda refusal: (not refusal.nodes & self._rules.selected, refusal.node))
         reached = found[0].cause.closeness if found else Closeness.OCCUPIED
         if reached >= Closeness.OCCUPIED:
             return found + excluded
@@ -142,12 +156,8 @@ class Attempt:
         refusals = [*self._stopped_by(self._barriers, nodes), *self._causes(self._filters, nodes)]
         return farthest_per_node([r for r in refusals if r.cause.outcome == "unschedulable"], self._nodes)
 
-    def _stopped_by(self, barriers: Iterable[Barrier], nodes: NodeSet) -> Iterator[Refusal]:
-        for cause, barred, holders in barriers:
-            if shared := barred & nodes:
-                yield Refusal(cause, shared, self._nodes.first(shared), holders)
+    def _stopped_by(self, barriers: Iterable[Barrier], nodes: NodeSet) -> list[Refusal]:
+        return [Refusal.of(barrier, shared, self._nodes) for barrier in barriers if (shared := barrier.nodes & nodes)]
 
-    def _causes(self, sources: Iterable[Verdicts], nodes: NodeSet) -> Iterator[Refusal]:
-        for verdicts in sources:
-            for cause, shared in verdicts.causes(nodes):
-                yield Refusal(cause, shared, self._nodes.first(shared), verdicts.holders, verdicts.explain)
+    def _causes(self, sources: Iterable[Verdicts], nodes: NodeSet) -> list[Refusal]:
+        return [Refusal.of(verdicts, group, self._nodes) for verdicts in sources for group in verdicts.refusing(nodes)]

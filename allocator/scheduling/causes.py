@@ -1,7 +1,10 @@
 """The causes that node rules, plain resources and other pods give."""
 
+from collections.abc import Hashable
+
 from allocator.model.causes import Cause, Closeness, counted
 
+_SHORTFALL_STEPS = 64
 _BYTE_UNITS = ("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10)
 
 
@@ -85,6 +88,11 @@ class Insufficient(Crowded, frozen=True, kw_only=True):
     """`available` is what is free, or all that the node has if even that is too little."""
 
     code = "insufficient_resource"
+
+    @property
+    def likeness(self) -> Hashable:
+        """Hardly two real nodes have just the same left, and a group for each would cost every refused pod dearly."""
+        return self.closeness, self.request, _SHORTFALL_STEPS * self.available // self.wanted
 
     def sentence(self, node: str) -> str:
         if self.request == "pods":

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from allocator.model.bitset import members, union
+from allocator.model.bitset import lowest, members, union
 from allocator.model.nodes import Node
 from allocator.model.selectors import NodeSelectorTerm, Requirement
 
@@ -66,7 +66,7 @@ class NodeIndex:
         return map(self.names.__getitem__, members(nodes))
 
     def first(self, nodes: NodeSet) -> str:
-        return next(self.names_in(nodes))
+        return self.names[lowest(nodes)]
 
     def domains(self, label: str) -> Domains:
         if label not in self._domains:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from allocator.dra.ordering import KUBERNETES, parse_ordering
 from allocator.dra.search.budget import DEFAULT_STEPS
 from allocator.model.base import Value
 from allocator.model.gates import FeatureGates
@@ -16,6 +17,10 @@ class Options(Value, frozen=True, forbid_unknown_fields=True):
     gates: FeatureGates = FeatureGates()
     scoring: Scoring = "least-allocated"  # The strategy of kube-scheduler's NodeResourcesFit plugin.
     search_steps: Annotated[int, Meta(ge=1, le=MOST_SEARCH_STEPS)] = DEFAULT_STEPS  # For one pod on one node.
+    order: str = KUBERNETES.text  # Of devices, as `parse_ordering` reads it.
+
+    def __post_init__(self) -> None:
+        parse_ordering(self.order)
 
 
 DEFAULT_OPTIONS = Options()

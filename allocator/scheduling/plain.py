@@ -53,6 +53,10 @@ class _Room:
         self.scored_memory += times * need.scored_memory
 
 
+def _severity(cause: Cause) -> tuple[int, float]:
+    return cause.closeness, cause.available / cause.wanted
+
+
 class PlainResource:
     decided_by_kubelet: ClassVar[bool] = False
 
@@ -105,7 +109,7 @@ class PlainResource:
         for name, amount in need.requests:
             if amount > free.get(name, 0):
                 if shortages := list(self._shortages(need, room, free)):
-                    return min(shortages, key=lambda cause: (cause.closeness, cause.available / cause.wanted))
+                    return min(shortages, key=_severity)
                 break
         return _GRANTS[self._points(need, room)]
 
@@ -113,6 +117,16 @@ class PlainResource:
         cause = self.fit(need, node)
         assert isinstance(cause, Cause)
         return cause
+
+    def copies(self, need: PlainNeed, node: str) -> tuple[int, Cause] | None:
+        room = self._room(node)
+        limited = {cause.request for cause in self._shortages(need, room, dict.fromkeys(room.free, 0))}
+        counts = [max(room.free.get(name, 0), 0) // amount for name, amount in need.requests if name in limited]
+        if not counts:
+            return None
+        after = _Room({}, room.free.copy())
+        after.count(need, min(counts))
+        return min(counts), min(self._shortages(need, room, after.free), key=_severity)
 
     def holders(self, need: PlainNeed, node: str) -> Collection[str]:
         room = self._room(node)

@@ -1,30 +1,63 @@
-"""Groups of nodes that refuse a pod for the same cause, and which group came closest."""
+"""Groups of nodes that refuse a pod for like causes, and which group came closest."""
 
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from allocator.model.causes import Cause
 from allocator.scheduling.nodes import NodeIndex, NodeSet
 
 
-class Refusal(NamedTuple):
+class Refuser(Protocol):
+    def cause_on(self, node: str) -> Cause: ...
+
+    def explain(self, node: str) -> Cause: ...
+
+    def holders(self, node: str) -> Collection[str]: ...
+
+
+class Barrier(NamedTuple):
+    """Nodes that are closed to a pod for one cause, which is not a resource's."""
+
     cause: Cause
     nodes: NodeSet
+    pods_in_the_way: Callable[[str], Collection[str]] | None = None
+
+    def cause_on(self, node: str) -> Cause:
+        return self.cause
+
+    def explain(self, node: str) -> Cause:
+        return self.cause
+
+    def holders(self, node: str) -> Collection[str]:
+        return self.pods_in_the_way(node) if self.pods_in_the_way else ()
+
+
+class Refusal(NamedTuple):
+    nodes: NodeSet
     node: str  # The first of them; empty when no node could change the answer.
-    holders_on: Callable[[str], Collection[str]]
-    explain_on: Callable[[str], Cause] | None = None
+    cause: Cause  # On that node.
+    refuser: Refuser
+
+    @classmethod
+    def of(cls, refuser: Refuser, nodes: NodeSet, index: NodeIndex) -> "Refusal":
+        node = index.first(nodes)
+        return cls(nodes, node, refuser.cause_on(node), refuser)
+
+    @classmethod
+    def everywhere(cls, cause: Cause, nodes: NodeSet) -> "Refusal":
+        return cls(nodes, "", cause, Barrier(cause, nodes))
 
     def explain(self) -> Cause:
         """The cause with its costly details, which are remembered until the node changes."""
-        return self.explain_on(self.node) if self.explain_on else self.cause
+        return self.refuser.explain(self.node)
 
     def holders(self) -> Collection[str]:
         """The keys of the pods that may be in the way on the first node."""
-        return self.holders_on(self.node)
+        return self.refuser.holders(self.node)
 
     def among(self, nodes: NodeSet, index: NodeIndex) -> "Refusal":
         shared = self.nodes & nodes
-        return self if shared == self.nodes else self._replace(nodes=shared, node=index.first(shared))
+        return self if shared == self.nodes else self.of(self.refuser, shared, index)
 
 
 def first_per_node(refusals: Iterable[Refusal], index: NodeIndex) -> list[Refusal]:

@@ -1,16 +1,15 @@
 """What a pod's node selector, node affinity and tolerations make of the nodes, whatever runs on them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from allocator.model.bitset import union
-from allocator.model.causes import Cause
 from allocator.model.pods import NodeAffinity, Pod
 from allocator.model.selectors import Requirement, Taint, Toleration, untolerated
 from allocator.scheduling.causes import AffinityMismatch, Cordoned, NodeTainted, SelectorMismatch
 from allocator.scheduling.nodes import NodeIndex, NodeSet, gather
+from allocator.scheduling.refusals import Barrier
 from allocator.scheduling.scores import (
     NODE_AFFINITY_WEIGHT,
     TAINT_WEIGHT,
@@ -22,14 +21,6 @@ from allocator.scheduling.scores import (
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "NoSchedule")
 _SIGNS = {"In": "=", "NotIn": "!=", "Gt": ">", "Lt": "<"}
-
-
-class Barrier(NamedTuple):
-    """Nodes that are closed to a pod, and why."""
-
-    cause: Cause
-    nodes: NodeSet
-    holders: Callable[[str], Collection[str]] = lambda _node: ()
 
 
 @dataclass(frozen=True, slots=True)

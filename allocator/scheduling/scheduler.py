@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from allocator.model.bitset import union
 from allocator.model.causes import Cause
+from allocator.model.claims import ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
-from allocator.model.resource import Assuming, Grant
+from allocator.model.resource import Assuming, Claiming, Grant
 from allocator.scheduling.attempt import Attempt
 from allocator.scheduling.causes import Gated
 from allocator.scheduling.nodes import NodeIndex, NodeSet
@@ -51,6 +53,7 @@ class Scheduler:
             if pod.spec.node_name in bound and pod.is_bound:
                 bound[pod.spec.node_name].append(pod)
         self._ledgers = [Ledger(resource, self.nodes) for resource in resources(cluster, bound, options)]
+        self._claiming = [each.resource for each in self._ledgers if isinstance(each.resource, Claiming)]
         self._surroundings = Surroundings(cluster, self.nodes, self.nodes.all ^ self.nodes.select(inactive))
         self._notices = Notices(cluster, self.nodes, bound)
         self._residents: dict[str, dict[str, Pod]] = {name: {} for name in cluster.nodes}
@@ -96,6 +99,7 @@ class Scheduler:
             gated = Gated(gates=tuple(gate.name for gate in pod.spec.scheduling_gates))
             result.outcome, result.cause = gated.outcome, plain_cause(gated)
             return result
+        result.warnings += self._displace(pod)
         attempt = self.attempt(pod, within)
         node = result.node = attempt.choice
         if node is None or attempt.grants is None:
@@ -126,6 +130,18 @@ class Scheduler:
             self._toggle(node)
             self._on_undo(partial(self._toggle, node))
 
+    def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
+        """Makes an unallocated claim or a template known that the cluster does not hold. No trial undoes this."""
+        for resource in self._claiming:
+            resource.define(item)
+
+    def take_changes(self) -> NodeSet:
+        """The nodes whose resources have changed since this was last asked, in a trial or for good."""
+        changed = union(ledger.touched for ledger in self._ledgers)
+        for ledger in self._ledgers:
+            ledger.touched = 0
+        return changed
+
     @contextmanager
     def trial(self) -> Iterator[Trial]:
         """Undoes every change made inside it, unless it is kept. Trials nest."""
@@ -140,6 +156,12 @@ class Scheduler:
                     step()
             elif outer is not None:
                 outer += undo
+
+    def _displace(self, pod: Pod) -> list[Notice]:
+        present = [key for key in dict.fromkeys(pod.displaces) if key in self._homes]
+        for key in present:
+            self.release(key)
+        return [Notice("pods_released", f"Released when its turn came: {', '.join(present)}.")] if present else []
 
     def _assumptions(self, node: str) -> Iterator[Notice]:
         for ledger in self._ledgers:

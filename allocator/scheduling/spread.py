@@ -8,7 +8,8 @@ from allocator.model.selectors import LabelSelector, Requirement
 from allocator.scheduling.causes import TooSkewed, TopologyLabelMissing
 from allocator.scheduling.census import NOTHING, OWNER, Census, PodSelector, Tally, labels_of, requirements_of
 from allocator.scheduling.nodes import NodeSet, gather
-from allocator.scheduling.rules import Barrier, Rules
+from allocator.scheduling.refusals import Barrier
+from allocator.scheduling.rules import Rules
 from allocator.scheduling.scores import MAX_SCORE, SPREAD_WEIGHT, Levels, rescored, summed
 
 _HOSTNAME = "kubernetes.io/hostname"

@@ -8,7 +8,8 @@ from allocator.scheduling.affinity import PodAffinities
 from allocator.scheduling.census import Census
 from allocator.scheduling.images import ImageLocality
 from allocator.scheduling.nodes import NodeIndex, NodeSet
-from allocator.scheduling.rules import Barrier, NodeRules, Rules
+from allocator.scheduling.refusals import Barrier
+from allocator.scheduling.rules import NodeRules, Rules
 from allocator.scheduling.scores import Levels
 from allocator.scheduling.spread import Spread
 

@@ -29,7 +29,7 @@ class Verdicts:
         self._unsettled: NodeSet = 0
         self._answers: dict[str, Grant | Cause] = {}
         self._grants: dict[tuple[float, int, int], NodeSet] = {}
-        self._causes: dict[Cause, NodeSet] = {}
+        self._causes: dict[Hashable, NodeSet] = {}
         self._explained: dict[str, Cause] = {}
         self._holders: dict[str, Collection[str]] = {}
 
@@ -42,9 +42,16 @@ class Verdicts:
         self._refresh(nodes)
         return nodes & self._unsettled
 
-    def causes(self, nodes: NodeSet) -> list[tuple[Cause, NodeSet]]:
+    def refusing(self, nodes: NodeSet) -> list[NodeSet]:
+        """In groups of like causes."""
         self._refresh(nodes)
-        return [(cause, shared) for cause, group in self._causes.items() if (shared := group & nodes)]
+        return [shared for group in self._causes.values() if (shared := group & nodes)]
+
+    def cause_on(self, node: str) -> Cause:
+        """For a node that `refusing` has just given."""
+        cause = self._answers[node]
+        assert isinstance(cause, Cause)
+        return cause
 
     def on(self, node: str) -> Grant | Cause:
         self._refresh(self.ledger.nodes.only[node])
@@ -106,7 +113,7 @@ class Verdicts:
             leave(self._grants, (old.rank, old.score, old.points), node)
             self._fitting ^= node
         elif old is not None:
-            leave(self._causes, old, node)
+            leave(self._causes, old.likeness, node)
             if self._unsettled:
                 self._unsettled &= ~node
         if isinstance(new, Grant):
@@ -116,7 +123,8 @@ class Verdicts:
             if new.rank:
                 self.ledger.has_ranks = True
         else:
-            self._causes[new] = self._causes.get(new, 0) | node
+            likeness = new.likeness
+            self._causes[likeness] = self._causes.get(likeness, 0) | node
             if new.outcome in ("error", "undecided"):
                 self._unsettled |= node
 
@@ -129,6 +137,7 @@ class Ledger:
         self.extender: Extender[Any] | None = resource if isinstance(resource, Extender) else None
         self.nodes = nodes
         self.log: list[NodeSet] = []
+        self.touched: NodeSet = 0
         self.has_ranks = False
         self._verdicts: OrderedDict[Hashable, Verdicts] = OrderedDict()
         self._most_needs = _MOST_VERDICTS // max(len(nodes.names), 100)
@@ -147,6 +156,7 @@ class Ledger:
             self._empty_log()
         only = self.nodes.only
         self.log.append(reduce(or_, (only.get(other, 0) for other in others), only[node]))
+        self.touched |= self.log[-1]
 
     def _empty_log(self) -> None:
         for verdicts in self._verdicts.values():

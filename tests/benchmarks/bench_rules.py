@@ -17,6 +17,7 @@ KINDS = {
     "spread over zones and racks": lambda number, name: {
         "topologySpreadConstraints": [spread(name), spread(name, "rack", whenUnsatisfiable="ScheduleAnyway")]
     },
+    "refused, between pods that fit": lambda number, name: {"requests": {"cpu": 64}} if number % 2 else {},
     "each with its own requests": lambda number, name: {"requests": {"cpu": f"{500 + number}m", "memory": "2Gi"}},
 }
 

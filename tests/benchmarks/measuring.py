@@ -1,13 +1,20 @@
 """What benchmarks share: figures with targets, and the cost of a call or of a whole process."""
 
-import os
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
+
+# A child's peak memory is never reported as less than its parent's, so a small process starts it.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,22 +54,18 @@ def cpu_seconds(work):
 
 def run_command(*arguments):
     """A whole `dra-web` process, start-up included."""
-    with TemporaryFile() as output:
-        child = subprocess.Popen([sys.executable, "-m", "dra_web.cli", *map(str, arguments)], stdout=output)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        printed = output.read()
-    if child.returncode not in (0, 1) or not printed:
-        raise subprocess.CalledProcessError(child.returncode, child.args)
-    return Process(
-        printed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    )
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "dra_web.cli", *map(str, arguments)]
+    process = subprocess.run(command, capture_output=True, check=True)
+    *complaints, usage = process.stderr.decode().splitlines()
+    if not process.stdout:
+        raise RuntimeError("\n".join(complaints))
+    seconds, peak = map(float, usage.split())
+    return Process(process.stdout, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 @contextmanager
 def generated_file(nodes, pending_pods, seed):
-    """Made by another process, since a child's peak memory is never reported as less than its parent's."""
+    """Made by another process, which gives its memory back."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "cluster.json")
         arguments = [f"--nodes={nodes}", f"--pending-pods={pending_pods}", f"--seed={seed}"]

@@ -61,7 +61,7 @@ def _failure(pods: Sequence[PodResult]) -> Iterator[Line]:
     assert first.cause
     yield [
         (first.outcome.ljust(_LABEL_WIDTH), f"bold {_COLOURS[first.outcome]}"),
-        (", ".join(pod.name for pod in pods), "bold"),
+        (some_of([pod.name for pod in pods], shown=20), "bold"),
     ]
     yield _detail("why", (first.cause.message, ""), (f" ({first.cause.code})", "dim"))
     yield from _particulars(first.cause)

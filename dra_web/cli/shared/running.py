@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import click
 import msgspec
 
-from allocator.cpu import check_settings
+from allocator.cpu import check_facts
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
@@ -31,8 +31,7 @@ def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
 def _check_kubelets(cluster: Cluster) -> None:
     for node, facts in cluster.facts.items():
         try:
-            if facts.kubelet:
-                check_settings(facts.kubelet, facts.machine)
+            check_facts(facts)
         except InputError as error:
             raise InputError(error.problem, subject=f"Node {node}", field=error.field) from error
 

@@ -91,3 +91,10 @@ def test_host_network_and_sidecar_ports_count_but_those_of_finished_init_contain
     )
     assert nodes_of(results) == {"network": "n", "init": "n", "sidecar": None}
     assert results["sidecar"].cause.message == "Wants host port 80/TCP, which is taken on n."
+
+
+def test_nodes_that_are_about_as_short_form_one_group_told_in_exact_numbers():
+    free = {"a": 3000, "b": 6010, "c": 6020}
+    used = [pod(name, {"cpu": f"{8000 - millis}m"}, nodeName=name) for name, millis in free.items()]
+    cause = run(*(node(name, cpu=8) for name in free), *used, pod("p", {"cpu": 8}))["p"].cause
+    assert (cause.nodes, cause.message) == (("b", "c"), "Wants 8 cpu. b has 6010m free. a has 3 free.")

@@ -9,6 +9,7 @@ from allocator.dra.search import relaxations
 from allocator.dra.search.effort import TIMEOUT_SECONDS, Scan, scheduler_seconds
 from allocator.dra.search.problem import Problem
 from allocator.dra.search.solver import Aborted, Solution, Unsolved, solve
+from allocator.model import bitset
 from allocator.model.report import Notice
 
 
@@ -25,7 +26,7 @@ def seconds(question: Question) -> float:
 
 def _scan(question: Question, order: Iterable[int]) -> Scan:
     matching = [[offer.selection.matching for offer in question.requests[slot].offers] for slot in order]
-    return Scan(question.layout.size, question.shelf.occupancy.held, matching)
+    return Scan(question.layout.size, bitset.union(offer.held for _, offer in question.offers()), matching)
 
 
 def times_out(question: Question) -> bool:

@@ -1,7 +1,7 @@
 """What the ORM does too slowly, or differently on the two databases."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db import connection, models
 
@@ -24,7 +24,8 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor != "postgresql":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows))
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            cursor.executemany(statement, cast("list[Any]", rows))  # It takes any iterable, whatever its stub says.
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
@@ -33,7 +34,7 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
 
 def holds_nul(json: str) -> bool:
     """PostgreSQL cannot store that character, and both databases should take the same input."""
-    return r"\u0000" in json and r"\u0000" in json.replace("\\\\", "")
+    return "\\" in json and r"\u0000" in json.replace("\\\\", "")
 
 
 def json_text(field: str, key: str) -> models.Func:

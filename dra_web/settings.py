@@ -120,7 +120,8 @@ database: dict[str, Any] = (
 )
 if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-65536",
+        # Large pages suit slices, which take tens of kilobytes each.
+        "init_command": "PRAGMA page_size=32768; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32768",
         "timeout": 120,  # Writers wait out the import of a large cluster.
         "transaction_mode": "IMMEDIATE",  # A reader that turns writer would fail at once instead of waiting.
     }
@@ -133,6 +134,7 @@ if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
 else:
     CELERY_BROKER_TRANSPORT = "dra_web.runs.transport:Transport"
+    CELERY_BROKER_URL = "localhost"  # Unused, but kombu warns without one.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"path": str(private_file(DATA_DIR / "queue.sqlite3"))}
 CELERY_TASK_DEFAULT_QUEUE = env.str("DRA_WEB_QUEUE", "dra-web")
 CELERY_TASK_ACKS_LATE = True
@@ -152,7 +154,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PARSER_CLASSES": [
         "dra_web.api.parsing.JsonParser",
-        "rest_framework.parsers.FormParser",
+        "dra_web.api.parsing.CurlParser",
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_RENDERER_CLASSES": ["dra_web.api.rendering.JsonRenderer"],

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework import serializers, status, views
 from rest_framework.response import Response
 
@@ -28,3 +30,10 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response(body, status.HTTP_429_TOO_MANY_REQUESTS, headers={"Retry-After": "10"})
     too_large = isinstance(error, InputTooLargeError)
     return Response(body, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE if too_large else status.HTTP_400_BAD_REQUEST)
+
+
+@csrf_exempt
+def no_such_endpoint(request: HttpRequest, rest: str) -> JsonResponse:
+    """Also for a missing last slash: after a redirect, most clients would turn a POST into a GET."""
+    hint = "/api/docs/ lists them" if rest.endswith("/") else "their addresses end with a slash"
+    return JsonResponse({"detail": f"There is no such endpoint; {hint}."}, status=404)

@@ -4,6 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from dra_web.accounts.access import public
+from dra_web.api.errors import no_such_endpoint
 
 # These two are the same for every installation, and tell nothing of its clusters.
 schema = public(SpectacularAPIView.as_view())
@@ -12,6 +13,7 @@ docs = public(SpectacularSwaggerSplitView.as_view(url_name="api-schema", title="
 urlpatterns = [
     path("v1/", include("dra_web.inventory.api.urls")),
     path("v1/", include("dra_web.runs.api.urls")),
+    path("v1/<path:rest>", no_such_endpoint),
     path("schema/", schema, name="api-schema"),
     path("docs/", docs, name="api-docs"),
 ]

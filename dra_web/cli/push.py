@@ -33,7 +33,7 @@ def command(
     from dra_web.cli.shared.text import printable
     from dra_web.client import Client
 
-    client, named_files = Client(url, token), list(contents(files))
+    client, named_files = Client(url, token), list(contents(files, of_node=bool(node or selector)))
     client.ensure_cluster(cluster)
     revision = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
     if output == "json":

@@ -7,7 +7,6 @@ from typing import get_args
 from django.db import transaction
 
 from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.meta import KubernetesObject
 from allocator.model.workloads import Workload
 from allocator.readers import KINDS, assemble, collector_paused
 from dra_web.inventory import loading, summaries, topologies
@@ -51,17 +50,18 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
     is_snapshot = not cluster.revision or (upload.replace and bool(upload.objects))
     cluster.revision += 1
     writer = ObjectWriter(cluster, cluster.revision)
+    given = EngineCluster(upload.objects)
     if is_snapshot:
-        _write_snapshot(writer, upload)
+        _write_snapshot(writer, upload, given)
     else:
-        _write_changes(cluster, writer, upload)
+        _write_changes(cluster, writer, upload, given)
     topologies.attach(cluster, cluster.revision, upload.node_files, alone=upload.replace)
     topologies.detach(cluster.revision, upload.detached)
 
     names = None
     if had_nodes and loading.has_node_objects(cluster, cluster.revision):  # Otherwise node files imply nodes.
         names = summaries.touched_nodes(cluster, writer.changes)
-    summaries.summarise(cluster, _view(cluster, names, upload.objects if is_snapshot else None), names)
+    summaries.summarise(cluster, _view(cluster, names, given if is_snapshot else None), names)
     warnings = check_node_files(cluster, upload.node_files)
     cluster.save()
     return cluster.revisions.create(
@@ -78,18 +78,17 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
     )
 
 
-def _view(
-    cluster: Cluster, names: Collection[str] | None, snapshot: Iterable[KubernetesObject] | None
-) -> EngineCluster:
+def _view(cluster: Cluster, names: Collection[str] | None, snapshot: EngineCluster | None) -> EngineCluster:
     if snapshot is not None:
+        if snapshot.nodes and all(item.spec.node_name in snapshot.nodes for item in snapshot.slices.values()):
+            return snapshot  # It implies no node, and summaries need no facts.
         return loading.with_nodes_and_facts(cluster, cluster.revision, snapshot)
     if names is None or len(names) > _MOST_NODES_LOADED_APART:
         return loading.load_cluster(cluster)
     return loading.load_nodes(cluster, names, cluster.revision)
 
 
-def _write_snapshot(writer: ObjectWriter, upload: Upload) -> None:
-    given = EngineCluster(upload.objects)
+def _write_snapshot(writer: ObjectWriter, upload: Upload, given: EngineCluster) -> None:
     pods = given.pods
     if any(given.of(KINDS[kind]) for kind in _WORKLOAD_KINDS):
         pods = assemble(item for item in upload.objects if item.KIND in _POD_SOURCES).pods
@@ -98,8 +97,7 @@ def _write_snapshot(writer: ObjectWriter, upload: Upload) -> None:
         writer.replace(kind, given.of(KINDS[kind]))
 
 
-def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload) -> None:
-    given = EngineCluster(upload.objects)
+def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, given: EngineCluster) -> None:
     deleted = defaultdict(set)
     for kind, key in upload.deleted:
         deleted[kind].add(key)

@@ -1,17 +1,19 @@
 """From uploaded bytes to the typed values that may be stored. Nothing else of a file gets past here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
+from django.conf import settings
 from msgspec.structs import replace
 
 from allocator.model.base import Value, from_json, to_json
-from allocator.model.errors import InputError
+from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
-from allocator.readers import ObjectDecoder, collector_paused, read
+from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, content, read
 from dra_web.inventory.labels import parse_selector
+from dra_web.middleware import upload_limit_message
 
 _MAX_FILE_NAME = 200
 
@@ -48,6 +50,21 @@ def _target(file: str, found: NodeFile, node: str, selector: str, is_one_of_many
     return TargetedFile(file, replace(found, node=""), node, selector)
 
 
+def _unpacked(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+    """Many small compressed files must not add up to more than an upload may be."""
+    room = settings.MAX_UPLOAD_BYTES
+    for given_name, data in files:
+        name = "".join(filter(str.isprintable, given_name))[-_MAX_FILE_NAME:]
+        try:
+            plain = content.unpack(data, min(MAX_BYTES, settings.MAX_UPLOAD_BYTES))
+        except InputError as error:
+            error.file = name
+            raise
+        if (room := room - len(plain)) < 0:
+            raise InputTooLargeError(upload_limit_message())
+        yield name, plain
+
+
 def read_upload(
     files: Iterable[tuple[str, bytes]], *, node: str = "", selector: str = "", replace: bool = False
 ) -> Upload:
@@ -61,8 +78,8 @@ def read_upload(
     objects: list[KubernetesObject] = []
     node_files: list[TargetedFile] = []
     skipped: Counter[str] = Counter()
-    for given_name, data in files:
-        names.append(name := "".join(filter(str.isprintable, given_name))[-_MAX_FILE_NAME:])
+    for name, data in _unpacked(files):
+        names.append(name)
         reading = read(data, name, decoder=decoder)
         objects += reading.objects
         skipped += reading.skipped

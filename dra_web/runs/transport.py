@@ -6,6 +6,7 @@ A message that is taken is gone. One that a dying worker loses is sent again fro
 import sqlite3
 from functools import cached_property
 from queue import Empty
+from typing import Any
 
 from kombu.transport import virtual
 from kombu.utils import json
@@ -45,3 +46,7 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "sqlite"
     polling_interval = 0.02
     connection_errors = (*virtual.Transport.connection_errors, sqlite3.OperationalError)
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """A worker notices that it should stop only between these calls, for which it allows 2 s."""
+        super().drain_events(connection, timeout and min(timeout, 0.2))

@@ -5,10 +5,14 @@ import logging
 import os
 import threading
 import time
+import warnings
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import Error, connection
 
+from allocator.cel import compile_selector
+from allocator.model.gates import FeatureGates
 from dra_web.celery import app
 from dra_web.runs.jobs import recover_runs
 
@@ -28,6 +32,8 @@ def _recover_forever() -> None:
 def run_worker() -> None:
     """Takes one run at a time, in this process, which so keeps its imports and its last cluster warm."""
     app.loader.import_default_modules()
+    compile_selector("true", FeatureGates())  # Loads the CEL checker, which the first run would wait for.
+    warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle, and only JSON is accepted.
     gc.freeze()
     gc.set_threshold(100_000)  # A cluster is millions of long-lived objects, which the default scans over and over.
     threading.Thread(target=_recover_forever, daemon=True).start()

@@ -23,5 +23,5 @@ def load_paths(name: str, paths: Sequence[str], node_files: Iterable[tuple[str, 
     if paths:
         import_files(cluster, contents(paths), replace=True, author=OWNER_NAME)
     for node, path in node_files:
-        import_files(cluster, contents([path]), node=node, author=OWNER_NAME)
+        import_files(cluster, contents([path], of_node=True), node=node, author=OWNER_NAME)
     return cluster

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connections
 
 from dra_web.accounts.credentials import create_sign_in_path, owner
+from dra_web.celery import app
 from dra_web.runs.worker import run_worker
 from dra_web.server.supervisor import supervise
 from dra_web.server.web import WebServer
@@ -27,6 +28,7 @@ def serve(listener: socket.socket, host: str, workers: int, announce: Callable[[
         run_worker()
 
     targets = {"web server": lambda: WebServer(listener).run()} | {f"worker {n + 1}": work for n in range(workers)}
+    _ = app.amqp, app.backend  # The first run would wait for Celery to load these.
     connections.close_all()  # A connection must not cross a fork.
     gc.freeze()
     supervise(targets, lambda: announce(link))

@@ -22,6 +22,11 @@ def test_a_cluster_needs_a_new_name_that_fits_in_an_address(api, cluster, name, 
     assert status != 201 or api.get(f"/api/v1/clusters/{name}/nodes/").json()["count"] == 0
 
 
+@pytest.mark.parametrize("body", ["name=prod", '{"name": "prod"}'])
+def test_curl_needs_no_content_type(api, body):
+    assert api.post("/api/v1/clusters/", body, "application/x-www-form-urlencoded").status_code == 201
+
+
 @pytest.mark.parametrize(
     ("path", "names"),
     [
@@ -72,6 +77,7 @@ def test_a_topology_can_be_taken_off(api, lab):
     ("path", "status"),
     [
         ("nodes/none/", 404),
+        ("uploads", 404),
         ("../none/nodes/", 404),
         ("nodes/?selector=((", 400),
         ("pods/?q=%00", 400),

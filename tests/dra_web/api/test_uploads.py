@@ -57,6 +57,8 @@ def test_an_upload_that_was_cut_short_is_not_taken_for_a_whole_one(api):
 
 def test_an_upload_past_the_limit_is_refused(api, settings):
     assert post(api, gzip.compress(b" " * 2**25)).status_code == 413
+    settings.MAX_UPLOAD_BYTES = 2 * len(DUMP)
+    assert api.post(UPLOADS, {"file": [BytesIO(gzip.compress(DUMP)) for _ in range(3)]}).status_code == 413
     settings.MAX_UPLOAD_BYTES = 100
     assert post(api, DUMP).status_code == 413
 

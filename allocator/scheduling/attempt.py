@@ -109,6 +109,18 @@ class Attempt:
             return closest_first(self._sifted.errors)
         return closest_first(self._sifted.undecided) + self._settled_refusals(self.scope & ~self.undecided)
 
+    def holders(self, node: str) -> Iterator[str]:
+        """The pods that may be in the way there: those behind every filter that refuses it, and kubelet's."""
+        only = self._nodes.only[node]
+        for barrier in self._barriers:
+            if barrier.nodes & only:
+                yield from barrier.holders(node)
+        for verdicts in self._filters:
+            if not verdicts.fitting(only):
+                yield from verdicts.holders(node)
+        for verdicts in self._admission:
+            yield from verdicts.holders(node)
+
     @cached_property
     def _sifted(self) -> _Sifted:
         return self._sift(self._open)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple, Protocol
 
-from allocator.model.causes import Cause
+from allocator.model.causes import Cause, Closeness
 from allocator.scheduling.nodes import NodeIndex, NodeSet
 
 
@@ -52,8 +52,8 @@ class Refusal(NamedTuple):
         return self.refuser.explain(self.node)
 
     def holders(self) -> Collection[str]:
-        """The keys of the pods that may be in the way on the first node."""
-        return self.refuser.holders(self.node)
+        """The keys of the pods that may be in the way on the first node; none if emptying it would not help."""
+        return self.refuser.holders(self.node) if self.cause.closeness >= Closeness.OCCUPIED else ()
 
     def among(self, nodes: NodeSet, index: NodeIndex) -> "Refusal":
         shared = self.nodes & nodes

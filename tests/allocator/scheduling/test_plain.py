@@ -98,3 +98,8 @@ def test_nodes_that_are_about_as_short_form_one_group_told_in_exact_numbers():
     used = [pod(name, {"cpu": f"{8000 - millis}m"}, nodeName=name) for name, millis in free.items()]
     cause = run(*(node(name, cpu=8) for name in free), *used, pod("p", {"cpu": 8}))["p"].cause
     assert (cause.nodes, cause.message) == (("b", "c"), "Wants 8 cpu. b has 6010m free. a has 3 free.")
+
+
+def test_nobody_is_in_the_way_on_a_node_that_is_too_small():
+    cause = run(node("n", cpu=4), pod("running", {"cpu": 1}, nodeName="n"), pod("p", {"cpu": 5}))["p"].cause
+    assert (cause.message, cause.holders) == ("Wants 5 cpu. n has 4 in all.", ())

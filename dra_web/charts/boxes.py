@@ -59,7 +59,7 @@ class Flow:
             if best and max(plan.width for plan in plans) > share:
                 break
             grid = _grid(plans, columns, GAP, stretch=True)
-            cost = grid.height * (1 + (-count % columns) / count) * (1 + 0.4 / columns)
+            cost = grid.height * (1 + (-count % columns) / count) * (1 + 0.15 / columns)
             if best is None or cost <= least_cost:
                 best, least_cost = grid, cost
         assert best is not None

@@ -80,7 +80,7 @@ class Devices:
             for patch in patches:
                 scene.write(patch.text, PLAIN, line._replace(y=line.y + 2 * _LINE), steps=patch.steps)
 
-        return Plan(132, 3 * _LINE + 6, draw)
+        return Plan(min(264, max(132, text_width(_product(subject.what), PLAIN) + 2 * _INSET + 1)), 3 * _LINE + 6, draw)
 
     def _crowd(self, name: str, alike: list[Attached]) -> Item:
         pieces = [item.hardware for item in alike if item.hardware and item.hardware.devices]
@@ -117,13 +117,14 @@ def _card_tile(subject: Subject, bars: list[meters.Meter]) -> Plan:
     return Plan(226, _LINE + 10 + sum(heights), draw)
 
 
+def _product(model: str) -> str:
+    """PCI names give the chip and then, in brackets, the product."""
+    bracketed = re.search(r"\[([^]]+)\]$", model)
+    return bracketed[1] if bracketed else model.removeprefix("NVIDIA").lstrip(" -")
+
+
 def _model(name: str, room: float) -> str:
-    """PCI names give the chip and then, in brackets, the product. Hovering shows the whole."""
-    product = re.search(r"\[([^]]+)\]$", name)
-    choices = (name, product[1] if product else name.removeprefix("NVIDIA").lstrip(" -"))
-    return next(
-        (choice for choice in choices if text_width(choice, PLAIN) <= room), shortened(choices[1], PLAIN, room, tail=0)
-    )
+    return name if text_width(name, PLAIN) <= room else shortened(_product(name), PLAIN, room, tail=0)
 
 
 def _subject(item: Attached) -> Subject:
@@ -134,7 +135,7 @@ def _subject(item: Attached) -> Subject:
     if item.plugin:
         return Subject(item.plugin.id, item.plugin.resource, where)
     assert item.pci
-    ids = item.pci.vendor_id and f"PCI id {item.pci.vendor_id}:{item.pci.device_id}"
+    ids = item.pci.vendor_id.strip("0") and f"PCI id {item.pci.vendor_id}:{item.pci.device_id}"
     return Subject(item.pci.name, item.pci.model or ids, where)
 
 

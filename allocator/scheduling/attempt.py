@@ -1,6 +1,6 @@
 """One scheduling cycle: a pod against some nodes, as they are now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 

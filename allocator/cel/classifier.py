@@ -50,7 +50,7 @@ class Classifier:
         if (verdict := self._program.verdict_for_driver(driver)) is not None:
             everything = (1 << len(devices)) - 1
             return (0, everything) if isinstance(verdict, EvaluationError) else (everything * verdict, 0)
-        keys = self._keys(driver, devices)
+        keys = self.keys(driver, devices)
         firsts: dict[Hashable, int] = {}
         first_alike = list(map(firsts.setdefault, keys, range(len(devices))))
         marks, spent = [_FAILURE] * len(devices), 0
@@ -70,7 +70,7 @@ class Classifier:
         self._remembered[driver, key] = known = _mark(verdict), min(cost, COST_LIMIT)
         return known
 
-    def _keys(self, driver: str, devices: Sequence[Device]) -> Iterable[Hashable]:
+    def keys(self, driver: str, devices: Sequence[Device]) -> Iterable[Hashable]:
         program = self._program
         if program.reads.whole_device:
             return map(_everything, devices)

@@ -1,6 +1,6 @@
 """The public face of a compiled selector. The machinery behind it is imported on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from allocator.cel.errors import CompileError, EvaluationError
@@ -54,6 +54,18 @@ class Selector:
         if not self._list_attributes:
             failing |= from_members(at for at, device in enumerate(devices) if _list_attribute(device) is not None)
         return matching & ~failing, failing
+
+    @property
+    def footprint(self) -> Hashable:
+        """Selectors with equal footprints look at the same parts of a device."""
+        program = self._program
+        reads = program.reads.whole_device, program.reads.sharing, program.attributes, program.capacities
+        return self._list_attributes, reads
+
+    def parts_read(self, driver: str, devices: Sequence[Device]) -> Iterable[Hashable]:
+        """For each device, a key. Devices with equal keys get the same verdict from any selector of this footprint."""
+        keys = self._classifier.keys(driver, devices)
+        return keys if self._list_attributes else zip(keys, map(_list_attribute, devices), strict=True)
 
     def failure(self, driver: str, device: Device) -> EvaluationError:
         """Why `classify` counted this device as failing."""

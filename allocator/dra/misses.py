@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from msgspec.structs import replace
 
-from allocator.cel import Selector, compile_selector
+from allocator.cel import Comparison, Selector, compile_selector
 from allocator.dra.causes import Correction, NothingMatches, SelectorFails, short_name
 from allocator.dra.funnel import clauses
 from allocator.dra.layout import Layout
@@ -38,17 +38,35 @@ def explain_failure(cause: SelectorFails, wish: Wish, layout: Layout) -> Selecto
         return replace(cause, clause=clause)
     names = device.capacity if selector.failure(driver, device).section == "capacity" else device.attributes
     qualified = sorted(name if "/" in name else f"{driver}/{name}" for name in names)
-    # Of two with one short name, the one in the domain that was asked for wins.
-    in_domain_last = sorted(qualified, key=lambda name: name.partition("/")[0] == cause.missing.partition("/")[0])
+    published = tuple(sorted(set(map(short_name, qualified))))
+    correction = name_correction(selector, cause.missing, qualified)
+    return replace(cause, clause=clause, published=published, correction=correction)
+
+
+def nearest_name(missing: str, published: Collection[str]) -> str | None:
+    """All are qualified. Of two with one short name, the one in the domain that was asked for wins."""
+    in_domain_last = sorted(published, key=lambda name: name.partition("/")[0] == missing.partition("/")[0])
     by_short_name = {short_name(name): name for name in in_domain_last}
-    correction = None
-    if meant := near_miss(short_name(cause.missing), by_short_name):
-        full = by_short_name[meant]
-        right = meant if full.partition("/")[0] == cause.missing.partition("/")[0] else full
-        correction = Correction(
-            short_name(cause.missing), right, cause.expression, selector.with_name(cause.missing, full)
-        )
-    return replace(cause, clause=clause, published=tuple(sorted(by_short_name)), correction=correction)
+    meant = near_miss(short_name(missing), by_short_name)
+    return by_short_name[meant] if meant else None
+
+
+def name_correction(selector: Selector, missing: str, published: Collection[str]) -> Correction | None:
+    if (full := nearest_name(missing, published)) is None:
+        return None
+    right = short_name(full) if full.partition("/")[0] == missing.partition("/")[0] else full
+    return Correction(short_name(missing), right, selector.expression, selector.with_name(missing, full))
+
+
+def literal_correction(selector: Selector, comparison: Comparison, values: Sequence[Scalar]) -> Correction | None:
+    by_text = {str(value): value for value in values}
+    for literal in comparison.literals:
+        # A number near another is no slip, but a number in quotes is.
+        meant = near_miss(literal, by_text) if isinstance(literal, str) else str(literal)
+        if meant in by_text:
+            corrected = selector.with_literal(comparison.attribute, literal, by_text[meant])
+            return Correction(str(literal), meant, selector.expression, corrected)
+    return None
 
 
 def explain_no_match(cause: NothingMatches, wish: Wish, layout: Layout, everywhere: Sequence[Layout]) -> NothingMatches:
@@ -75,24 +93,15 @@ def _at_clause(
             for (_, value), devices in layout.by_value(comparison.attribute).items():
                 existing[value] += (devices & reached).bit_count()
     values = [value for value, _ in (+existing).most_common()]
-    correction = None
-    by_text = {str(value): value for value in values}
-    for literal in comparison.literals:
-        # A number near another is no slip, but a number in quotes is.
-        meant = near_miss(literal, by_text) if isinstance(literal, str) else str(literal)
-        if meant in by_text and correction is None:
-            selector = compile_selector(expression, layouts[0].gates)
-            corrected = selector.with_literal(comparison.attribute, literal, by_text[meant])
-            correction = Correction(str(literal), meant, expression, corrected)
     return replace(
         cause,
         clause=clause.text,
         attribute=comparison.attribute,
-        sought=tuple(map(_spelled, comparison.literals)),
-        values=tuple(map(_spelled, values[:_MOST_VALUES])),
-        correction=correction,
+        sought=tuple(map(spelled, comparison.literals)),
+        values=tuple(map(spelled, values[:_MOST_VALUES])),
+        correction=literal_correction(compile_selector(expression, layouts[0].gates), comparison, values),
     )
 
 
-def _spelled(value: Scalar) -> str:
+def spelled(value: Scalar) -> str:
     return f"'{value}'" if isinstance(value, str) else str(value).lower()

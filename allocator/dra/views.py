@@ -36,7 +36,7 @@ def pool_views(shelf: Shelf, ledger: Ledger) -> tuple[PoolView, ...]:
                 pool.status,
                 pool.expected_slices,
                 tuple(slices),
-                _counters(pool, ledger),
+                counter_views(pool, ledger),
                 pool.problem,
             )
         )
@@ -70,7 +70,7 @@ def _holdings(holders: Holders, ledger: Ledger) -> tuple[Holding, ...]:
     )
 
 
-def _counters(pool: Pool, ledger: Ledger) -> dict[str, dict[str, CounterView]]:
+def counter_views(pool: Pool, ledger: Ledger) -> dict[str, dict[str, CounterView]]:
     drawn: dict[tuple[str, str], int] = {}
     for name in ledger.devices_in_use(pool.key) if pool.counter_sets else ():
         for _, listing in (*pool.parts, *pool.elsewhere):

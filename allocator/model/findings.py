@@ -12,3 +12,4 @@ class Finding(Value, frozen=True):
     code: str
     object: str  # `Kind/name` or `Kind/namespace/name`.
     message: str
+    also: tuple[str, ...] = ()  # Where many objects have the same fault, the others.

@@ -71,7 +71,7 @@ def _requiring(holds: Callable[[str], bool], problem: str) -> Validator:
     return lambda text: [] if holds(text) else [problem]
 
 
-_VALIDATORS: dict[str, Validator] = {
+VALIDATORS: dict[str, Validator] = {
     "dns1123Label": _label,
     "dns1123Subdomain": _subdomain,
     "dns1035Label": _dns1035_label,
@@ -89,16 +89,16 @@ _VALIDATORS: dict[str, Validator] = {
 
 
 def _validate(named: Format, text: str) -> Optional:
-    problems = _VALIDATORS[named.name](text)
+    problems = VALIDATORS[named.name](text)
     return Optional(problems) if problems else NOTHING
 
 
 def _named(name: str) -> Optional:
-    return Optional(Format(name)) if name in _VALIDATORS else NOTHING
+    return Optional(Format(name)) if name in VALIDATORS else NOTHING
 
 
 OVERLOADS = [
-    *(function(f"format.{name}", "-> Format", partial(Format, name)) for name in _VALIDATORS),
+    *(function(f"format.{name}", "-> Format", partial(Format, name)) for name in VALIDATORS),
     function("format.named", "string -> optional_type<Format>", _named),
     method(
         "validate", "Format string -> optional_type<list<string>>", _validate, lambda _, text: 10 * cost.weight(text)

@@ -21,8 +21,14 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # A run keeps most of what it makes: by 
 
 
 def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
-    cluster = load(files, node_files)
+    cluster = load_unchecked(files, node_files)
     _check_kubelets(cluster)
+    return cluster
+
+
+def load_unchecked(files: Iterable[str], node_files: NodeFiles) -> Cluster:
+    """Even if kubelet would refuse a node's settings."""
+    cluster = load(files, node_files)
     gc.freeze()  # It lives as long as the process, so the collector need never walk it.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return cluster

@@ -2,9 +2,10 @@ import random
 
 import pytest
 
+from allocator.analysis.lint import lint
 from allocator.model.cluster import Cluster
+from allocator.model.gates import FeatureGates
 from allocator.sharing import CardResource
-from allocator.sharing.lint import findings
 from allocator.sharing.vendor import vendors
 from tests.allocator.sharing.hami import (
     ALLOCATED,
@@ -51,7 +52,7 @@ def test_a_malformed_node_annotation_is_named_and_costs_only_that_node(text):
     broken = node("broken", {REGISTER: text})
     assert REGISTER in result(broken, pod("p", gpu())).cause.message
     assert result(broken, gpu_node(), pod("p", gpu())).node == "n"
-    (finding,) = findings(CardResource(Cluster([broken])))
+    (finding,) = lint(Cluster([broken]), FeatureGates())
     assert (finding.severity, finding.code, finding.object) == ("error", "malformed_annotation", "Node/broken")
 
 
@@ -95,7 +96,7 @@ def test_damaged_annotations_never_crash_a_run_or_lint():
         objects = [node("n", damaged(sound)), running("old", "n", "", annotations=damaged(held))]
         objects += [pod(f"p{i}", ask) for i, ask in enumerate(asks)]
         outcomes |= {each.outcome for each in results(*objects)}
-        outcomes |= {each.code for each in findings(CardResource(Cluster(objects)))}
+        outcomes |= {each.code for each in lint(Cluster(objects), FeatureGates())}
     assert outcomes >= {"placed", "unschedulable", "malformed_annotation"}
 
 

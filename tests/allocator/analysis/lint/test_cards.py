@@ -1,11 +1,13 @@
+from allocator.analysis.lint import lint as findings
 from allocator.model.cluster import Cluster
+from allocator.model.gates import FeatureGates
 from allocator.sharing import CardResource
-from allocator.sharing.lint import findings, fitting_order
+from allocator.sharing.reordering import fitting_order
 from tests.allocator.sharing.hami import cards, gpu, gpu_node, node, pod, result, running
 
 
 def lint(*objects):
-    return findings(CardResource(Cluster(objects)))
+    return findings(Cluster(objects), FeatureGates())
 
 
 def codes(*objects):

@@ -1,0 +1,41 @@
+"""Faults in slices, classes, claims, allocations, node files and shared cards."""
+
+from collections.abc import Callable
+from itertools import chain
+
+from allocator.analysis.lint import allocations, api, cards, node_files, pools, requests
+from allocator.analysis.lint.faults import as_findings
+from allocator.dra.pools import Pools
+from allocator.model.base import Value
+from allocator.model.cluster import Cluster
+from allocator.model.findings import Finding
+from allocator.model.gates import FeatureGates
+
+__all__ = ["LintOptions", "LintReport", "lint", "lint_report"]
+
+
+class LintOptions(Value, frozen=True):
+    gates: FeatureGates = FeatureGates()
+
+
+class LintReport(Value, frozen=True):
+    findings: list[Finding]
+
+
+def lint(cluster: Cluster, gates: FeatureGates) -> list[Finding]:
+    """Errors first. What the input leaves out, such as its pods or classes, is never an error."""
+    published = Pools(cluster, gates).published()
+    return as_findings(
+        chain(
+            api.faults(cluster),
+            pools.faults(cluster, published),
+            requests.faults(cluster, published, gates),
+            allocations.faults(cluster, published),
+            node_files.faults(cluster),
+            cards.faults(cluster),
+        )
+    )
+
+
+def lint_report(cluster: Cluster, options: LintOptions, _progress: Callable[[int, int], None]) -> LintReport:
+    return LintReport(lint(cluster, options.gates))

@@ -6,7 +6,7 @@ from allocator.cel import CompileError, compile_selector
 from allocator.model import bitset
 from allocator.model.gates import FeatureGates
 from allocator.model.selectors import Taint
-from allocator.model.slices import MAX_ADVANCED_DEVICES, MAX_DEVICES, Attribute, AttributeType, Capacity, Device, Scalar
+from allocator.model.slices import Attribute, AttributeType, Capacity, Device, Scalar, device_limit
 
 AttributeValue = tuple[AttributeType, Scalar]
 CapacityGroup = tuple[int, dict[str, Capacity]]
@@ -69,10 +69,7 @@ class DeviceList:
 
     @cached_property
     def limit(self) -> int:
-        """The most devices that the API allows in a slice with such devices."""
-        kinds = {attribute for device in self.devices for attribute in device.attributes.values()}
-        advanced = self.drawing or any(d.taints for d in self.devices) or any(attribute.is_list for attribute in kinds)
-        return MAX_ADVANCED_DEVICES if advanced else MAX_DEVICES
+        return device_limit(self.devices)
 
     @cached_property
     def capacity_groups(self) -> list[CapacityGroup]:

@@ -54,13 +54,18 @@ class Occupancy:
         fitting = sum([1 << at for at in bitset.members(payable) if (left - draws[at]) & guards == guards])
         self.starved = layout.drawing & ~fitting & ~(self.paid if layout.gates.partitionable_devices else 0)
 
+    @cached_property
+    def busy(self) -> int:
+        """Held whole or in part."""
+        return self.held | bitset.from_members(self.shares)
+
     def claims_in_the_way(self, wanted: int, ledger: Ledger) -> Iterator[str]:
         """The claims that hold any of these devices, or draw on counters that they need."""
         layout = self.layout
         draws = bitset.union(layout.counters.draws[at] for at in bitset.members(wanted & layout.counters.drawing))
         needed = sum(field for field in layout.counters.fields if field & draws or wanted & self.overdrawn)
         names: dict[Pool, dict[str, None]] = {pool: {} for pool in layout.pools}
-        for position in bitset.members(wanted & (self.held | bitset.from_members(self.shares))):
+        for position in bitset.members(wanted & self.busy):
             segment, device = layout.locate(position)
             names[segment.pool][device.name] = None
         for pool, counters in layout.pool_counters.items():

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from allocator.dra.device_list import DeviceList
 from allocator.dra.inventory import PoolStatus
+from allocator.dra.ordering import KUBERNETES, Ordering
+from allocator.dra.ordering.cutting import recut
 from allocator.dra.reach import SlicesByNode
 from allocator.model.causes import counted
 from allocator.model.cluster import Cluster
@@ -32,7 +34,7 @@ class Pool:
     key: PoolKey
     generation: int
     expected_slices: int
-    parts: list[Part]  # The slices that reach the node or hold counters, by name.
+    parts: list[Part]  # The slices that reach the node or hold counters, in the order tried.
     elsewhere: list[Part] = field(default_factory=list)  # The others, whose devices draw on the same counters.
     counter_sets: dict[str, CounterSet] = field(default_factory=dict)
     status: PoolStatus = "complete"
@@ -43,8 +45,9 @@ class Pool:
 
 
 class Pools:
-    def __init__(self, cluster: Cluster, gates: FeatureGates) -> None:
+    def __init__(self, cluster: Cluster, gates: FeatureGates, ordering: Ordering = KUBERNETES) -> None:
         self._gates = gates
+        self._ordering = ordering
         self._listings: dict[tuple[str, int], DeviceList] = {}
         self._parts: dict[str, Part] = {}
         self._views: dict[tuple[str, ...], Pool | None] = {}
@@ -52,7 +55,10 @@ class Pools:
         # A slice of counters alone counts for every node. One that lists devices too, as in 1.34, is like any other.
         self._counter_slices: dict[PoolKey, list[ResourceSlice]] = {}
         placed = []
-        for item in cluster.slices.values():
+        published: Iterable[ResourceSlice] = cluster.slices.values()
+        if ordering.sorts_devices:
+            published = [item for pool in recut(published, ordering) for item in pool.slices]
+        for item in published:
             spec = item.spec
             key = (spec.driver, spec.pool.name)
             self._slices.setdefault(key, []).append(item)
@@ -72,7 +78,15 @@ class Pools:
         for item in self._by_node.reaching(node):
             reaching.setdefault((item.spec.driver, item.spec.pool.name), []).append(item)
         views = (self._view(key, [*slices, *self._counter_slices.get(key, ())]) for key, slices in reaching.items())
-        return sorted(filter(None, views), key=lambda pool: (any(p.listing.binding for p in pool.parts), pool.key))
+        return sorted(filter(None, views), key=self._turn)
+
+    def _turn(self, pool: Pool) -> tuple[bool, int, PoolKey]:
+        binds = any(part.listing.binding for part in pool.parts)
+        return binds, self._ordering.pool_key([part.source for part in pool.parts]), pool.key
+
+    def published(self) -> list[Pool]:
+        """Every pool as a whole, at its newest generation, whichever nodes it reaches."""
+        return list(filter(None, (self._view(key, slices) for key, slices in sorted(self._slices.items()))))
 
     def unsettled(self, own: Sequence[Pool]) -> Pool | None:
         """A pool, among a node's own or seen through its counters, that stops every request for all devices."""
@@ -89,7 +103,8 @@ class Pools:
         by_name = {item.name: item for item in relevant}
         names = tuple(sorted(by_name))
         if names not in self._views:
-            self._views[names] = self._gather(key, [by_name[name] for name in names])
+            in_order = sorted([by_name[name] for name in names], key=self._ordering.slice_key)
+            self._views[names] = self._gather(key, in_order)
         return self._views[names]
 
     def _gather(self, key: PoolKey, relevant: list[ResourceSlice]) -> Pool | None:

@@ -1,6 +1,6 @@
 """DRA devices behind the protocol that every kind of resource shares."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from allocator.dra import extended
@@ -12,6 +12,7 @@ from allocator.dra.layout import Layout
 from allocator.dra.ledger import Ledger
 from allocator.dra.needs import DeviceNeed, Needs, claim_keys
 from allocator.dra.offers import Shelf
+from allocator.dra.ordering import KUBERNETES, Ordering
 from allocator.dra.pools import PoolKey, Pools
 from allocator.dra.question import Question
 from allocator.dra.results import allocation
@@ -27,7 +28,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
-from allocator.model.resource import Grant
+from allocator.model.resource import SHARED, Grant
 
 _MOST_ALTERNATIVES = 8  # The scheduler scores a node by this less the place of each alternative that it gets there.
 
@@ -49,13 +50,15 @@ class DeviceResource:
         gates: FeatureGates,
         *,
         steps: int = DEFAULT_STEPS,
+        ordering: Ordering = KUBERNETES,
         served_elsewhere: Callable[[Pod], Collection[str]] = lambda pod: (),
     ) -> None:
         """`steps` is the budget of one search. `served_elsewhere` gives a pod's extended resources to leave alone."""
         self._nodes = cluster.nodes
         self._gates = gates
         self._steps = steps
-        self._pools = Pools(cluster, gates)
+        self._ordering = ordering
+        self._pools = Pools(cluster, gates, ordering)
         self._ledger = Ledger(cluster)
         self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
         self._shelves: dict[str, Shelf] = {}
@@ -115,6 +118,21 @@ class DeviceResource:
         assert isinstance(cause, Cause)
         return explain(cause, question, lambda: [self.shelf(name).layout for name in self._nodes])
 
+    def likeness(self, need: DeviceNeed, node: str) -> Hashable:
+        question = self.question(need, node)
+        if isinstance(question, Cause):
+            return question
+        layout, offers = question.layout, [offer for _, offer in question.offers()]
+        wanted = bitset.union(offer.selection.matching for offer in offers)
+        for start, listing, _, pool in layout.segments:
+            is_local = not pool.elsewhere and all(part.source.spec.node_name for part in pool.parts)
+            if not is_local and wanted >> start & listing.everything:
+                return SHARED
+        if self._ordering.follows_occupancy:  # It looks at more than the problem holds.
+            return node
+        # The second part tells apart nodes that refuse the next copy for different reasons.
+        return question.problem, tuple((offer.selection, offer.held, offer.starved) for offer in offers)
+
     def holders(self, need: DeviceNeed, node: str) -> Collection[str]:
         question = self.question(need, node)
         if isinstance(question, Cause):
@@ -126,7 +144,7 @@ class DeviceResource:
     def reserve(self, pod: Pod, node: str, grant: DeviceGrant) -> Collection[str]:
         claims = grant.claims
         if grant.solved:
-            question, solution = grant.solved
+            question, solution = grant.solved[0], self._ordering.refine(*grant.solved)
             keys, leases = self._keys(pod), self._ledger.leases
             claims = {key: leases[key].allocation for key in keys.values() if key in leases}
             for name, claim, choices in zip(question.names, question.claims, question.choices(solution), strict=True):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from allocator.dra.causes import ClassMissing
+from allocator.dra.ordering import KUBERNETES, Ordering
 from allocator.dra.question import Question
 from allocator.dra.resource import DeviceResource
 from allocator.dra.timeouts import times_out
@@ -30,10 +31,16 @@ class NodeVerdict:
 
 
 def allocate(
-    cluster: Cluster, node: str, claims: Sequence[str], gates: FeatureGates, *, explained: bool = False
+    cluster: Cluster,
+    node: str,
+    claims: Sequence[str],
+    gates: FeatureGates,
+    *,
+    explained: bool = False,
+    ordering: Ordering = KUBERNETES,
 ) -> NodeVerdict:
     """Allocates the claims, given by key, as those of one pod."""
-    resource, pod = _posed(cluster, claims, gates)
+    resource, pod = _posed(cluster, claims, gates, ordering)
     need = resource.need(pod)
     if need is None or isinstance(need, Cause):
         return NodeVerdict(cause=need)
@@ -47,14 +54,16 @@ def allocate(
 
 def scheduler_times_out(cluster: Cluster, node: str, claims: Sequence[str], gates: FeatureGates) -> bool:
     """Whether kube-scheduler would pass its time limit on this node, by an estimate of the size of its search."""
-    resource, pod = _posed(cluster, claims, gates)
+    resource, pod = _posed(cluster, claims, gates, KUBERNETES)
     need = resource.need(pod)
     question = None if need is None or isinstance(need, Cause) else resource.question(need, node)
     return isinstance(question, Question) and times_out(question)
 
 
-def _posed(cluster: Cluster, keys: Sequence[str], gates: FeatureGates) -> tuple[DeviceResource, Pod]:
+def _posed(
+    cluster: Cluster, keys: Sequence[str], gates: FeatureGates, ordering: Ordering
+) -> tuple[DeviceResource, Pod]:
     claims = [cluster.claims[key] for key in keys]
     metadata = Metadata(namespace=claims[0].namespace if claims else "")
     spec = PodSpec(resource_claims=tuple(PodClaim(claim.name, claim.name) for claim in claims))
-    return DeviceResource(cluster, gates), Pod(metadata=metadata, spec=spec)
+    return DeviceResource(cluster, gates, ordering=ordering), Pod(metadata=metadata, spec=spec)

@@ -1,5 +1,6 @@
 """What drivers publish: devices in ResourceSlices, and the rules that taint them."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import field
@@ -12,6 +13,7 @@ from allocator.model.selectors import NodeSelector, Taint
 RESOURCE_API = "resource.k8s.io/v1"
 MAX_DEVICES = 128  # In one slice.
 MAX_ADVANCED_DEVICES = 64  # In one slice, if any has taints, counters or list attributes.
+MAX_COUNTER_SETS = 8  # In one slice.
 AttributeType = Literal["int", "bool", "string", "version"]
 Scalar = int | bool | str
 
@@ -116,6 +118,14 @@ class Device(Value, frozen=True):
             return found
         domain, _, short_name = qualified_name.partition("/")
         return self.attributes.get(short_name) if domain == driver else None
+
+
+def device_limit(devices: Sequence[Device]) -> int:
+    """The most devices that the API allows in a slice with such devices."""
+    if any(device.taints or device.consumes_counters for device in devices):
+        return MAX_ADVANCED_DEVICES
+    kinds = {attribute for device in devices for attribute in device.attributes.values()}
+    return MAX_ADVANCED_DEVICES if any(attribute.is_list for attribute in kinds) else MAX_DEVICES
 
 
 class PoolReference(Value, frozen=True):

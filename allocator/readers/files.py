@@ -51,20 +51,28 @@ def contents(
 
 
 def read_paths(
-    paths: Iterable[str | Path], max_bytes: int = MAX_BYTES, *, of_node: bool = False
+    paths: Iterable[str | Path],
+    max_bytes: int = MAX_BYTES,
+    *,
+    of_node: bool = False,
+    decoder: ObjectDecoder | None = None,
 ) -> Iterator[tuple[str, Reading]]:
-    decoder = ObjectDecoder()
+    decoder = decoder or ObjectDecoder()
     for file, data in contents(paths, max_bytes, of_node=of_node):
         yield file, read(data, file, max_bytes=max_bytes, decoder=decoder)
 
 
 def load(
-    paths: Iterable[str | Path], node_files: Iterable[tuple[str, str | Path]] = (), *, max_bytes: int = MAX_BYTES
+    paths: Iterable[str | Path],
+    node_files: Iterable[tuple[str, str | Path]] = (),
+    *,
+    max_bytes: int = MAX_BYTES,
+    decoder: ObjectDecoder | None = None,
 ) -> Cluster:
     """The cluster in some paths, with `node_files` as pairs of a node's name and a path."""
     objects: list[KubernetesObject] = []
     by_node: defaultdict[str, list[NodeFile]] = defaultdict(list)
-    for file, reading in read_paths(paths, max_bytes):
+    for file, reading in read_paths(paths, max_bytes, decoder=decoder):
         objects += reading.objects
         for found in reading.node_files:
             if not found.node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from allocator.dra.ordering import parse_ordering, random_order_notice
 from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult, Report
@@ -28,6 +29,9 @@ def simulate(
     """`progress(done, total)` is called before the first pod and after each, and may raise to stop the run."""
     pods = pending_pods(cluster)
     report = Report([], [_SAMPLING] if pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else [])
+    parse_ordering(options.order).check(cluster.slices.values())
+    if cluster.slices and (old := random_order_notice(cluster.nodes.values())):
+        report.warnings.append(old)
     if progress:
         progress(0, len(pods))
     scheduler = Scheduler(cluster, options)

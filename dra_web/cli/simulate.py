@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @options.feature_gates
 @options.scoring
 @options.search_budget
+@options.order
 @options.output
 def command(
     files: tuple[str, ...],
@@ -26,18 +27,20 @@ def command(
     gates: FeatureGates,
     scoring: Scoring,
     search_budget: int,
+    order: str,
     output: str,
 ) -> None:
     """Place pending pods, and say why the others do not fit.
 
     FILE is a kubectl dump or a manifest in YAML or JSON, a folder of them, a .gz, or - for standard input.
     """
-    from allocator.scheduling import Options, simulate
+    from allocator.analysis.fixes import simulate
+    from allocator.scheduling import Options
     from dra_web.cli.shared.running import load_cluster, print_json, progress_bar
 
     cluster = load_cluster(files, node_files)
     with progress_bar("Placing pods") as progress:
-        report = simulate(cluster, Options(gates, scoring, search_budget), progress)
+        report = simulate(cluster, Options(gates, scoring, search_budget, order=order), progress)
     if output == "json":
         print_json(report)
     else:

@@ -47,7 +47,7 @@ class Census:
     def node(self, name: str) -> NodeHardware:
         """Cards that show in several ways count by one: slices before HAMi's annotations before capacity."""
         pools, cards = self._devices.inventory(name), self._cards.inventory(name)
-        local = [piece for pool in pools for piece in pool_hardware(pool, _local_devices(pool))]
+        local = local_hardware(pools)
         if cards:
             published = {folded(piece.type) for piece in local}
             local += [piece for piece in map(card_hardware, cards) if folded(piece.type) not in published]
@@ -147,6 +147,10 @@ class SharedHardware:
 
     def hardware(self) -> list[Hardware]:
         return [piece for pool, views in self._pools.values() for piece in pool_hardware(pool, views.values())]
+
+
+def local_hardware(pools: Iterable[PoolView]) -> list[Hardware]:
+    return [piece for pool in pools for piece in pool_hardware(pool, _local_devices(pool))]
 
 
 def _local_devices(pool: PoolView) -> list[DeviceView]:

@@ -3,7 +3,7 @@
 An error ends that search as surely as a solution does, so a branch is cut only if it holds neither.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from enum import Enum, auto
 
 from msgspec.structs import replace
@@ -37,22 +37,25 @@ class _Failure(Enum):
 
 _Result = State | _Failure
 _Step = Generator["_Step", _Result, _Result]
+# Which of some candidates to try first, given how many more are wanted. Without one it is the lowest.
+Chooser = Callable[[State, int, int], int]
 
 
-def first_fit(problem: Problem) -> tuple[Pick, ...] | None:
+def first_fit(problem: Problem, choose: Chooser | None = None) -> tuple[Pick, ...] | None:
     """The first solution, or None if there is none, when that is clear without taking a device back."""
-    return _Descent(problem).run()
+    return _Descent(problem, choose).run()
 
 
-def first_solution(problem: Problem, budget: Budget) -> tuple[Pick, ...] | None:
-    return _GuidedDescent(problem, budget).run()
+def first_solution(problem: Problem, budget: Budget, choose: Chooser | None = None) -> tuple[Pick, ...] | None:
+    return _GuidedDescent(problem, budget, choose).run()
 
 
 class _Descent:
     """Each step is a generator that yields the steps below it, so that depth is not limited by Python's stack."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, choose: Chooser | None) -> None:
         self.problem = problem
+        self.choose = choose
         self.may_raise = problem.may_raise
 
     def run(self) -> tuple[Pick, ...] | None:
@@ -123,7 +126,7 @@ class _Descent:
         failing = option.failing & ahead & ~state.closed_to(option)
         ahead &= state.candidates(option) | failing
         while failing or ahead.bit_count() >= wanted:
-            position = bitset.lowest(ahead)
+            position = self.choose(state, ahead, wanted) if self.choose else bitset.lowest(ahead)
             pick = Pick(slot, choice, position)
             if failing >> position & 1:
                 raise AbortedError(pick)
@@ -156,8 +159,8 @@ class _Descent:
 
 
 class _GuidedDescent(_Descent):
-    def __init__(self, problem: Problem, budget: Budget) -> None:
-        super().__init__(problem)
+    def __init__(self, problem: Problem, budget: Budget, choose: Chooser | None) -> None:
+        super().__init__(problem, choose)
         self.budget = budget
         self.lookahead = Lookahead(problem, budget)
         self.twins = Twins(problem)

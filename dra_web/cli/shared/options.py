@@ -38,6 +38,12 @@ def _default_budget(_context: click.Context, _option: click.Parameter, steps: in
     return steps or DEFAULT_STEPS
 
 
+def _check_ordering(_context: click.Context, _option: click.Parameter, text: str) -> str:
+    from allocator.dra.ordering import parse_ordering
+
+    return parse_ordering(text).text
+
+
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 node_files = click.option(
     "--node-file",
@@ -64,6 +70,14 @@ search_budget = click.option(
     metavar="STEPS",
     callback=_default_budget,
     help="The steps that the search for a pod's devices may take on one node before it is undecided.",
+)
+order = click.option(
+    "--order",
+    default="kubernetes",
+    show_default=True,
+    metavar="ORDERING",
+    callback=_check_ordering,
+    help="How devices are tried: kubernetes, rank, attribute:NAME,-NAME, smallest-fit, best-fit or shuffled:SEED.",
 )
 scoring = click.option(
     "--scoring",

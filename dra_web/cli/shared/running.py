@@ -13,7 +13,7 @@ from allocator.cpu import check_facts
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
-from allocator.readers import load
+from allocator.readers import ObjectDecoder, load
 from dra_web.cli.shared.options import NodeFiles
 
 _QUIET_SECONDS = 0.5  # Work that ends sooner shows no bar.
@@ -26,9 +26,9 @@ def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
     return cluster
 
 
-def load_unchecked(files: Iterable[str], node_files: NodeFiles) -> Cluster:
+def load_unchecked(files: Iterable[str], node_files: NodeFiles, decoder: ObjectDecoder | None = None) -> Cluster:
     """Even if kubelet would refuse a node's settings."""
-    cluster = load(files, node_files)
+    cluster = load(files, node_files, decoder=decoder)
     gc.freeze()  # It lives as long as the process, so the collector need never walk it.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return cluster

@@ -1,0 +1,158 @@
+"""The search run again on a pod's node, each time trying first the device that leaves the most whole.
+
+Which nodes fit, and which alternatives a pod gets, stay as the first search found them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from allocator.dra.ordering.keys import DeviceKey, size_keys
+from allocator.dra.ordering.wholes import Wholes
+from allocator.dra.search import relaxations
+from allocator.dra.search.budget import Budget, OutOfBudgetError
+from allocator.dra.search.descent import NeedsBacktrackingError, first_fit, first_solution
+from allocator.dra.search.problem import Problem, Slot, State
+from allocator.dra.search.solver import Solution
+from allocator.model import bitset
+
+if TYPE_CHECKING:
+    from allocator.dra.layout import Layout
+    from allocator.dra.question import Question
+
+_STEPS_PER_DEVICE_WEIGHED = 2
+
+
+class _Shape(NamedTuple):
+    """What does not change about a node's devices."""
+
+    levels: list[list[int]]  # The parts of the machine, outermost first.
+    sizes: list[int]  # Devices of one size, smallest first.
+    cards: list[int]  # The devices that draw on one counter set, or that are cut from one card.
+
+
+class Fitter:
+    def __init__(self) -> None:
+        self._wholes = Wholes()
+        self._shapes: dict[Layout, _Shape] = {}
+
+    def best(self, question: Question, first: Solution) -> Solution:
+        """`first` stands if the budget runs out."""
+        if not first.picks:
+            return first
+        layout, occupancy = question.layout, question.shelf.occupancy
+        if layout not in self._shapes:
+            self._shapes[layout] = self._shape(layout)
+        options = {pick.slot: pick.option for pick in first.picks}
+        problem = relaxations.only_constraints(question.problem, range(len(question.problem.constraints)))
+        slots = tuple(Slot(slot.claim, (slot.options[options[index]],)) for index, slot in enumerate(problem.slots))
+        problem, budget = replace(problem, slots=slots), Budget(question.steps)
+        choose = _Chooser(problem, self._shapes[layout], occupancy.busy, budget)
+        try:
+            try:
+                picks = first_fit(problem, choose)
+            except NeedsBacktrackingError:
+                picks = first_solution(problem, budget, choose)
+        except OutOfBudgetError:
+            return first
+        assert picks is not None  # `first` solves this problem too.
+        return Solution(tuple(pick._replace(option=options[pick.slot]) for pick in picks))
+
+    def _shape(self, layout: Layout) -> _Shape:
+        levels = self._wholes.of(layout)
+        sizes: dict[tuple[str, DeviceKey], int] = {}
+        counter_sets: dict[tuple[tuple[str, str], str], int] = {}
+        for driver in {segment.listing.driver for segment in layout.segments}:
+            found = [
+                (position, device, pool.key)
+                for start, listing, _, pool in layout.segments
+                if listing.driver == driver
+                for position, device in enumerate(listing.devices, start)
+            ]
+            for (position, device, pool), size in zip(found, size_keys([each[1] for each in found]), strict=True):
+                sizes[driver, size] = sizes.get((driver, size), 0) | 1 << position
+                for drawn in device.consumes_counters:
+                    counter_sets[pool, drawn.counter_set] = (
+                        counter_sets.get((pool, drawn.counter_set), 0) | 1 << position
+                    )
+        fixed_cards = [card for card in levels.pop("card") if not card & layout.drawing]
+        cards = [*map(counter_sets.__getitem__, sorted(counter_sets)), *fixed_cards]
+        return _Shape(
+            [parts for parts in levels.values() if len(parts) > 1], [sizes[key] for key in sorted(sizes)], cards
+        )
+
+
+class _Chooser:
+    """Narrows the candidates by one preference after another. What is left goes by Kubernetes' order."""
+
+    def __init__(self, problem: Problem, shape: _Shape, busy: int, budget: Budget) -> None:
+        self._problem = problem
+        self._shape = shape
+        self._busy = busy
+        self._budget = budget
+        self._payable: dict[int, int] = {}
+
+    def __call__(self, state: State, devices: int, wanted: int) -> int:
+        payable = self._payable_with(state.left)
+        if dead := devices & self._problem.counters.drawing & ~payable & ~state.paid:
+            return bitset.lowest(dead)  # The search drops these at once, and nothing need be weighed.
+        self._budget.spend(devices.bit_count() * _STEPS_PER_DEVICE_WEIGHED)
+        own = bitset.from_members(pick.position for pick in state.picks)
+        busy = self._busy | own
+        devices = self._on_cards_in_use(devices, busy)
+        devices = next(filter(None, (devices & size for size in self._shape.sizes)))
+        if devices & self._problem.shareable:
+            devices = _least(devices, lambda position: state.rooms.get(position, ()))
+        if not devices & ~self._problem.counters.drawing:
+            devices = self._blocking_least(devices, state.left, payable)
+        return bitset.lowest(_closest(devices, wanted, self._shape.levels, busy, own))
+
+    def _payable_with(self, left: int) -> int:
+        if left not in self._payable:
+            counters = self._problem.counters
+            drawing = bitset.members(counters.drawing & ~self._busy)
+            self._payable[left] = bitset.from_members(
+                at for at in drawing if counters.after(left, counters.draws[at]) is not None
+            )
+        return self._payable[left]
+
+    def _on_cards_in_use(self, devices: int, busy: int) -> int:
+        """A shared device that is in use counts as such a card."""
+        idle = bitset.union(card for card in self._shape.cards if not card & busy)
+        return devices & (busy | bitset.union(self._shape.cards) & ~idle) or devices
+
+    def _blocking_least(self, devices: int, left: int, payable: int) -> int:
+        """The partitions that put the fewest others out of reach, and of those the ones on the fullest card."""
+        counters = self._problem.counters
+
+        def harm(position: int) -> tuple[int, int]:
+            siblings = payable & bitset.union(card for card in self._shape.cards if card >> position & 1)
+            self._budget.spend(siblings.bit_count() // 4)
+            after = counters.after(left, counters.draws[position]) or left
+            blocked = sum(counters.after(after, counters.draws[at]) is None for at in bitset.members(siblings))
+            return blocked, siblings.bit_count()
+
+        return _least(devices, harm)
+
+
+def _least(devices: int, key: Callable[[int], tuple[int, ...]]) -> int:
+    keys = {position: key(position) for position in bitset.members(devices)}
+    least = min(keys.values())
+    return bitset.from_members(position for position, its_key in keys.items() if its_key == least)
+
+
+def _closest(devices: int, wanted: int, levels: Sequence[Iterable[int]], busy: int, own: int) -> int:
+    """Where the pod is already; else in a part that is broken and has enough; then the tightest part of each level."""
+    for parts in levels if own else ():
+        devices = devices & bitset.union(part for part in parts if part & own) or devices
+    for parts in reversed(levels):
+        roomy = (part for part in parts if part & busy and (part & devices).bit_count() >= wanted)
+        devices = devices & bitset.union(roomy) or devices
+    for parts in levels:
+        offers = [offer for part in parts if (offer := part & devices)]
+        enough = [offer for offer in offers if offer.bit_count() >= wanted]
+        devices = min(enough, key=int.bit_count) if enough else max(offers, key=int.bit_count, default=devices)
+    return devices

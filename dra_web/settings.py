@@ -121,7 +121,8 @@ database: dict[str, Any] = (
 if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
         # Large pages suit slices, which take tens of kilobytes each.
-        "init_command": "PRAGMA page_size=32768; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32768",
+        "init_command": "PRAGMA page_size=32768; PRAGMA cache_size=-32768; "
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         "timeout": 120,  # Writers wait out the import of a large cluster.
         "transaction_mode": "IMMEDIATE",  # A reader that turns writer would fail at once instead of waiting.
     }

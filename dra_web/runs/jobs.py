@@ -51,9 +51,14 @@ def ensure_baseline(cluster: Cluster) -> Run | None:
     """The simulation that explains the cluster's pending pods, queued now if this revision has had none."""
     if not cluster.pending_pods:
         return None
-    baselines = cluster.runs.filter(is_baseline=True, revision=cluster.revision)
+    baselines = cluster.runs.filter(is_baseline=True)
+    if existing := baselines.filter(revision=cluster.revision).first():
+        return existing
+    # Nobody asked for these, and nobody will read them now.
+    superseded = baselines.filter(status=Status.QUEUED, author="", revision__lt=cluster.revision)
+    superseded.update(status=Status.CANCELLED, finished=timezone.now())
     try:
-        return baselines.first() or start_run(cluster, SIMULATE)
+        return start_run(cluster, SIMULATE)
     except QueueFullError:
         return None
 

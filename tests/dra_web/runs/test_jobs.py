@@ -62,6 +62,13 @@ def test_the_baseline_is_queued_once_and_gives_the_causes_of_pending_pods(cluste
     assert [(each.outcome, bool(each.code)) for each in verdicts.values()] == [("unschedulable", True)]
 
 
+def test_a_queued_baseline_gives_way_to_a_newer_one_unless_someone_asked_for_it(run, cluster):
+    asked = jobs.start_run(cluster, SIMULATE, author="ada")
+    put(cluster, b.pod("new"))
+    newer = jobs.ensure_baseline(cluster)
+    assert [fresh(each).status for each in (run, asked, newer)] == ["cancelled", "queued", "queued"]
+
+
 def test_only_one_worker_claims_a_run(run):
     assert Attempt.claim(run.pk)
     assert Attempt.claim(run.pk) is None

@@ -9,6 +9,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from allocator.analysis.fixes import simulate as simulate
+    from allocator.analysis.what_if import WhatIf as WhatIf
+    from allocator.analysis.what_if import apply_fix as apply_fix
+    from allocator.analysis.what_if import apply_what_if as apply_what_if
     from allocator.model.base import to_json as to_json
     from allocator.model.cluster import Cluster as Cluster
     from allocator.model.errors import InputError as InputError
@@ -18,7 +22,6 @@ if TYPE_CHECKING:
     from allocator.readers import load as load
     from allocator.scheduling import Options as Options
     from allocator.scheduling import Scheduler as Scheduler
-    from allocator.scheduling import simulate as simulate
 
 _HOMES = {
     "Cluster": "model.cluster",
@@ -28,8 +31,11 @@ _HOMES = {
     "PodResult": "model.report",
     "Report": "model.report",
     "Scheduler": "scheduling",
+    "WhatIf": "analysis.what_if",
+    "apply_fix": "analysis.what_if",
+    "apply_what_if": "analysis.what_if",
     "load": "readers",
-    "simulate": "scheduling",
+    "simulate": "analysis.fixes",
     "to_json": "model.base",
 }
 __all__ = list(_HOMES)

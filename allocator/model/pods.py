@@ -9,6 +9,7 @@ from allocator.model.meta import KubernetesObject
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import LabelSelector, NodeSelector, NodeSelectorTerm, Toleration
 
+DISPLACES = "dra-web/displaces"  # An annotation: the pods to release when this one is tried, separated by commas.
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
@@ -185,6 +186,11 @@ class Pod(KubernetesObject, frozen=True, kw_only=True):
     def is_pending(self) -> bool:
         """Whether it waits for a node."""
         return not (self.spec.node_name or self.is_finished or self.metadata.deletion_timestamp)
+
+    @property
+    def displaces(self) -> list[str]:
+        keys = self.metadata.annotations.get(DISPLACES)
+        return [key.strip() for key in keys.split(",")] if keys else []
 
     def claim_key(self, entry: PodClaim) -> str | None:
         """The key of the ResourceClaim behind an entry of `spec.resourceClaims`; None until its template is used."""

@@ -7,6 +7,7 @@ import msgspec
 from allocator.model.base import Value
 from allocator.model.causes import Outcome
 from allocator.model.claims import Allocation
+from allocator.model.fixes import Fix
 
 MODELLED = "Kubernetes 1.36.3 with four known allocator bugs repaired, kubelet 1.36, HAMi 2.10"
 
@@ -16,11 +17,6 @@ class Notice(Value, frozen=True):
 
     code: str
     message: str
-
-
-class Fix(Value, frozen=True):
-    message: str
-    release: tuple[str, ...] = ()
 
 
 class NodeGroupCause(Value, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
 from allocator.model.causes import Cause
+from allocator.model.claims import ResourceClaim, ResourceClaimTemplate
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 
@@ -74,3 +75,30 @@ class Extender(Protocol[Ranked]):
 
     def best_first(self, need: Ranked) -> Iterator[str] | None:
         """The nodes that may fit, in falling `Grant.rank`; None if that takes a verdict from each."""
+
+
+@runtime_checkable
+class Claiming(Protocol):
+    """A resource that pods ask for through objects of their own."""
+
+    def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
+        """Makes an unallocated claim or a template known that the cluster does not hold."""
+
+
+@runtime_checkable
+class Comparing(Protocol[Ranked]):
+    """A resource that can tell which nodes have room for equally many copies of a pod."""
+
+    def likeness(self, need: Ranked, node: str) -> Hashable:
+        """Equal for such nodes; SHARED if the copies on this node would take from other nodes too."""
+
+
+@runtime_checkable
+class Dividing(Protocol[Ranked]):
+    """A resource that can count the copies of a pod that a node has room for without placing them."""
+
+    def copies(self, need: Ranked, node: str) -> tuple[int, Cause] | None:
+        """How many, and why not one more. None if there is no end to them."""
+
+
+SHARED = object()

@@ -33,13 +33,13 @@ class Attempt:
         self._rules = surroundings.rules.of(pod)
         self._barriers = surroundings.barriers(pod, self._rules)
         self._open = scope & self._rules.admitted & ~closed(self._barriers)
-        self._hopeless: Cause | None = None
+        self.hopeless: Cause | None = None
         self._filters: list[Verdicts] = []
         self._admission: list[Verdicts] = []
         for ledger in ledgers:
             need = ledger.resource.need(pod)
             if isinstance(need, Cause):
-                self._hopeless = self._hopeless or need
+                self.hopeless = self.hopeless or need
                 self._open = 0
             elif need is not None:
                 (self._admission if ledger.resource.decided_by_kubelet else self._filters).append(ledger.verdicts(need))
@@ -103,8 +103,8 @@ class Attempt:
         """Why the pod is not placed, closest first. The first one's cause gives the outcome; empty if it is placed."""
         if self.choice is not None:
             return self._causes(self._admission, self._nodes.only[self.choice])[:1]
-        if self._hopeless or not self.scope:
-            return [Refusal.everywhere(self._hopeless or NoNodes(), self.scope)]
+        if self.hopeless or not self.scope:
+            return [Refusal.everywhere(self.hopeless or NoNodes(), self.scope)]
         if self._sifted.errors:
             return closest_first(self._sifted.errors)
         return closest_first(self._sifted.undecided) + self._settled_refusals(self.scope & ~self.undecided)

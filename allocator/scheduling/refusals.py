@@ -77,7 +77,11 @@ def farthest_per_node(refusals: list[Refusal], index: NodeIndex) -> list[Refusal
 
 
 def closest_first(refusals: Iterable[Refusal]) -> list[Refusal]:
-    return sorted(refusals, key=lambda refusal: (-refusal.cause.closeness, _shortfall(refusal.cause), refusal.node))
+    return sorted(refusals, key=lambda refusal: (distance(refusal), refusal.node))
+
+
+def distance(refusal: Refusal) -> tuple[int, float]:
+    return -refusal.cause.closeness, _shortfall(refusal.cause)
 
 
 def _shortfall(cause: Cause) -> float:

@@ -1,7 +1,7 @@
 """Shared cards as a resource. Nothing is read, and no vendor loaded, unless the cluster turns out to use HAMi."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from typing import ClassVar
 
 from allocator.model.causes import Cause
@@ -10,6 +10,7 @@ from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.model.report import PodResult
+from allocator.model.resource import SHARED
 from allocator.sharing.causes import explained, refusal
 from allocator.sharing.fit import Attempt
 from allocator.sharing.inventory import CardView
@@ -103,6 +104,9 @@ class CardResource:
         verdict = self.on(node).fit(need, self._quota)
         assert isinstance(verdict, Attempt), "only a refusal is explained"
         return explained(verdict)
+
+    def likeness(self, need: Need, node: str) -> Hashable:
+        return SHARED if need[0].policy.quota_namespace else node
 
     def holders(self, need: Need, node: str) -> Collection[str]:
         return {held.pod: None for ask in need for card in self.on(node).best_first(ask) for _, held in card.holders}

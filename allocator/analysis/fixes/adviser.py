@@ -1,0 +1,171 @@
+"""Fixes for the pods of a run, worked out once for each shape of pod and kept for as long as they hold."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from msgspec.structs import replace
+
+from allocator import scheduling
+from allocator.analysis.fixes.drafts import Draft
+from allocator.analysis.fixes.edits import confirmed, edit_fixes
+from allocator.analysis.fixes.release import DEFAULT_TRIALS, Released, ReleaseSearch, crowded, released
+from allocator.analysis.what_if.pods import belongs_to_node, claim_specs, unbound
+from allocator.dra.causes import listed
+from allocator.model.base import to_json
+from allocator.model.bitset import union
+from allocator.model.cluster import Cluster
+from allocator.model.fixes import Fix
+from allocator.model.pods import Pod
+from allocator.model.report import PodResult, Report
+from allocator.scheduling import Attempt, NodeSet, Options, Progress, Scheduler
+from allocator.scheduling.options import DEFAULT_OPTIONS
+
+# One search for pods to release gets a share of the first, within these bounds.
+TRIALS_OF_A_RUN = 10_000
+FEWEST_TRIALS = 20
+_MOST_RIVALS = 16
+
+
+def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Progress | None = None) -> Report:
+    """Places the pending pods, and gives the cause and the fixes of each that does not fit.
+
+    `progress(done, total)` is called before the first pod and after each, and may raise to stop the run.
+    """
+    return scheduling.simulate(cluster, options, progress, lambda scheduler: Adviser(scheduler).advise)
+
+
+@dataclass(slots=True)
+class _Shape:
+    """Pods that fail alike."""
+
+    pods: list[Pod] = field(default_factory=list)
+    near: NodeSet = 0  # Where other pods were in their way.
+    code: str = ""
+    turn: int = 0  # When its fixes were last known to hold.
+    edits: list[Fix] = field(default_factory=list)
+    found: Released | None = None
+    release: Fix | None = None
+    failures: int = 0  # How many pods had failed when its rivals were sought.
+
+
+class Adviser:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        pending = sum(pod.is_pending for pod in scheduler.cluster.pods.values())
+        self._trials = min(DEFAULT_TRIALS, max(FEWEST_TRIALS, TRIALS_OF_A_RUN // max(pending, 1)))
+        self._shapes: dict[Hashable, _Shape] = {}
+        self._first_users: dict[str, str] = {}  # By claim, of the pods that failed.
+        self._failures = 0
+        self._turn = 0  # Goes up whenever the cluster has changed between two failures.
+        self._changed_in: dict[str, int] = {}
+
+    def advise(self, pod: Pod, result: PodResult) -> None:
+        if pod.displaces:  # All else only fills the cluster, which what is remembered relies on.
+            for shape in self._shapes.values():
+                shape.code = ""
+        if result.cause is None or result.outcome == "waiting":
+            return
+        self._note_changes()
+        attempt = self._scheduler.attempt(pod)
+        draft = Draft(self._scheduler, pod, claim_specs(self._scheduler.cluster, pod))
+        shape = self._shapes.setdefault(_shape_of(draft, attempt), _Shape())
+        if shape.code != result.cause.code:
+            self._work_out(shape, draft, attempt)
+        elif shape.turn != self._turn:
+            self._bring_up_to_date(shape, draft, attempt)
+        if shape.release and not shape.release.ahead and shape.failures != self._failures:
+            shape.release = self._with_rivals(shape.release, pod)
+        shape.code, shape.turn, shape.failures = result.cause.code, self._turn, self._failures
+        edits = [self._with_sharers(fix, pod) for fix in shape.edits]
+        result.fixes = [*edits, shape.release] if shape.release else edits
+        shape.pods.append(pod)
+        self._failures += 1
+        self._first_users |= {key: pod.key for key in pod.claim_keys if key not in self._first_users}
+        self._scheduler.take_changes()  # Trials leave nothing changed.
+
+    def _note_changes(self) -> None:
+        if changed := self._scheduler.take_changes():
+            self._turn += 1
+            self._changed_in |= dict.fromkeys(self._scheduler.nodes.names_in(changed), self._turn)
+
+    def _work_out(self, shape: _Shape, draft: Draft, attempt: Attempt) -> None:
+        refusals = attempt.refusals()
+        shape.near = union(refusal.nodes for refusal in refusals if crowded(refusal))
+        shape.edits = edit_fixes(draft, refusals)
+        self._find_release(shape, draft.original, None)
+
+    def _bring_up_to_date(self, shape: _Shape, draft: Draft, attempt: Attempt) -> None:
+        edited = (Draft(draft.scheduler, draft.original, draft.specs, fix.edit) for fix in shape.edits if fix.edit)
+        nodes = list(map(confirmed, edited))
+        if all(nodes):
+            shape.edits = [replace(fix, node=node) for fix, node in zip(shape.edits, nodes, strict=True)]
+        else:
+            shape.edits = edit_fixes(draft, attempt.refusals())
+        if fix := shape.release:
+            is_plain = not attempt.minds_neighbours and attempt.choice is None
+            if not is_plain or any(self._changed_in.get(n, 0) > shape.turn for n in (fix.node, *fix.moves.values())):
+                self._find_release(shape, draft.original, shape.found)
+
+    def _find_release(self, shape: _Shape, pod: Pod, earlier: Released | None) -> None:
+        search = ReleaseSearch(self._scheduler, pod, trials=self._trials)
+        found = shape.found = (earlier and search.again(earlier)) or search.run()
+        shape.release, shape.failures = found and self._release_fix(found, pod), 0
+
+    def _release_fix(self, found: Released, pod: Pod) -> Fix:
+        scheduler = self._scheduler
+        leaving = [located[0] for located in map(scheduler.locate, found.pods) if located]
+        with released(scheduler, found.pods):
+            scheduler.place(pod)
+            placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
+            moves = {key: node for key, node in placed if node}
+        message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found.pods, moves)}."
+        return Fix(
+            message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves
+        )
+
+    def _with_rivals(self, fix: Fix, pod: Pod) -> Fix:
+        """The earlier pods would be tried again first, if the room came free in a real cluster."""
+        scheduler, rivals = self._scheduler, []
+        node = scheduler.nodes.only[fix.node]
+        if candidates := list(islice(self._waiting_for(node), _MOST_RIVALS)):
+            with released(scheduler, fix.release):
+                for rival in candidates:
+                    if scheduler.place(rival, node):
+                        rivals.append(rival.key)
+                        if scheduler.attempt(pod, node).grants is None:
+                            verb = "is" if len(rivals) == 1 else "are"
+                            words = f"{listed(rivals)} {verb} ahead in the queue, and would take the room first."
+                            return replace(fix, message=f"{fix.message} {words}", ahead=tuple(rivals))
+        return fix
+
+    def _waiting_for(self, node: NodeSet) -> Iterator[Pod]:
+        """The first pod of each shape, then the others."""
+        shapes = list(islice((shape for shape in self._shapes.values() if shape.near & node), _MOST_RIVALS))
+        yield from (pod for shape in shapes for pod in shape.pods[:1])
+        yield from (pod for shape in shapes for pod in shape.pods[1:_MOST_RIVALS])
+
+    def _with_sharers(self, fix: Fix, pod: Pod) -> Fix:
+        edited = (entry for entry in pod.spec.resource_claims if fix.edit and entry.name in fix.edit.claims)
+        ahead = [first for entry in edited if (first := self._first_users.get(pod.claim_key(entry) or ""))]
+        if not ahead:
+            return fix
+        words = f"{ahead[0]} shares the claim and is ahead in the queue, so it would choose the devices."
+        return replace(fix, message=f"{fix.message} {words}", ahead=tuple(ahead[:1]))
+
+
+def _shape_of(draft: Draft, attempt: Attempt) -> Hashable:
+    pod = draft.original
+    spec = replace(pod.spec, resource_claims=(), priority=None, volumes=())
+    neighbourly = (pod.namespace, pod.metadata.labels) if attempt.minds_neighbours else ()
+    own = to_json((spec, draft.specs, neighbourly, pod.status.nominated_node_name))
+    return own, attempt.hopeless, *(verdicts.need for verdicts in attempt.needs)
+
+
+def _afterwards(keys: tuple[str, ...], moves: dict[str, str]) -> str:
+    if not moves:
+        return "It would fit nowhere else" if len(keys) == 1 else "None of them would fit elsewhere"
+    where = listed(list(dict.fromkeys(moves.values())))
+    if len(moves) == len(keys):
+        return f"{'It' if len(keys) == 1 else 'They'} would fit again on {where}"
+    return f"Only {listed(list(moves))} would fit again, on {where}"

@@ -1,0 +1,135 @@
+"""Edits to a pod's claims that might remove a cause."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import partial
+
+from msgspec.structs import replace
+
+from allocator.analysis.fixes.amounts import in_steps
+from allocator.analysis.fixes.drafts import Draft, Proposal
+from allocator.dra import causes
+from allocator.dra.causes import listed, short_name
+from allocator.model.causes import Cause, counted
+from allocator.model.claims import MAX_RESULTS, CapacityRequests, CelSelector, ClaimSpec, DeviceSelector, ExactRequest
+from allocator.model.fixes import FixKind, PodEdit
+from allocator.model.selectors import Taint, Toleration
+
+_MOST_REQUESTS = 4  # Of those in a conflict, whose counts are lowered in turn.
+
+
+class _Request:
+    """One request, or one alternative, of a draft."""
+
+    def __init__(self, draft: Draft, claim: str, name: str) -> None:
+        self.claim, self.name, self.claim_spec = claim, name, draft.claims[claim]
+        requests = self.claim_spec.devices.requests
+        self.spec = next(each.alternatives[name] for each in requests if name in each.alternatives)
+        is_one_of_many = (
+            sum(name in other.alternatives for spec in draft.claims.values() for other in spec.devices.requests) > 1
+        )
+        self.title = f"request {name}{f' of claim {claim}' if is_one_of_many else ''}"
+
+    def proposal(self, kind: FixKind, words: str, spec: ExactRequest) -> Proposal:
+        requests = []
+        for each in self.claim_spec.devices.requests:
+            if each.exactly:
+                requests.append(replace(each, exactly=spec) if each.name == self.name else each)
+            else:
+                alternatives = (spec if name == self.name else other for name, other in each.alternatives.items())
+                requests.append(replace(each, first_available=tuple(alternatives)))
+        claim = ClaimSpec(replace(self.claim_spec.devices, requests=tuple(requests)))
+        return Proposal(kind, words, PodEdit(claims={self.claim: claim}))
+
+    def with_count(self, noun: str, count: int) -> Proposal:
+        old = "all" if self.spec.allocation_mode == "All" else self.spec.count
+        words = f"ask for {counted(count, noun)} instead of {old} in {self.title}"
+        return self.proposal("count", words, replace(self.spec, count=count, allocation_mode="ExactCount"))
+
+
+def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
+    claim = getattr(cause, "claim", "")
+    if claim not in draft.claims:
+        return
+    if isinstance(cause, causes.ConstraintUnmet | causes.AllBreaksConstraint):
+        yield from _without_a_constraint(draft, claim, cause.constraint)
+    if isinstance(cause, causes.RequestsClash):
+        yield from _fewer_of_one(draft, cause, node)
+    elif isinstance(cause, causes.TooManyResults):
+        for each in draft.claims[claim].devices.requests[:_MOST_REQUESTS]:
+            request = _Request(draft, claim, next(iter(each.alternatives)))
+            yield from filter(None, [draft.largest(MAX_RESULTS, partial(request.with_count, "device"), node)])
+    elif cause.request:
+        yield from _of_one_request(draft, _Request(draft, claim, cause.request), cause, node)
+
+
+def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) -> Iterator[Proposal]:
+    if isinstance(cause, causes.ClassMissing):
+        for name in get_close_matches(cause.device_class, cause.known_classes, 2):
+            words = f"use DeviceClass {name} instead of {cause.device_class} in {request.title}"
+            yield request.proposal("class", words, replace(request.spec, device_class_name=name))
+    if isinstance(cause, causes.SelectorFails | causes.NothingMatches):
+        yield from _other_selectors(request, cause)
+    if isinstance(cause, causes.Tainted):
+        for taints in dict.fromkeys([*((taint,) for taint in cause.taints), cause.taints]):
+            words = f"tolerate the device taint {listed([str(taint) for taint in taints])} in {request.title}"
+            tolerations = (*request.spec.tolerations, *map(toleration_of, taints))
+            yield request.proposal("toleration", words, replace(request.spec, tolerations=tolerations))
+    if isinstance(cause, causes.CapacityExhausted):
+        yield from _less_capacity(draft, request, node)
+    if isinstance(cause, causes.DeviceCause) and 0 < cause.available < cause.wanted:
+        with_count = partial(request.with_count, cause.noun)
+        yield draft.largest(cause.available, with_count, node) or with_count(cause.available)
+
+
+def toleration_of(taint: Taint) -> Toleration:
+    return Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
+
+
+def _other_selectors(request: _Request, cause: causes.SelectorFails | causes.NothingMatches) -> Iterator[Proposal]:
+    own = request.spec.selectors
+    expressions = [selector.cel.expression if selector.cel else "" for selector in own]
+    if (correction := cause.correction) and correction.expression in expressions:
+        corrected = DeviceSelector(CelSelector(correction.corrected))
+        selectors = tuple(
+            corrected if text == correction.expression else each for text, each in zip(expressions, own, strict=True)
+        )
+        words = f"write '{correction.right}' instead of '{correction.wrong}' in the selector of {request.title}"
+        yield request.proposal("selector", words, replace(request.spec, selectors=selectors))
+    elif isinstance(cause, causes.NothingMatches) and cause.of_class and not cause.anywhere:
+        for place, expression in enumerate(expressions):
+            words = f"drop the selector {' '.join(expression.split())} from {request.title}"
+            yield request.proposal("selector", words, replace(request.spec, selectors=own[:place] + own[place + 1 :]))
+
+
+def _less_capacity(draft: Draft, request: _Request, node: str) -> Iterator[Proposal]:
+    asked = request.spec.capacity.requests if request.spec.capacity else {}
+
+    def propose(name: str, steps: int) -> Proposal:
+        amount = in_steps(asked[name]).amount(steps)
+        words = f"ask for {amount} {short_name(name)} instead of {asked[name]} in {request.title}"
+        return request.proposal(
+            "capacity", words, replace(request.spec, capacity=CapacityRequests(asked | {name: amount}))
+        )
+
+    for name, amount in asked.items():
+        yield from filter(None, [draft.largest(in_steps(amount).below, partial(propose, name), node)])
+
+
+def _without_a_constraint(draft: Draft, claim: str, first: int) -> Iterator[Proposal]:
+    devices = draft.claims[claim].devices
+    rules = devices.constraints
+    for place in sorted(range(len(rules)), key=lambda place: place != first)[:_MOST_REQUESTS]:
+        spec = ClaimSpec(replace(devices, constraints=rules[:place] + rules[place + 1 :]))
+        words = f"drop the constraint {rules[place]} from claim {claim}"
+        yield Proposal("constraint", words, PodEdit(claims={claim: spec}))
+
+
+def _fewer_of_one(draft: Draft, cause: causes.RequestsClash, node: str) -> Iterator[Proposal]:
+    """Of the requests that clash, the largest first."""
+    supplies = sorted((supply for supply in cause.supplies if supply.wanted > 1), key=lambda supply: -supply.wanted)
+    for supply in supplies[:_MOST_REQUESTS]:
+        for claim, spec in draft.claims.items():
+            if any(supply.request in each.alternatives for each in spec.devices.requests):
+                with_count = partial(_Request(draft, claim, supply.request).with_count, supply.noun)
+                yield from filter(None, [draft.largest(supply.wanted - 1, with_count, node)])

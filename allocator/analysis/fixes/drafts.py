@@ -1,0 +1,66 @@
+"""A pod with some edits, which can be tried without placing it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from allocator.analysis.what_if.pods import with_edited_spec, with_own_claims
+from allocator.model.claims import ClaimSpec
+from allocator.model.fixes import FixKind, PodEdit
+from allocator.model.pods import Pod
+from allocator.scheduling import Attempt, NodeSet, Scheduler
+
+_UNEDITED = PodEdit()
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    kind: FixKind
+    words: str  # An order, in lower case and without a full stop.
+    edit: PodEdit
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    scheduler: Scheduler
+    original: Pod
+    specs: dict[str, ClaimSpec]  # Of the original's claims.
+    edit: PodEdit = _UNEDITED
+    steps: tuple[Proposal, ...] = ()
+
+    @property
+    def pod(self) -> Pod:
+        """Without the edits to its claims."""
+        return with_edited_spec(self.original, self.edit)
+
+    @property
+    def claims(self) -> dict[str, ClaimSpec]:
+        return self.specs | self.edit.claims
+
+    def then(self, proposal: Proposal) -> "Draft":
+        edit = self.edit.then(proposal.edit)
+        return Draft(self.scheduler, self.original, self.specs, edit, (*self.steps, proposal))
+
+    def attempt(self, within: NodeSet | None = None) -> Attempt:
+        pod, templates = with_own_claims(self.pod, self.edit.claims)
+        for template in templates:
+            self.scheduler.define(template)
+        return self.scheduler.attempt(pod, within)
+
+    def fits_on(self, node: str) -> bool:
+        return self.attempt(self.scheduler.nodes.only[node]).grants is not None
+
+    def largest(self, most: int, propose: Callable[[int], Proposal], node: str) -> Proposal | None:
+        """The proposal for the largest amount up to `most` that fits, given that less never fits worse."""
+
+        def fits(amount: int) -> bool:
+            return self.then(propose(amount)).fits_on(node)
+
+        if most < 1 or fits(most):
+            return propose(most) if most > 0 else None
+        if most == 1 or not fits(1):
+            return None
+        fitting, too_much = 1, most
+        while too_much - fitting > 1:
+            middle = (fitting + too_much) // 2
+            fitting, too_much = (middle, too_much) if fits(middle) else (fitting, middle)
+        return propose(fitting)

@@ -1,0 +1,84 @@
+"""Follows the causes of a pod's refusal to edits that place it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from allocator.analysis.fixes.claim_edits import claim_proposals
+from allocator.analysis.fixes.drafts import Draft, Proposal
+from allocator.analysis.fixes.pod_edits import pod_proposals
+from allocator.dra.causes import NothingMatches, listed
+from allocator.model.causes import Cause, Closeness
+from allocator.model.fixes import Fix
+from allocator.scheduling import Refusal
+from allocator.scheduling.causes import NodeTainted
+
+_GROUPS_TRIED = 3
+_MOST_STEPS = 3  # Edits in one fix, for a pod that has several faults.
+
+
+def edit_fixes(draft: Draft, refusals: Sequence[Refusal]) -> list[Fix]:
+    """One of each kind at most, from the closest nodes that give one. Single edits are preferred to several."""
+    fixes: dict[str, Fix] = {}
+    unfinished: list[tuple[Draft, Refusal]] = []
+    for refusal in _worth_trying(refusals):
+        for proposal in _proposals(draft, refusal):
+            if proposal.kind not in fixes:
+                edited = draft.then(proposal)
+                if fix := _confirmed_near(edited, refusal):
+                    fixes[proposal.kind] = fix
+                else:
+                    unfinished.append((edited, refusal))
+    if fixes:
+        return list(fixes.values())
+    return list(islice(filter(None, (_finished(*each) for each in unfinished[:_GROUPS_TRIED])), 1))
+
+
+def confirmed(draft: Draft) -> str | None:
+    """The node that the draft goes to."""
+    attempt = draft.attempt()
+    return attempt.choice if attempt.grants is not None else None
+
+
+def _worth_trying(refusals: Sequence[Refusal]) -> Iterator[Refusal]:
+    """The closest, then those that have the hardware, then tainted nodes."""
+    first, *rest = refusals
+    yield first
+    equipped = (each for each in rest if each.cause.closeness >= Closeness.TOO_SMALL)
+    kinds = {type(first.cause): first} | {type(each.cause): each for each in reversed(list(equipped))}
+    others = (each for kind, each in kinds.items() if kind not in (type(first.cause), NothingMatches))
+    yield from sorted(others, key=lambda each: -each.cause.closeness)[: _GROUPS_TRIED - 1]
+    yield from islice((each for each in rest if isinstance(each.cause, NodeTainted)), _GROUPS_TRIED)
+
+
+def _proposals(draft: Draft, refusal: Refusal) -> Iterator[Proposal]:
+    cause: Cause = refusal.explain()
+    if cause.outcome == "undecided":  # Each variant could take the whole budget again.
+        return iter(())
+    return chain(claim_proposals(draft, cause, refusal.node), pod_proposals(draft, cause, refusal.node))
+
+
+def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
+    """All nodes are asked only if the group's first takes it, unless the group is of nodes that were never asked."""
+    was_asked = (
+        refusal.node and refusal.cause.closeness > Closeness.EXCLUDED and refusal.cause.outcome == "unschedulable"
+    )
+    if was_asked and not draft.fits_on(refusal.node):
+        return None
+    if (node := confirmed(draft)) is None:
+        return None
+    words = listed([step.words for step in draft.steps])
+    return Fix(message=f"{words[0].upper()}{words[1:]}.", kind=draft.steps[0].kind, node=node, edit=draft.edit)
+
+
+def _finished(draft: Draft, origin: Refusal) -> Fix | None:
+    """Goes on editing for as long as each edit uncovers another cause."""
+    is_local = origin.node and origin.cause.outcome == "unschedulable"
+    while len(draft.steps) < _MOST_STEPS:
+        refusals = draft.attempt(origin.nodes if is_local else None).refusals()
+        drafts = [draft.then(proposal) for refusal in refusals[:1] for proposal in _proposals(draft, refusal)]
+        if not drafts:
+            return None
+        if fix := next(filter(None, (_confirmed_near(each, refusals[0]) for each in drafts)), None):
+            return fix
+        draft = drafts[0]
+    return None

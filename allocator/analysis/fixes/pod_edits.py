@@ -1,0 +1,122 @@
+"""Edits to a pod's own spec that might remove a cause."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from allocator.analysis.fixes.amounts import in_steps
+from allocator.analysis.fixes.claim_edits import toleration_of
+from allocator.analysis.fixes.drafts import Draft, Proposal
+from allocator.cpu.causes import Rejection
+from allocator.dra import extended
+from allocator.dra.causes import DeviceCause, listed
+from allocator.model.causes import Cause
+from allocator.model.fixes import PodEdit
+from allocator.model.pods import Container, Resources
+from allocator.model.quantity import UNIT, Quantity
+from allocator.model.selectors import untolerated
+from allocator.scheduling.causes import Insufficient, NodeTainted, SelectorMismatch
+from allocator.sharing import CardResource
+from allocator.sharing.causes import CardsRefused
+from allocator.sharing.reordering import fitting_order
+
+_HOSTNAME = "kubernetes.io/hostname"
+_MOST_CPU_COUNTS = 64  # Tried one by one, since kubelet may admit a count and refuse a smaller one.
+_MOST_CONTAINERS = 3
+
+
+def pod_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
+    if isinstance(cause, NodeTainted):
+        yield _tolerating(draft, node)
+    elif isinstance(cause, SelectorMismatch):
+        selector = {label: value for label, value in draft.pod.spec.node_selector.items() if label != cause.label}
+        words = f"drop {cause.label}={cause.value} from the node selector"
+        yield Proposal("node", words, PodEdit(node_selector=selector))
+    elif isinstance(cause, Insufficient):
+        yield from _less_of(draft, cause.request, node, cause.wanted - cause.available)
+    elif isinstance(cause, DeviceCause) and cause.claim == extended.CLAIM_NAME:
+        for resource in _extended_resources(draft):
+            yield from _less_of(draft, resource, node)
+    elif isinstance(cause, CardsRefused):
+        yield from _reordered(draft)
+        for resource in _extended_resources(draft):
+            yield from _less_of(draft, resource, node)
+    elif isinstance(cause, Rejection):
+        yield from _steered(draft)
+        yield from _fewer_pinned_cpus(draft, cause.request, node)
+
+
+def _tolerating(draft: Draft, node: str) -> Proposal:
+    present = draft.scheduler.cluster.nodes[node].spec.taints
+    taints = [taint for taint in untolerated(present, draft.pod.spec.tolerations) if taint.blocks]
+    words = f"tolerate the node taint {listed([str(taint) for taint in taints])}"
+    return Proposal("toleration", words, PodEdit(tolerations=tuple(map(toleration_of, taints))))
+
+
+def _containers(draft: Draft) -> tuple[Container, ...]:
+    spec = draft.pod.spec
+    return *spec.containers, *spec.init_containers
+
+
+def _extended_resources(draft: Draft) -> list[str]:
+    names = (name for each in _containers(draft) for name in each.resources.effective_requests)
+    return [name for name in dict.fromkeys(names) if "/" in name]
+
+
+def _largest_first(draft: Draft, resource: str) -> list[Container]:
+    asking = [each for each in _containers(draft) if resource in each.resources.effective_requests]
+    return sorted(asking, key=lambda each: -each.resources.effective_requests[resource].nanos)[:_MOST_CONTAINERS]
+
+
+def _lowered(container: Container, resource: str, amount: Quantity) -> Proposal:
+    """A limit that equals the request goes down with it, so that the pod keeps its QoS class."""
+    old = container.resources.effective_requests[resource]
+    requests, limits = (
+        amounts | {resource: amount} if amounts.get(resource) == old else amounts
+        for amounts in (container.resources.requests, container.resources.limits)
+    )
+    words = f"request {amount} {resource} instead of {old} for container {container.name}"
+    return Proposal("request", words, PodEdit(resources={container.name: Resources(requests, limits)}))
+
+
+def _less_of(draft: Draft, resource: str, node: str, shortfall: int = 0) -> Iterator[Proposal]:
+    """`shortfall` is in thousandths for CPU, and otherwise in whole units."""
+    for container in _largest_first(draft, resource):
+        old = container.resources.effective_requests[resource]
+        steps = in_steps(old, is_divisible=resource == "cpu")
+        left = old.nanos - shortfall * (UNIT // 1000 if resource == "cpu" else UNIT)
+        most = min(steps.below, left // steps.size.nanos)
+
+        def propose(container: Container, size: Quantity, count: int) -> Proposal:
+            return _lowered(container, resource, Quantity(count * size.nanos, size.binary))
+
+        lowered = partial(propose, container, steps.size)
+        if found := draft.largest(most, lowered, node):
+            yield found
+        elif shortfall and most > 0:  # Something else is short too.
+            yield lowered(most)
+
+
+def _fewer_pinned_cpus(draft: Draft, name: str, node: str) -> Iterator[Proposal]:
+    for container in _largest_first(draft, "cpu"):
+        if name in ("", container.name):
+            counts = range(container.resources.effective_requests["cpu"].value - 1, 0, -1)
+            proposals = (_lowered(container, "cpu", Quantity(count * UNIT)) for count in counts[:_MOST_CPU_COUNTS])
+            yield from islice((each for each in proposals if draft.then(each).fits_on(node)), 2)
+
+
+def _steered(draft: Draft) -> Iterator[Proposal]:
+    nodes = draft.scheduler.nodes
+    for node in islice(nodes.names_in(draft.attempt().admitting), 1):
+        if hostname := nodes.objects[node].labels.get(_HOSTNAME):
+            selector = draft.pod.spec.node_selector | {_HOSTNAME: hostname}
+            words = f"steer it with the node selector {_HOSTNAME}={hostname}"
+            yield Proposal("node", words, PodEdit(node_selector=selector))
+
+
+def _reordered(draft: Draft) -> Iterator[Proposal]:
+    for verdicts in draft.attempt(0).needs:
+        cards = verdicts.ledger.resource
+        if isinstance(cards, CardResource) and (better := fitting_order(cards, draft.pod)):
+            order = tuple(container.name for container in better.spec.containers)
+            yield Proposal("order", f"list the containers as {', '.join(order)}", PodEdit(container_order=order))

@@ -1,0 +1,90 @@
+"""A what-if: all the ways in which a run's cluster differs from the one given."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta, structs
+
+from allocator.dra.causes import listed
+from allocator.model.base import Value
+from allocator.model.causes import counted
+from allocator.model.fixes import Fix, PodEdit
+
+MOST_ADDED_NODES = 5_000
+
+
+class AddedNodes(Value, frozen=True, forbid_unknown_fields=True):
+    """Empty copies of a node, with its slices and its topology."""
+
+    like: str
+    count: Annotated[int, Meta(ge=1, le=MOST_ADDED_NODES)] = 1
+
+
+class KubeletChange(Value, frozen=True, forbid_unknown_fields=True):
+    settings: dict[str, Any]  # Fields of a KubeletConfiguration. Each replaces the node's own.
+    nodes: tuple[str, ...] = ()  # If empty, every node whose CPUs are known.
+
+
+class Edit(Value, frozen=True, forbid_unknown_fields=True):
+    pod: str
+    edit: PodEdit
+    note: str = ""
+
+
+class Release(Value, frozen=True, forbid_unknown_fields=True):
+    """Pods that go when `pod` is tried, so that the pods before it are placed as they were."""
+
+    pod: str
+    release: tuple[str, ...]
+
+
+class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
+    """The fields are applied in this order."""
+
+    manifests: str = ""  # YAML or JSON. Screening turns it into `objects`.
+    objects: tuple[dict[str, Any], ...] = ()  # Added, or put in the place of their namesakes.
+    add_nodes: tuple[AddedNodes, ...] = ()
+    remove_pods: tuple[str, ...] = ()
+    drain_nodes: tuple[str, ...] = ()
+    kubelet: tuple[KubeletChange, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    releases: tuple[Release, ...] = ()
+
+    @classmethod
+    def of_fix(cls, pod: str, fix: Fix) -> "WhatIf":
+        if fix.edit:
+            return cls(edits=(Edit(pod, fix.edit, fix.message),))
+        return cls(releases=(Release(pod, fix.release),))
+
+    def __bool__(self) -> bool:
+        return any(structs.astuple(self))
+
+    def __add__(self, later: "WhatIf") -> "WhatIf":
+        """For two that are screened."""
+        return WhatIf(*(own + more for own, more in zip(structs.astuple(self), structs.astuple(later), strict=True)))
+
+    @property
+    def named_nodes(self) -> list[str]:
+        configured = (node for change in self.kubelet for node in change.nodes)
+        return [*(added.like for added in self.add_nodes), *self.drain_nodes, *configured]
+
+    def sentences(self) -> Iterator[str]:
+        if self.objects:
+            names = [f"{item['kind']} {item['metadata']['name']}" for item in self.objects]
+            yield f"Add or replace {listed(names)}."
+        yield from (f"Add {counted(added.count, 'node')} like {added.like}." for added in self.add_nodes)
+        if self.remove_pods:
+            yield f"Remove {listed(self.remove_pods)}."
+        if self.drain_nodes:
+            yield f"Drain {listed(self.drain_nodes)}."
+        for change in self.kubelet:
+            settings = [f"{name} to {_spelled(value)}" for name, value in change.settings.items()]
+            yield f"Set kubelet's {listed(settings)} on {listed(change.nodes) or 'every node'}."
+        yield from (f"Edit {each.pod}{': ' + each.note if each.note else '.'}" for each in self.edits)
+        yield from (f"Release {listed(each.release)} when {each.pod} is tried." for each in self.releases)
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{name}={entry}" for name, entry in value.items()) or "nothing"
+    return str(value)

@@ -1,0 +1,44 @@
+"""A change that would place a pod, with all that it takes to apply it."""
+
+from typing import Literal
+
+from allocator.model.base import Value
+from allocator.model.claims import ClaimSpec
+from allocator.model.pods import Resources
+from allocator.model.selectors import Toleration
+
+FixKind = Literal[
+    "release", "count", "capacity", "constraint", "toleration", "selector", "class", "request", "node", "order"
+]
+
+
+class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
+    """Changes to one pod and its claims. Whatever is left out stays as it is."""
+
+    claims: dict[str, ClaimSpec] = {}  # By the name in the pod's `spec.resourceClaims`.
+    resources: dict[str, Resources] = {}  # By container.
+    tolerations: tuple[Toleration, ...] = ()  # Added to the pod's own.
+    node_selector: dict[str, str] | None = None
+    container_order: tuple[str, ...] = ()
+
+    def then(self, later: "PodEdit") -> "PodEdit":
+        return PodEdit(
+            self.claims | later.claims,
+            self.resources | later.resources,
+            self.tolerations + later.tolerations,
+            self.node_selector if later.node_selector is None else later.node_selector,
+            later.container_order or self.container_order,
+        )
+
+
+class Fix(Value, frozen=True, kw_only=True):
+    """Confirmed against the cluster as it was when the pod was tried. It either releases pods or edits this one."""
+
+    message: str
+    kind: FixKind
+    node: str = ""  # Where the pod would then go.
+    edit: PodEdit | None = None
+    release: tuple[str, ...] = ()
+    fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
+    moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
+    ahead: tuple[str, ...] = ()  # Pods earlier in the queue that would profit from the change first.

@@ -1,10 +1,11 @@
 """The small parts that pages are made of. Their look is in static/css/app.css."""
 
 from django import template
+from django.http import QueryDict
 from django.template import Context
 from django.templatetags.static import static
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from dra_web.charts.wording import decimal
@@ -18,6 +19,7 @@ _STATES_BY_TONE = {
     "warn": ("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
     "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready"),
 }
+_LINKED_FILTERS = ("name", "namespace", "node", "selector", "driver", "pool", "code")
 _TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states}
 
 
@@ -41,8 +43,8 @@ def bar(used: float, total: float) -> SafeString:
 @register.simple_tag
 def usage(used: float, total: float, unit: str = "") -> SafeString:
     """For a table cell: "used / total" over a thin bar."""
-    markup = '<span class="usage"><span>{} <span class="muted">/ {} {}</span></span>{}</span>'
-    return format_html(markup, decimal(used), decimal(total), unit, bar(used, total))
+    markup = '<span class="usage"><span title="{}">{} <span class="muted">/ {} {}</span></span>{}</span>'
+    return format_html(markup, unit, decimal(used), decimal(total), unit, bar(used, total))
 
 
 @register.inclusion_tag("components/tile.html")
@@ -51,6 +53,8 @@ def tile(
 ) -> dict[str, object]:
     """Leads with what is free, which taints and counters can make less than what is unused."""
     still_free = max(0, total - used) if free is None else free
+    if total >= 1000:  # Parts of a card no longer matter.
+        used, still_free = round(used), int(still_free)
     return {"label": label, "used": used, "total": total, "unit": unit, "free": still_free, "href": href, "note": note}
 
 
@@ -62,7 +66,8 @@ def icon(name: str) -> SafeString:
 @register.simple_tag
 def command(text: str) -> SafeString:
     button = '<button class="button quiet small" type="button" data-copy>Copy</button>'
-    return format_html('<div class="command"><pre>{}</pre>' + button + "</div>", text)
+    breakable = SafeString(escape(text).replace(",", ",<wbr>"))
+    return format_html('<div class="command"><pre>{}</pre>' + button + "</div>", breakable)
 
 
 @register.simple_tag(takes_context=True)
@@ -71,12 +76,28 @@ def cluster_tab(context: Context, url_name: str, label: str) -> SafeString:
     return format_html('<a href="{}"{}>{}</a>', reverse(url_name, args=[context["cluster"].name]), current, label)
 
 
+def _query_without(context: Context, *names: str) -> QueryDict:
+    query: QueryDict = context["request"].GET.copy()
+    for name in names:
+        query.pop(name, None)
+    return query
+
+
+@register.simple_tag(takes_context=True)
+def linked_filters(context: Context) -> SafeString:
+    """The filters that a link set and no control shows, each with a way to take it off."""
+    given = context["request"].GET
+    markup = '<a class="button small filter" href="?{}" title="Take this filter off"><span>{}: {}</span>{}</a>'
+    names = [name for name in _LINKED_FILTERS if given.get(name)]
+    parts = ((_query_without(context, name, "page").urlencode(), name, given[name], icon("close")) for name in names)
+    return format_html_join("", markup, parts)
+
+
 @register.simple_tag(takes_context=True)
 def sort_header(context: Context, label: str, field: str, first: str = "") -> SafeString:
     """A column's heading that sorts by it. With `first="-"`, the first click puts the largest on top."""
-    query = context["request"].GET.copy()
-    query.pop("page", None)
-    order = {field: "ascending", f"-{field}": "descending"}.get(query.get("ordering"), "none")
+    query = _query_without(context, "page")
+    order = {field: "ascending", f"-{field}": "descending"}.get(query.get("ordering", ""), "none")
     query["ordering"] = {"ascending": "-", "descending": "", "none": first}[order] + field
     return format_html(
         '<th scope="col" aria-sort="{}"><a href="?{}#results">{}</a></th>', order, query.urlencode(), label

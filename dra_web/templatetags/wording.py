@@ -44,10 +44,23 @@ def unit(usage: TypeUsage) -> str:
 
 
 @register.filter
+def by_kind(types: Iterable[TypeUsage]) -> list[tuple[float, int, str]]:
+    """Used, total and unit, with all GPUs added up, all NICs, and so on."""
+    groups = defaultdict(list)
+    for usage in types:
+        groups[_UNITS.get(usage.kind, "other device")].append(usage)
+    return [(sum(u.used for u in group), sum(u.total for u in group), f"{noun}s") for noun, group in groups.items()]
+
+
+@register.filter
 def out_of_reach(usage: TypeUsage) -> str:
     """Why used and free do not add up to the total."""
     parts = {"stranded": usage.stranded, "unavailable": usage.unavailable}
-    return ", ".join(f"{decimal(amount)} {word}" for word, amount in parts.items() if amount >= 0.05)
+    return ", ".join(
+        f"{decimal(amount if amount < 10 else round(amount))} {word}"
+        for word, amount in parts.items()
+        if amount >= 0.05
+    )
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """A cluster's front page. The heatmap has an address of its own, so that the rest never waits for it."""
 
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -8,27 +9,36 @@ from dra_web.inventory.pages.fleet import draw_fleet
 from dra_web.inventory.pages.lists import node_list
 from dra_web.pages import find_cluster, render_tab
 from dra_web.runs.jobs import ensure_baseline
-from dra_web.runs.models import Status
+from dra_web.runs.models import Run, Status, Verdict
 from dra_web.runs.pages.forms import SimulationForm
 
-_STUCK_PODS_SHOWN = 12
+_STUCK_PODS_SHOWN = 15
 _NODES_SHOWN = 15
 
 
 def overview(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
     baseline = ensure_baseline(row)
-    is_explained = baseline and baseline.status == Status.FINISHED
     return render_tab(
         request,
         "inventory/overview.html",
         row,
         "cluster",
         baseline=baseline,
-        stuck=baseline.verdicts.exclude(outcome="placed")[:_STUCK_PODS_SHOWN] if baseline and is_explained else (),
+        stuck=_stuck_pods(baseline) if baseline and baseline.status == Status.FINISHED else (),
         options=SimulationForm(),
         **node_list(request, row, _NODES_SHOWN),
     )
+
+
+def _stuck_pods(run: Run) -> list[tuple[Verdict, int]]:
+    """If there are many, one for each cause, with the number of others, so that no cause crowds out another."""
+    stuck = run.verdicts.exclude(outcome="placed")
+    if sum(run.outcomes.values()) - run.outcomes.get("placed", 0) <= _STUCK_PODS_SHOWN:
+        return [(verdict, 0) for verdict in stuck]
+    causes = stuck.order_by().values("code").annotate(first=Min("position"), pods=Count("id"))
+    others = {cause["first"]: cause["pods"] - 1 for cause in causes}
+    return [(verdict, others[verdict.position]) for verdict in stuck.filter(position__in=others)]
 
 
 def fleet(request: HttpRequest, cluster: str) -> HttpResponse:

@@ -49,7 +49,7 @@ def test_text_from_files_and_addresses_stays_text(operator, cluster, work):
     ]
     import_files(cluster, [(MARKUP, manifest(*objects)), (MARKUP, lscpu())], node=MARKUP)
     for address in addresses(cluster, work):
-        for query in ({}, dict.fromkeys(["q", "node", "group", "measure", "map", "ordering"], MARKUP)):
+        for query in ({}, dict.fromkeys(["q", "node", "name", "code", "group", "measure", "map", "ordering"], MARKUP)):
             response = operator.get(address, query)
             assert (response.status_code, "<img src=x" in response.text) == (200, False), address
 

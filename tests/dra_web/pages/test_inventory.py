@@ -18,6 +18,17 @@ def test_the_overview_explains_pending_pods_without_being_asked(viewer, lab, wor
     assert "Fits on b." in rows(viewer.get("/clusters/lab/pods/"))["default/fits"]
 
 
+def test_many_pods_with_one_cause_do_not_hide_another(viewer, lab, work):
+    put(lab, *(b.pod(f"big-{number}", templates=["three"]) for number in range(20)))
+    put(lab, b.pod("last", nodeSelector={"rack": "9"}))
+    viewer.get("/clusters/lab/")
+    work()
+    assert list(rows(viewer.get("/clusters/lab/")))[:2] == [
+        "default/too-big and 20 more with this cause",
+        "default/last",
+    ]
+
+
 def test_a_prediction_is_not_shown_for_a_later_revision(viewer, lab, work):
     viewer.get("/clusters/lab/")
     work()

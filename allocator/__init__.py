@@ -9,6 +9,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from allocator.analysis.capacity import CapacityOptions as CapacityOptions
+    from allocator.analysis.capacity import capacity as capacity
     from allocator.analysis.fixes import simulate as simulate
     from allocator.analysis.what_if import WhatIf as WhatIf
     from allocator.analysis.what_if import apply_fix as apply_fix
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from allocator.scheduling import Scheduler as Scheduler
 
 _HOMES = {
+    "CapacityOptions": "analysis.capacity",
     "Cluster": "model.cluster",
     "FeatureGates": "model.gates",
     "InputError": "model.errors",
@@ -34,6 +37,7 @@ _HOMES = {
     "WhatIf": "analysis.what_if",
     "apply_fix": "analysis.what_if",
     "apply_what_if": "analysis.what_if",
+    "capacity": "analysis.capacity",
     "load": "readers",
     "simulate": "analysis.fixes",
     "to_json": "model.base",

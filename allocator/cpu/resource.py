@@ -1,6 +1,6 @@
 """kubelet's pinning and admission as a resource of the whole cluster."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -45,6 +45,9 @@ class CpuResource:
         cause = self.fit(need, node)
         assert isinstance(cause, Cause), "only a refusal can be explained"
         return cause
+
+    def likeness(self, need: Demand, node: str) -> Hashable:
+        return (cpus.kubelet, cpus.state) if (cpus := self.node(node)) else None
 
     def holders(self, need: Demand, node: str) -> Collection[str]:
         cpus, wanted = self.node(node), need.peak

@@ -10,7 +10,9 @@ from allocator.model.base import to_json, to_plain
 from allocator.model.errors import InputError
 from allocator.model.kubelet import KubeletSettings
 from allocator.model.meta import KubernetesObject
-from allocator.readers import Reading, read, read_objects
+from allocator.readers import MAX_BYTES, Reading, read, read_objects
+from allocator.readers.content import unpack
+from allocator.readers.documents import convert, documents, parse
 from allocator.readers.kubernetes.checks import check_amounts, check_claim_spec
 from allocator.readers.nodes import kubelet_config
 
@@ -29,6 +31,15 @@ def screened(what_if: WhatIf) -> WhatIf:
     if what_if.manifests.strip():
         objects += manifest_objects(read(what_if.manifests.encode(), "manifests"), "manifests")
     return structs.replace(what_if, manifests="", objects=objects, kubelet=tuple(map(_screened, what_if.kubelet)))
+
+
+def read_what_if(data: bytes, file: str) -> WhatIf:
+    try:
+        parts = (convert(parse(document.json), WhatIf) for document in documents(unpack(data, MAX_BYTES)))
+        return sum(map(screened, parts), WhatIf())
+    except InputError as error:
+        error.file = file
+        raise
 
 
 def as_manifest(item: KubernetesObject) -> dict[str, Any]:

@@ -4,12 +4,11 @@ from dra_web.charts.chart import Chart
 from dra_web.charts.fleet import FleetNode, fleet_heatmap, fleet_measures
 from dra_web.charts.machine_map import node_map
 from dra_web.charts.steps import Step, assignment_steps, placement_steps
-from dra_web.charts.strip import Mark, colour_choices, slice_strip
+from dra_web.charts.strip import colour_choices, slice_strip
 
 __all__ = [
     "Chart",
     "FleetNode",
-    "Mark",
     "Step",
     "assignment_steps",
     "colour_choices",

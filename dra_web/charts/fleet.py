@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from allocator.analysis.device_types.naming import folded
 from allocator.analysis.occupancy import Amount, NodeSummary, TypeUsage
+from allocator.model.names import natural_order
 from dra_web.charts import paints
 from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, Paint
 from dra_web.charts.scene import Cell, Rect, Scene, text_width
-from dra_web.charts.wording import byte_size, decimal, natural_order
+from dra_web.charts.wording import byte_size, decimal
 
 _MOST_NAMED = 60  # Nodes whose cells are large enough for a name.
 _MOST_GROUPS = 500

@@ -66,6 +66,7 @@ class Scene:
     cells: list[Cell] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     marks: list[tuple[Rect, str]] = field(default_factory=list)  # With a marker symbol.
+    struck: list[Rect] = field(default_factory=list)  # Cells to draw a line through, in reading order.
 
     def write(self, text: str, font: Font, line: Rect, side: str = "right", steps: Span = ALWAYS) -> float:
         """Write as much as fits on a line, and return the width taken."""
@@ -88,7 +89,13 @@ class Scene:
             cells = _cell_traces(self.cells)
         axis = {"visible": False, "fixedrange": True}
         return {
-            "data": [*_box_trace(self.boxes), *cells, *_mark_trace(marks), *_label_traces(self.labels)],
+            "data": [
+                *_box_trace(self.boxes),
+                *cells,
+                *_strike_trace(self.struck),
+                *_mark_trace(marks),
+                *_label_traces(self.labels),
+            ],
             "layout": {
                 "width": round(max(self.width, 8)) + 2,
                 "height": round(max(self.height, 8)) + 2,
@@ -183,6 +190,22 @@ def _heatmap(cells: list[Cell], gap: int) -> Plotly:
         "hoverinfo": "none",
         "hoverongaps": False,
     }
+
+
+def _strike_trace(cells: list[Rect]) -> list[Plotly]:
+    """One path for all, since thousands of markers are slow to draw. Neighbours share a stroke."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    previous = None
+    for cell in cells:
+        if previous and previous.y == cell.y and cell.x - previous.x < 2 * cell.width:
+            x[-2] = cell.x + cell.width - 2
+        else:
+            x += [cell.x + 2, cell.x + cell.width - 2, None]
+            y += [cell.y + cell.height / 2] * 2 + [None]
+        previous = cell
+    line = {"color": _colour("muted"), "width": 1}
+    return [{"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}] if cells else []
 
 
 def _mark_trace(marks: list[tuple[Rect, str]]) -> list[Plotly]:

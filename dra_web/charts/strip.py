@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from allocator.analysis.occupancy import NodeView
+from allocator.analysis.ordering.trace import Mark
 from allocator.dra.inventory import DeviceView, PoolView, SliceView
 from allocator.model.causes import counted
+from allocator.model.names import natural_order
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
 from dra_web.charts import paints
 from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, HolderPaints, Paint
 from dra_web.charts.scene import Cell, Rect, Scene, text_width
-from dra_web.charts.wording import device_holders, device_state, natural_order
+from dra_web.charts.wording import device_holders, device_state
 
 _GAP = 3
 _LINE = 19
@@ -20,13 +22,6 @@ _BAR = 48
 _MOST_NAMED = 600  # Devices on a node, and lines in a slice, up to which cells are wide enough for names.
 _MOST_NAMED_LINES = 5
 _MISSING = paints.FREE._replace(legend="Not set")
-
-
-class Mark(NamedTuple):
-    """What a search did with a device."""
-
-    taken: bool
-    why: str = ""
 
 
 class _Entry(NamedTuple):
@@ -58,7 +53,7 @@ def slice_strip(view: NodeView, colour_by: str = "", marks: Mapping[tuple[str, s
 
     entries = [[[entry(pool, s, device) for device in s.devices] for s in pool.slices] for pool in view.pools]
     drawn, states = figures(lambda width: _draw(view.pools, entries, width), table)
-    note = "● taken  ○ passed over" if marks else ""
+    note = "● taken · ○ or struck through: passed over" if marks else ""
     return Chart("slices", f"Slice order of {view.node.name}", drawn, table, legend or states, mark_legend=note)
 
 
@@ -100,7 +95,9 @@ def _cells(scene: Scene, devices: list[_Entry], first: Rect, *, named: bool) -> 
         line, column = divmod(index, columns)
         rect = Rect(column * first.width, first.y + line * first.height, first.width - _GAP, first.height - _GAP)
         scene.cells.append(Cell(rect, paint, row))
-        if mark:
+        if mark and not (mark.taken or named):
+            scene.struck.append(rect)
+        elif mark:
             scene.marks.append((rect._replace(width=rect.height), "circle" if mark.taken else "circle-open"))
         if named:
             inset = 16 if mark else 0

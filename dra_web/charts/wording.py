@@ -1,6 +1,5 @@
 """Amounts and states as figures and the node page say them."""
 
-import re
 from collections.abc import Sequence
 
 from allocator.analysis.occupancy import holder_names
@@ -40,8 +39,3 @@ def device_state(view: DeviceView) -> str:
 
 def device_holders(view: DeviceView) -> list[str]:
     return [name for holding in view.holdings if not holding.admin_access for name in holder_names(holding)]
-
-
-def natural_order(name: str) -> list[tuple[str, int]]:
-    """A sort key under which rack-2 comes before rack-10."""
-    return [(text, int(digits or -1)) for text, digits in re.findall("([^0-9]*)([0-9]{0,18})", name)]

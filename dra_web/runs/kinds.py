@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from allocator import cpu, scheduling
+from allocator.analysis import lint
+from allocator.analysis.ordering import comparison
 from allocator.cpu.views import AssignmentRequest, AssignmentResult
 from allocator.model.base import Value, from_plain
 from allocator.model.cluster import Cluster
@@ -20,6 +22,8 @@ KindResult = TypeVar("KindResult", bound=msgspec.Struct)
 
 SIMULATE = "simulate"
 ASSIGN = "assign"
+COMPARE = "compare"
+LINT = "lint"
 IMPORT = "import"  # A large upload's job. It changes the inventory, so it is not among KINDS.
 
 
@@ -49,6 +53,8 @@ class Kind(Generic[KindOptions, KindResult]):
 
 KINDS: dict[str, Kind[Any, Any]] = {
     SIMULATE: Kind("Simulation", Options, scheduling.simulate, Report),
+    LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport),
+    COMPARE: Kind("Order comparison", comparison.CompareOptions, comparison.compare, comparison.Comparison),
     ASSIGN: Kind(
         "CPU assignment",
         AssignmentRequest,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import yaml
 
@@ -10,10 +10,10 @@ import yaml
 _WORD = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_./-]*", re.IGNORECASE | re.ASCII)
 
 
-def to_yaml(plain: object) -> str:
+def to_yaml(plain: object, comments: Iterable[str] = ()) -> str:
     events = (yaml.StreamStartEvent(), yaml.DocumentStartEvent(), *_events(plain), yaml.DocumentEndEvent())
     text: str = yaml.emit((*events, yaml.StreamEndEvent()), Dumper=yaml.CSafeDumper, width=2**30)
-    return text
+    return "".join(f"# {json.dumps(comment)[1:-1]}\n" for comment in comments) + text
 
 
 def _events(value: object) -> Iterator[yaml.Event]:

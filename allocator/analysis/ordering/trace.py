@@ -23,13 +23,15 @@ _REASONS = {"taints": "tainted", "free": "allocated", "counters": "out of counte
 _PAST_THE_SIEVES = 1000
 
 
-class DeviceMark(NamedTuple):
+class Mark(NamedTuple):
+    """What the search did with a device."""
+
     taken: bool
-    why: str
+    why: str = ""
 
 
 class Trace(NamedTuple):
-    marks: dict[tuple[str, str, str], DeviceMark]  # By driver, pool and device.
+    marks: dict[tuple[str, str, str], Mark]  # By driver, pool and device.
     failure: str = ""  # Why the claim does not fit.
 
     @property
@@ -62,12 +64,12 @@ def trace_claim(cluster: Cluster, node: str, spec: ClaimSpec, ordering: Ordering
     return Trace(_marks(question, ordering.refine(question, question.answer).picks, ordering))
 
 
-def _marks(question: Question, picks: Sequence[Pick], ordering: Ordering) -> dict[tuple[str, str, str], DeviceMark]:
+def _marks(question: Question, picks: Sequence[Pick], ordering: Ordering) -> dict[tuple[str, str, str], Mark]:
     """A device that several requests pass over gets the reason of the one that it came closest to serving."""
-    marks = {pick.position: DeviceMark(True, f"for {question.offer_for(pick)[1].wish.name}") for pick in picks}
+    marks = {pick.position: Mark(True, f"for {question.offer_for(pick)[1].wish.name}") for pick in picks}
     marked = bitset.from_members(marks)
     for _, why, devices in sorted(_misses(question, picks, ordering), key=lambda miss: -miss.depth):
-        marks |= dict.fromkeys(bitset.members(devices & ~marked), DeviceMark(False, why))
+        marks |= dict.fromkeys(bitset.members(devices & ~marked), Mark(False, why))
         marked |= devices
     located = ((question.layout.locate(position), mark) for position, mark in marks.items())
     return {(*segment.pool.key, device.name): mark for (segment, device), mark in located}
@@ -99,9 +101,9 @@ def _sieved(question: Question, slot: int, choice: int) -> Iterator[_Miss]:
     published, *tests = sieves(layout, offer)
     pools = {pool for start, listing, _, pool in layout.segments if tests[0].left >> start & listing.everything}
     left = published.left & sum(each.listing.everything << each.start for each in layout.segments if each.pool in pools)
-    yield _Miss(len(tests), "a selector fails on it", left & offer.selection.failing)
+    yield _Miss(len(tests), "a selector raises an error on it", left & offer.selection.failing)
     for depth, (test, label, passing) in enumerate(tests):
-        why = {"class": f"not of class {offer.wish.device_class.name}", "selector": f"not {label}"} | _REASONS
+        why = {"class": f"not of class {offer.wish.device_class.name}", "selector": f"fails {label}"} | _REASONS
         yield _Miss(depth, why.get(test, f"not {label.lower()}"), left & ~passing)
         left &= passing
 

@@ -7,12 +7,12 @@ from allocator.analysis.device_types import Hardware
 from allocator.analysis.device_types.naming import own_attribute
 from allocator.analysis.occupancy import Attached, NodeView
 from allocator.model.causes import counted
+from allocator.model.names import natural_order
 from dra_web.charts.boxes import Box, Flow, Item, Plan, Tiles
 from dra_web.charts.machine_map import meters
 from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, draw_patches
 from dra_web.charts.paints import CARD, FREE, GROUP, NOTE, PLAIN, TITLE, UNTRACKED
 from dra_web.charts.scene import Rect, Scene, shortened, text_width
-from dra_web.charts.wording import natural_order
 
 _MOST_TILES = 16  # Of one type in one place. More become small cells, and more again a single bar.
 _MOST_CELLS = 256

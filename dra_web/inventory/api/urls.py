@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from dra_web.inventory.api import views
+from dra_web.inventory.api.export import NodeExport
 from dra_web.inventory.models import Claim, DeviceClass, Pod, Slice
 
 of_cluster = [
@@ -10,6 +11,7 @@ of_cluster = [
     path("revisions/", views.RevisionList.as_view(), name="api-revisions"),
     path("nodes/", views.NodeList.as_view(), name="api-nodes"),
     path("nodes/<str:node>/", views.NodeDetail.as_view(), name="api-node"),
+    path("nodes/<path:node>/export/", NodeExport.as_view(), name="api-node-export"),
     path("topologies/", views.TopologyList.as_view(), name="api-topologies"),
     path("topologies/<int:id>/", views.TopologyDetail.as_view(), name="api-topology"),
     path("slices/", views.ObjectList.as_view(model=Slice), name="api-slices"),

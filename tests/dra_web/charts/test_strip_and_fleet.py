@@ -2,7 +2,8 @@ import plotly.graph_objects as go
 import pytest
 
 from allocator.analysis.occupancy import Amount, NodeSummary, TypeUsage, view_node
-from dra_web.charts import FleetNode, Mark, colour_choices, fleet_heatmap, fleet_measures, slice_strip
+from allocator.analysis.ordering.trace import Mark
+from dra_web.charts import FleetNode, colour_choices, fleet_heatmap, fleet_measures, slice_strip
 from tests.builders import GPU, device, resource_slice, running
 from tests.dra_web.charts.pictures import Picture
 from tests.hardware import TAINT, cluster_of, many_slices

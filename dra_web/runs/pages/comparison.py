@@ -1,0 +1,82 @@
+"""Starting a comparison of orderings, and what its page shows."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from allocator.analysis.ordering.comparison import SHUFFLES, CompareOptions, Comparison
+from allocator.dra.ordering import ORDERINGS, parse_ordering
+from allocator.model.base import from_plain
+from allocator.model.errors import InputError
+from dra_web.charts.comparison import comparison_chart
+from dra_web.pages import find_cluster, render_tab
+from dra_web.runs.jobs import start_run
+from dra_web.runs.kinds import COMPARE
+from dra_web.runs.models import Run
+from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.results import load_result
+
+_RUNS_LISTED = 8
+_PODS_LISTED = 50
+
+
+class CompareForm(forms.Form):
+    attribute = forms.CharField(
+        label="Also sort by attributes",
+        required=False,
+        widget=forms.TextInput({"placeholder": ORDERINGS["attribute"].argument_hint}),
+        help_text="Attributes or capacities; a - before one for falling.",
+    )
+    rank = forms.CharField(
+        label="Ranks",
+        required=False,
+        widget=forms.TextInput({"placeholder": ORDERINGS["rank"].argument_hint}),
+        help_text="Higher goes first. These override the slices' annotations.",
+    )
+    scoring = SimulationForm.base_fields["scoring"]
+
+    def clean_attribute(self) -> str:
+        return self.cleaned_data["attribute"] and self._ordering("attribute")
+
+    def clean_rank(self) -> str:
+        return self._ordering("rank")
+
+    def _ordering(self, name: str) -> str:
+        try:
+            return parse_ordering(f"{name}:{self.cleaned_data[name]}").text
+        except InputError as error:
+            raise forms.ValidationError(f"{error.subject}: {error.problem}".lstrip(": ")) from None
+
+    def options(self) -> CompareOptions:
+        given = self.cleaned_data
+        orderings = ("kubernetes", given["rank"], given["attribute"], "smallest-fit", "best-fit", *SHUFFLES)
+        return from_plain({"scoring": given["scoring"], "orderings": list(filter(None, orderings))}, CompareOptions)
+
+
+def compare(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, form = find_cluster(cluster), CompareForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            return redirect("run", start_run(row, COMPARE, form.options(), author=request.user.get_username()).pk)
+        except InputError as error:
+            form.add_error(None, f"The run was not started: {error}.")
+    earlier = row.runs.filter(kind=COMPARE)[:_RUNS_LISTED]
+    orderings = [(kind.name, kind.summary, not kind.not_exportable) for kind in ORDERINGS.values()]
+    return render_tab(request, "runs/compare.html", row, "compare", form=form, earlier=earlier, orderings=orderings)
+
+
+def result(request: HttpRequest, run: Run) -> dict[str, object]:
+    comparison: Comparison = load_result(run)
+    trials = comparison.trials
+    most = max(trial.placed for trial in trials)
+    unplaced = [set(trial.unplaced) for trial in trials]
+    differing = sorted(set.union(*unplaced) - set.intersection(*unplaced))
+    return {
+        "comparison": comparison,
+        "first": trials[0],
+        "most": most,
+        "best": [trial.order for trial in trials if trial.placed == most],
+        "chart": comparison_chart(trials),
+        "differing": len(differing),
+        "pods": [(pod, [pod not in each for each in unplaced]) for pod in differing[:_PODS_LISTED]],
+    }

@@ -8,7 +8,7 @@ from allocator.model.base import Value, from_plain
 from allocator.model.errors import InputError
 
 
-class FeatureGates(Value, frozen=True):
+class FeatureGates(Value, frozen=True, forbid_unknown_fields=True):
     """All are on by default, so a feature that the objects use works unless it is turned off."""
 
     admin_access: bool = field(default=True, name="DRAAdminAccess")

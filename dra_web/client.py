@@ -17,9 +17,8 @@ _TIMEOUT_SECONDS = 600
 
 def _problem(error: HTTPError) -> str:
     try:
-        body = json.load(error)
-        return str(body.get("detail") or "; ".join(f"{field}: {' '.join(said)}" for field, said in body.items()))
-    except (ValueError, AttributeError, TypeError):
+        return str(json.load(error)["detail"])
+    except (ValueError, LookupError, TypeError):
         return f"the server answered {error.code} {error.reason}"
 
 

@@ -1,6 +1,7 @@
 """Rules that hold for every request."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
@@ -35,5 +36,19 @@ def refuse_unusable_requests(get_response: Handler) -> Handler:
         if "%00" in request.get_full_path():  # PostgreSQL cannot even be asked for such a name.
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
         return get_response(request)
+
+    return middleware
+
+
+def finish_reading_refused_requests(get_response: Handler) -> Handler:
+    """Many clients send a whole upload before they listen, and would see a broken pipe in place of the reason."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code in (401, 403, 404):
+            with suppress(OSError):
+                while request.read(2**20):
+                    pass
+        return response
 
     return middleware

@@ -11,4 +11,5 @@ urlpatterns = [
     path("", include("dra_web.accounts.sign_in")),
     path("", include("dra_web.inventory.pages.urls")),
     path("", include("dra_web.runs.pages.urls")),
+    path("", include("dra_web.lint.urls")),
 ]

@@ -6,6 +6,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import serializers, status, views
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 
 from allocator.model.errors import InputError, InputTooLargeError
 from dra_web.runs.jobs import QueueFullError
@@ -22,6 +23,10 @@ class ProblemSerializer(serializers.Serializer[object]):
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError):
         error = InputError("the request is nested too deeply")
+    if isinstance(error, serializers.ValidationError) and isinstance(error.detail, dict):
+        field, problems = next(iter(error.detail.items()))
+        problem = " ".join(map(str, problems)) if isinstance(problems, list) else str(problems)
+        error = InputError(problem, field="" if field == api_settings.NON_FIELD_ERRORS_KEY else field)
     if not isinstance(error, InputError):
         return views.exception_handler(error, context)
     place = {"file": error.file, "line": error.line, "object": error.subject, "field": error.field}

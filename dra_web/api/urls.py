@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from dra_web.accounts.access import public
 from dra_web.api.errors import no_such_endpoint
+from dra_web.lint.api import SelectorTester
 
 # These two are the same for every installation, and tell nothing of its clusters.
 schema = public(SpectacularAPIView.as_view())
@@ -13,6 +14,7 @@ docs = public(SpectacularSwaggerSplitView.as_view(url_name="api-schema", title="
 urlpatterns = [
     path("v1/", include("dra_web.inventory.api.urls")),
     path("v1/", include("dra_web.runs.api.urls")),
+    path("v1/clusters/<str:cluster>/selector/", SelectorTester.as_view(), name="api-selector"),
     path("v1/<path:rest>", no_such_endpoint),
     path("schema/", schema, name="api-schema"),
     path("docs/", docs, name="api-docs"),

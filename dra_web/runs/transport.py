@@ -47,6 +47,6 @@ class Transport(virtual.Transport):
     polling_interval = 0.02
     connection_errors = (*virtual.Transport.connection_errors, sqlite3.OperationalError)
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """A worker notices that it should stop only between these calls, for which it allows 2 s."""
         super().drain_events(connection, timeout and min(timeout, 0.2))

@@ -3,7 +3,7 @@
 import msgspec
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import generics, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -21,6 +21,7 @@ from dra_web.runs.results import result_json
 from dra_web.runs.uploads import accept_upload
 
 _FILE = {"type": "string", "format": "binary"}
+_RESULT = PolymorphicProxySerializer("Result", [serializers.ReportSerializer, RevisionSerializer], None)
 
 
 def _accepted(run: Run, request: Request) -> Response:
@@ -106,7 +107,7 @@ class RunCancel(RunEndpoint):
 
 
 class RunReport(RunEndpoint):
-    @extend_schema(responses={200: serializers.ReportSerializer, 409: ProblemSerializer})
+    @extend_schema(responses={200: _RESULT, 409: ProblemSerializer})
     def get(self, request: Request, **_: int) -> Response:
         """A finished run's result, as the command line prints it."""
         run = self.get_object()

@@ -43,6 +43,7 @@ def test_a_run_can_be_cancelled(api, start):
         ({"kind": "import"}, "kind"),
         ({"scoring": "most-allocated"}, "scoring"),
         ({"options": {"scoring": "best"}}, "scoring"),
+        ({"options": {"gates": {"DRADeviceTaint": False}}}, "DRADeviceTaint"),
         ({"revision": 99}, "revision"),
         ({"kind": "assign"}, "node"),
         ({"kind": "assign", "options": {"node": "a", "count": 2}}, "lscpu"),

@@ -30,6 +30,10 @@ def test_several_files_make_one_revision(api):
     assert api.get("/api/v1/clusters/lab/topologies/").json()["results"][0]["selectors"] == ["rack=1"]
 
 
+def test_options_is_no_method_of_an_endpoint(api):
+    assert api.options(UPLOADS).status_code == 405
+
+
 def test_a_signed_in_browser_can_upload(operator):
     assert operator.post(UPLOADS, {"file": BytesIO(DUMP)}).status_code == 201
 

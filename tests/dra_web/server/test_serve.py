@@ -52,6 +52,10 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(server):
     connection.close()
 
 
+def test_a_client_that_sends_before_it_listens_hears_why_it_is_refused(server):
+    assert server.request("/api/v1/clusters/any/uploads/", b" " * 2**25).status == 401
+
+
 def test_push_uploads_from_a_shell(server, tmp_path):
     (dump := tmp_path / 'dump "é".json').write_bytes(DUMP)
     (topology := tmp_path / "lscpu").write_bytes(lscpu())

@@ -91,7 +91,8 @@ def _plural(noun: str) -> str:
 @register.filter
 def asks(request: DeviceRequest) -> str:
     return " or ".join(
-        f"{'all' if each.allocation_mode == 'All' else each.count} \N{MULTIPLICATION SIGN} {each.device_class_name}"
+        ("all of " if each.allocation_mode == "All" else f"{each.count} \N{MULTIPLICATION SIGN} ")
+        + each.device_class_name
         for each in request.alternatives.values()
     )
 
@@ -101,7 +102,7 @@ def by_driver(results: Iterable[DeviceResult]) -> list[tuple[str, str]]:
     """Each driver, and the first few of its devices."""
     devices = defaultdict(list)
     for result in results:
-        devices[result.driver].append(result.device)
+        devices[f"{result.driver}, admin access" if result.admin_access else result.driver].append(result.device)
     return [(driver, first_few(names)) for driver, names in devices.items()]
 
 
@@ -145,7 +146,7 @@ def outcomes(run: Run) -> list[tuple[str, int]]:
 def settings(run: Run) -> str:
     """How a run differs from the defaults, or what it was about."""
     gates = [f"{gate} off" for gate in run.options.get("gates", ())]
-    plain = [run.options[name] for name in ("node", "scoring") if name in run.options]
+    plain = [run.options[name] for name in ("node", "scoring", "order") if name in run.options]
     budget = [f"budget {steps:,}"] if (steps := run.options.get("searchSteps")) else []
     return ", ".join([*plain, *gates, *budget])
 

@@ -38,3 +38,13 @@ def test_sign_in_upload_open_a_node_run_and_see_the_result(open_page, start_serv
 
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_run_that_no_worker_takes_says_so_and_can_be_cancelled(open_page, start_server):
+    page = open_page(start_server("--workers", "0"))
+    page.goto("/")
+    page.get_by_role("button", name="Load the demo").click()
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("Waiting for a worker")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("main")).to_contain_text("It was cancelled")

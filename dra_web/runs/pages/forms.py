@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from django import forms
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from allocator.cpu.policy import CLOSEST, options_turned_on
 from allocator.cpu.views import AssignmentRequest, PolicyChoice
@@ -30,6 +30,12 @@ class SimulationForm(forms.Form):
         ],
         initial=DEFAULT_OPTIONS.scoring,
     )
+    order = forms.CharField(
+        label="Device order",
+        required=False,
+        widget=forms.TextInput({"placeholder": DEFAULT_OPTIONS.order, "autocomplete": "off"}),
+        help_text="Or smallest-fit, best-fit, rank, attribute:NAME,-NAME, shuffled:SEED.",
+    )
     search_steps = forms.IntegerField(
         label="Search budget",
         min_value=1,
@@ -46,8 +52,15 @@ class SimulationForm(forms.Form):
 
     def options(self) -> Options:
         gates = FeatureGates.from_names(dict.fromkeys(self.cleaned_data["gates_off"], False))
+        chosen = Options(
+            gates=gates,
+            scoring=self.cleaned_data["scoring"],
+            search_steps=self.cleaned_data["search_steps"],
+            order=self.cleaned_data["order"] or DEFAULT_OPTIONS.order,
+        )
+        # A stored run lists only what differs from the defaults, and msgspec tells a default by identity.
         return Options(
-            gates=gates, scoring=self.cleaned_data["scoring"], search_steps=self.cleaned_data["search_steps"]
+            **{name: value for name, value in asdict(chosen).items() if value != getattr(DEFAULT_OPTIONS, name)}
         )
 
 

@@ -1,7 +1,7 @@
 """Starting a simulation, and what its page shows."""
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -14,7 +14,7 @@ from dra_web.pages import find_cluster, page_of
 from dra_web.runs.filtersets import VerdictFilter
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE
-from dra_web.runs.models import Run
+from dra_web.runs.models import Run, Verdict
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.results import load_result
 
@@ -36,20 +36,22 @@ def simulate(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
+    found = VerdictFilter(request.GET, run.verdicts.all()).qs
     return {
         "report": load_result(run, with_pods=False),
-        "page": page_of(request, VerdictFilter(request.GET, run.verdicts.all()).qs),
-        **_placement(run, request.GET.get("map", "")),
+        "page": page_of(request, found),
+        **_placement(run, found, request.GET.get("map", "")),
     }
 
 
-def _placement(run: Run, node: str) -> dict[str, object]:
-    """The node asked for, or else the one that took the most pods."""
+def _placement(run: Run, found: QuerySet[Verdict], node: str) -> dict[str, object]:
+    """On the node asked for, or else on the one that took most of the pods found."""
     placed = run.verdicts.filter(outcome="placed").exclude(node="")
-    busiest = dict(placed.values_list("node").annotate(pods=Count("id")).order_by("-pods", "node")[:_NODES_OFFERED])
+    by_node = (found & placed).values_list("node").annotate(pods=Count("id"))
+    busiest = dict(by_node.order_by("-pods", "node")[:_NODES_OFFERED])
     if not busiest:
         return {}
     node = node if node and placed.filter(node=node).exists() else next(iter(busiest))
     steps = placement_steps((verdict.value for verdict in placed.filter(node=node)), node)
     view = view_node(load_node(run.cluster, node, run.revision), node)
-    return {"map_node": node, "map_nodes": (busiest | {node: len(steps)}).items(), "chart": node_map(view, steps)}
+    return {"map_node": node, "map_nodes": ({node: len(steps)} | busiest).items(), "chart": node_map(view, steps)}

@@ -5,6 +5,7 @@ import pytest
 
 from allocator.model.gates import FeatureGates
 from dra_web.runs.kinds import KINDS
+from dra_web.runs.pages.forms import SimulationForm
 from tests import builders as b
 from tests.dra_web.files import put
 from tests.dra_web.pages.reading import rows, text
@@ -36,6 +37,7 @@ def test_a_run_shows_each_verdict_and_the_placement(operator, lab, work):
     assert rows(response)["default/too-big"].startswith("Unschedulable")
     assert [step[0] for step in response.context["chart"].steps] == ["default/fits"]
     assert list(rows(operator.get(url, {"outcome": "placed", "map": "no-such-node"}))) == ["default/fits"]
+    assert "Placement on" not in text(operator.get(url, {"name": "default/too-big"}))
 
 
 def test_a_run_still_shows_after_its_node_has_gone(operator, lab, work):
@@ -56,6 +58,11 @@ def test_options_reach_the_run_its_repeat_and_its_api_call(operator, api, lab):
     assert [(each.scoring, each.gates) for each in options] == [
         ("most-allocated", FeatureGates(device_taints=False))
     ] * 3
+
+
+def test_a_run_with_the_form_left_alone_is_a_default_run(operator, lab):
+    simulate(operator, **{field.name: field.initial for field in SimulationForm() if field.initial})
+    assert [(run.options, run.is_baseline) for run in lab.runs.all()] == [({}, True)]
 
 
 def test_a_cancelled_run_says_so(operator, lab):

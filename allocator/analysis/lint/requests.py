@@ -98,27 +98,40 @@ def _claim_faults(owner: KubernetesObject, spec: ClaimSpec, cluster: Cluster, ca
     if least > MAX_RESULTS:
         message = f"It asks for at least {least:,} devices, and a claim holds {MAX_RESULTS} at most."
         yield Fault("error", "too_many_devices", owner, message)
-    for wish in (wish for wishes in claim.requests for wish in wishes):
-        passed = wish.class_expressions if wish.device_class.name in cluster.classes else None
-        yield from _selector_faults(owner, wish.name, _expressions(wish.spec.selectors), passed, catalogue)
-        yield from _wish_faults(owner, claim, wish, catalogue)
+    for wishes in claim.requests:
+        for wish in wishes:
+            passed = wish.class_expressions if wish.device_class.name in cluster.classes else None
+            yield from _selector_faults(owner, wish.name, _expressions(wish.spec.selectors), passed, catalogue)
+            yield from _wish_faults(owner, wish, catalogue)
+        yield from _constraint_faults(owner, claim, wishes, catalogue)
 
 
-def _wish_faults(owner: KubernetesObject, claim: ClaimWishes, wish: Wish, catalogue: Catalogue) -> Iterator[Fault]:
+def _constraint_faults(
+    owner: KubernetesObject, claim: ClaimWishes, wishes: Sequence[Wish], catalogue: Catalogue
+) -> Iterator[Fault]:
+    """Of one request. It is an error only if it leaves the request no alternative."""
+    unmet = [
+        (wish, constraint, matching)
+        for wish in wishes
+        if (matching := catalogue.select(wish.criteria.expressions).matching)
+        for constraint in (claim.constraints[place] for place in wish.constraints)
+        if not catalogue.having(constraint.attribute) & matching
+    ]
+    severity: Severity = "error" if len({wish for wish, *_ in unmet}) == len(wishes) else "warning"
+    for wish, constraint, matching in unmet:
+        meant = nearest_name(constraint.attribute, catalogue.names("attributes", matching))
+        message = f"No device that request {wish.name} can get has the attribute of its {constraint}."
+        message += f" The nearest is {meant}." if meant not in (None, constraint.attribute) else ""
+        yield Fault(severity, "constraint_attribute_missing", owner, message, constraint.attribute)
+
+
+def _wish_faults(owner: KubernetesObject, wish: Wish, catalogue: Catalogue) -> Iterator[Fault]:
     selection = catalogue.select(wish.criteria.expressions)
     if not selection.matching:
         if catalogue.select(()).matching and not catalogue.select(wish.class_expressions).matching:
             message = f"Request {wish.name} asks for class {wish.device_class.name}, which has no device."
             yield Fault("warning", "selector_matches_nothing", owner, message, wish.device_class.name)
-        return
-    for constraint in (claim.constraints[place] for place in wish.constraints):
-        if not catalogue.having(constraint.attribute) & selection.matching:
-            meant = nearest_name(constraint.attribute, catalogue.names("attributes", selection.matching))
-            message = f"No device that request {wish.name} can get has the attribute of its {constraint}."
-            message += f" The nearest is {meant}." if meant not in (None, constraint.attribute) else ""
-            severity: Severity = "warning" if "/" in wish.name else "error"  # Another alternative may do.
-            yield Fault(severity, "constraint_attribute_missing", owner, message, constraint.attribute)
-    if wish.criteria.capacity and not _has_room(wish, selection, catalogue):
+    elif wish.criteria.capacity and not _has_room(wish, selection, catalogue):
         message = f"No device that request {wish.name} can get could give it {wish.asked_capacity}, even when idle."
         yield Fault("warning", "capacity_never_fits", owner, message, wish.criteria.capacity)
 

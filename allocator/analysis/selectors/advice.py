@@ -66,8 +66,7 @@ def _on_no_match(
 def _at_clause(catalogue: Catalogue, selector: Selector, clause: Selector, reached: int) -> Advice:
     comparison = clause.comparison
     if comparison is None:
-        drivers = [found.listing.driver for found in catalogue.first_of_each_driver(reached)]
-        exist = f" The drivers are {listed(drivers, 8)}." if "device.driver" in clause.text else ""
+        exist = f" The drivers are {listed(catalogue.drivers(reached), 8)}." if "device.driver" in clause.text else ""
         return f"None is left after {clause.text}.{exist}", None
     if comparison.attribute not in catalogue.names("attributes", reached):
         return _unknown_name(catalogue, selector, comparison.attribute, "attributes", reached)

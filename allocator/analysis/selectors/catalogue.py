@@ -10,12 +10,13 @@ from functools import cached_property, lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
 
+from allocator.analysis.selectors.examples import example_clause
 from allocator.analysis.selectors.values import PublishedName
 from allocator.cel import CompileError, Selector, compile_selector
 from allocator.dra.misses import spelled
 from allocator.dra.pools import Pool
 from allocator.model.gates import FeatureGates
-from allocator.model.slices import Attribute, Device, ResourceSlice, Scalar
+from allocator.model.slices import Attribute, Capacity, Device, ResourceSlice, Scalar
 
 _MOST_REMEMBERED = 64  # Of each kind of answer.
 _VALUES_SHOWN = 4
@@ -146,9 +147,12 @@ class Catalogue:
         found = Counter(filter(None, compress(self._column(name), map("1".__eq__, _digits(among, self._size)))))
         return list(dict.fromkeys(value for attribute, _ in found.most_common() for value in attribute.elements[1]))
 
+    def drivers(self, among: int) -> tuple[str, ...]:
+        return tuple(driver for driver, shelf in self._shelves.items() if among & shelf.everything)
+
     def names(self, section: str, among: int) -> list[str]:
         """The qualified names of the attributes or capacities of the drivers of these devices."""
-        drivers = (driver for driver, shelf in self._shelves.items() if among & shelf.everything)
+        drivers = self.drivers(among)
         return sorted({each.name for driver in drivers for each in self.published[driver] if each.section == section})
 
     @cached_property
@@ -159,19 +163,24 @@ class Catalogue:
     def _published_by(self, driver: str, devices: list[Device]) -> Iterator[PublishedName]:
         values: dict[tuple[str, str], dict[Scalar, None]] = {}
         types: dict[tuple[str, str], dict[str, str]] = {}
+        firsts: dict[tuple[str, str], Attribute | Capacity] = {}
         attributes = {id(device.attributes): device.attributes for device in devices}.values()
         for name, attribute in dict.fromkeys(chain.from_iterable(map(dict.items, attributes))):
             kind, elements = attribute.elements
             key = "attributes", qualified(name, driver)
+            firsts.setdefault(key, attribute)
             values.setdefault(key, {}).update(dict.fromkeys(elements))
             if kind not in types.setdefault(key, {}):
                 types[key][kind] = self._publisher(driver, name, attribute)
         capacities = {id(device.capacity): device.capacity for device in devices}.values()
         for name, capacity in dict.fromkeys(chain.from_iterable(map(dict.items, capacities))):
-            values.setdefault(("capacity", qualified(name, driver)), {})[str(capacity.value)] = None
+            key = "capacity", qualified(name, driver)
+            firsts.setdefault(key, capacity)
+            values.setdefault(key, {})[str(capacity.value)] = None
         for (section, name), found in sorted(values.items()):
             shown = tuple(map(spelled if section == "attributes" else str, list(found)[:_VALUES_SHOWN]))
-            yield PublishedName(name, section, types.get((section, name), {}), shown, len(found))
+            example = example_clause(name, firsts[section, name])
+            yield PublishedName(name, section, types.get((section, name), {}), shown, len(found), example)
 
     def _publisher(self, driver: str, name: str, attribute: Attribute) -> str:
         return next(

@@ -20,7 +20,7 @@ def try_selector(
 ) -> SelectorTrial:
     """As a request's selector: on the devices of a class, or on all. An empty one matches every device."""
     if device_class and device_class not in classes:
-        raise InputError(f"there is no DeviceClass called {device_class[:253]!r}", field="deviceClass")
+        raise InputError(f"there is no DeviceClass called {device_class[:253]!r}", field="device_class")
     selectors = classes[device_class].spec.selectors if device_class else ()
     passed = tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
     return examine(catalogue, expression if expression.strip() else "true", passed)
@@ -33,7 +33,7 @@ def examine(catalogue: Catalogue, expression: str, passed: tuple[str, ...]) -> S
         selector = compile_selector(expression, catalogue.gates)
     except CompileError as error:
         problem = SyntaxProblem(error.problem, error.line, error.column)
-        return SelectorTrial(devices=catalogue.count(among), problem=problem)
+        return SelectorTrial(devices=catalogue.count(among), drivers=catalogue.drivers(among), problem=problem)
     matching, failing = catalogue.select((*passed, expression))
     failing &= among
     failures = tuple(
@@ -46,6 +46,7 @@ def examine(catalogue: Catalogue, expression: str, passed: tuple[str, ...]) -> S
     )
     return SelectorTrial(
         devices=catalogue.count(among),
+        drivers=catalogue.drivers(among),
         matching=catalogue.count(matching),
         failing=catalogue.count(failing),
         matching_slices=sum(len(listing.slices) for listing, _ in catalogue.listings_in(matching)),

@@ -1,6 +1,6 @@
 """What trying a selector gives."""
 
-from allocator.dra.causes import Correction
+from allocator.dra.causes import Correction, short_name
 from allocator.model.base import Value
 
 
@@ -37,6 +37,7 @@ class SliceMatch(Value, frozen=True):
 
 class SelectorTrial(Value, frozen=True, kw_only=True, omit_defaults=False):
     devices: int  # Those that it was tried on.
+    drivers: tuple[str, ...]  # Theirs.
     matching: int = 0
     failing: int = 0
     matching_slices: int = 0
@@ -54,3 +55,8 @@ class PublishedName(Value, frozen=True):
     types: dict[str, str]  # Each with the name of a slice that publishes it so.
     values: tuple[str, ...]  # A few.
     distinct: int
+    example: str  # A clause that tests it.
+
+    @property
+    def short_name(self) -> str:
+        return short_name(self.name)

@@ -12,12 +12,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseStopPolling, trigger_client_event
 
 from allocator.model.errors import InputError
+from dra_web.lint import findings
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.filtersets import RunFilter
 from dra_web.runs.jobs import cancel_run, start_run
-from dra_web.runs.kinds import ASSIGN, IMPORT, KINDS, SIMULATE
+from dra_web.runs.kinds import ASSIGN, COMPARE, IMPORT, KINDS, LINT, SIMULATE
 from dra_web.runs.models import Run, Status
-from dra_web.runs.pages import assignment, simulation
+from dra_web.runs.pages import assignment, comparison, simulation
 from dra_web.runs.pages.forms import SimulationForm
 
 
@@ -29,6 +30,8 @@ def _imported(request: HttpRequest, run: Run) -> dict[str, object]:
 _RESULTS: dict[str, Callable[[HttpRequest, Run], dict[str, object]]] = {
     SIMULATE: simulation.result,
     ASSIGN: assignment.result,
+    COMPARE: comparison.result,
+    LINT: findings.result,
     IMPORT: _imported,
 }
 

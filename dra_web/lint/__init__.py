@@ -1,0 +1,1 @@
+"""Lint and the selector tester, as pages and endpoints."""

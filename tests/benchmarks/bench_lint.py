@@ -1,0 +1,54 @@
+"""Lint's agreement with a real API server, and what lint and the selector tester cost on large clusters."""
+
+from allocator.analysis.lint import lint
+from allocator.analysis.selectors import Catalogue, try_selector
+from allocator.dra.pools import Pools
+from allocator.model.gates import FeatureGates
+from allocator.readers import load
+from tests.allocator.analysis.lint.api_cases import CASES, refusals
+from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file
+from tests.benchmarks.peer.control_plane import ApiError, ControlPlane
+
+GATES = FeatureGates()
+COLLECTIONS = {
+    "ResourceSlice": "resourceslices",
+    "DeviceClass": "deviceclasses",
+    "ResourceClaim": "namespaces/default/resourceclaims",
+    "ResourceClaimTemplate": "namespaces/default/resourceclaimtemplates",
+}
+TYPED = "device.driver == 'gpu.nvidia.com' && device.attributes['gpu.nvidia.com'].productName == 'NVIDIA H100 80GB'"
+
+
+def is_refused(plane, plain):
+    try:
+        plane.request("POST", f"/apis/resource.k8s.io/v1/{COLLECTIONS[plain['kind']]}?dryRun=All", plain)
+    except ApiError:
+        return True
+    return False
+
+
+def agreement():
+    cases = {name: case.plain for name, case in CASES.items() if not case.since_1_35}
+    with ControlPlane() as plane:
+        differing = [name for name, plain in cases.items() if is_refused(plane, plain) != bool(refusals(plain))]
+    yield Figure(
+        f"Of {len(cases)} objects, judged unlike the API server {differing or ''}", len(differing), "", at_most=0
+    )
+
+
+def lint_seconds(nodes, seed):
+    with generated_file(nodes, nodes // 2, seed) as path:
+        cluster = load([path])
+    return cluster, cpu_seconds(lambda: lint(cluster, GATES))
+
+
+def run(seed):
+    yield from agreement()
+    (_, small), (cluster, large) = lint_seconds(500, seed), lint_seconds(5000, seed)
+    yield Figure("Lint of 5,000 nodes", large, "s")
+    yield Figure("Lint of 5,000 nodes against 500", large / small, "x", at_most=15)
+    catalogue = Catalogue(Pools(cluster, GATES).published(), GATES)
+    prefixes = [TYPED[:end] + "'" * (TYPED[:end].count("'") % 2) for end in range(len(TYPED) + 1)]
+    times = sorted(cpu_seconds(lambda text=text: try_selector(catalogue, {}, text)) for text in prefixes)
+    yield Figure("A keystroke in the tester at 5,000 nodes, median", 1000 * times[len(times) // 2], "ms")
+    yield Figure("A keystroke in the tester at 5,000 nodes, worst", 1000 * times[-1], "ms")

@@ -27,8 +27,7 @@ def report_lines(report: Report) -> Iterator[Line]:
     alike: dict[tuple[object, ...], list[PodResult]] = {}
     for pod in report.pods:
         if pod.cause:
-            fixes = (fix.message for fix in pod.fixes)
-            alike.setdefault((pod.outcome, pod.node, pod.cause.message, *fixes), []).append(pod)
+            alike.setdefault((pod.outcome, pod.node, pod.cause.message), []).append(pod)
     for pods in alike.values():
         yield from _failure(pods)
         yield _BLANK
@@ -66,7 +65,7 @@ def _failure(pods: Sequence[PodResult]) -> Iterator[Line]:
     yield _detail("why", (first.cause.message, ""), (f" ({first.cause.code})", "dim"))
     yield from _particulars(first.cause)
     for fix in first.fixes:
-        yield _detail("fix", (fix.message, "green"))
+        yield _detail("fix" if len(pods) == 1 else "fix for 1st", (fix.message, "green"))
 
 
 def _particulars(cause: PodCause) -> Iterator[Line]:

@@ -84,6 +84,10 @@ class Scheduler:
         refusals = self.attempt(pod, self.nodes.only[node]).refusals()
         return refusals[0].cause if refusals else None
 
+    def notices(self, pod: Pod) -> list[Notice]:
+        """What is not modelled and could change the pod's answer."""
+        return self._notices.about(pod)
+
     def place(self, pod: Pod, within: NodeSet | None = None) -> str | None:
         """Puts the pod on the best node, if it gets one. Cheaper than `schedule`, since it reports nothing."""
         attempt = self.attempt(pod, within)

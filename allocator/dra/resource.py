@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from allocator.dra import extended
 from allocator.dra.causes import AllocatedElsewhere, listed
@@ -42,7 +43,7 @@ class DeviceGrant(Grant):
 
 
 class DeviceResource:
-    decided_by_kubelet = False
+    decided_by_kubelet: ClassVar[bool] = False
 
     def __init__(
         self,

@@ -16,6 +16,11 @@ def find_cluster(name: str) -> Cluster:
     return get_object_or_404(Cluster, name=name)
 
 
+def number_in(text: str) -> int:
+    """-1, which no row or place has, unless the text is a plain number."""
+    return int(text) if text.isdecimal() and len(text) < 19 else -1
+
+
 def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 

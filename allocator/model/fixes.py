@@ -7,9 +7,10 @@ from allocator.model.claims import ClaimSpec
 from allocator.model.pods import Resources
 from allocator.model.selectors import Toleration
 
-FixKind = Literal[
-    "release", "count", "capacity", "constraint", "toleration", "selector", "class", "request", "node", "order"
-]
+FixKind = (
+    Literal["release", "count", "capacity", "constraint", "toleration", "selector", "class", "request", "node", "order"]
+    | Literal["gang", "gates", "level"]
+)  # Those of a group.
 
 
 class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
@@ -42,3 +43,7 @@ class Fix(Value, frozen=True, kw_only=True):
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
     moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
     ahead: tuple[str, ...] = ()  # Pods earlier in the queue that would profit from the change first.
+
+    @property
+    def is_applicable(self) -> bool:
+        return bool(self.edit or self.release)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from django.db import InterfaceError, OperationalError, transaction
 
+from allocator.analysis.what_if import apply_what_if
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.errors import InputError
 from dra_web.inventory.loading import load_cluster, load_node
@@ -50,11 +51,11 @@ def _loaded(cluster: Cluster, _created: object, revision: int) -> EngineCluster:
 def _run_engine(attempt: Attempt) -> None:
     run, kind = attempt.run, KINDS[attempt.run.kind]
     options = kind.read_options(run.options)
-    if scope := kind.scope:
+    if (scope := kind.scope) and not run.what_if:
         cluster = load_node(run.cluster, scope.node(options), run.revision, pod_keys=scope.pod_keys(options))
     else:
         cluster = _loaded(run.cluster, run.cluster.created, run.revision)
-    result = kind.engine(cluster, options, attempt.progress)
+    result = kind.engine(apply_what_if(cluster, run.changes), options, attempt.progress)
     with transaction.atomic():
         attempt.finish(outcomes=outcomes_of(result))
         store_result(run, result)

@@ -9,6 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from allocator.analysis.capacity import CapacityOptions
+from allocator.analysis.what_if import WhatIf, screened
 from allocator.model.base import Value, to_json, to_plain
 from allocator.model.errors import InputError
 from dra_web.celery import RUN_TASK, app
@@ -17,6 +19,7 @@ from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Cluster
 from dra_web.runs.kinds import KINDS, SIMULATE
 from dra_web.runs.models import ACTIVE, Run, StagedUpload, Status
+from dra_web.runs.what_ifs import check_pod, check_what_if
 
 MAX_ATTEMPTS = 3
 
@@ -28,7 +31,14 @@ class QueueFullError(InputError):
 
 
 def start_run(
-    cluster: Cluster, kind: str, options: Value | None = None, *, revision: int | None = None, author: str = ""
+    cluster: Cluster,
+    kind: str,
+    options: Value | None = None,
+    *,
+    what_if: WhatIf | None = None,
+    origin: Run | None = None,
+    revision: int | None = None,
+    author: str = "",
 ) -> Run:
     """Queues a run on a revision, the newest unless told. Raises InputError if it could not succeed."""
     row = KINDS[kind]
@@ -36,15 +46,31 @@ def start_run(
     revision = cluster.revision if revision is None else revision
     if revision > cluster.revision:
         raise InputError(f"the newest revision of {cluster} is {cluster.revision}", field="revision")
-    if holds_nul(to_json(options).decode()):
+    what_if = screened(what_if or WhatIf())
+    if holds_nul(to_json((options, what_if)).decode()):
         raise InputError("a NUL character cannot be stored", field="options")
-    if scope := row.scope:
+    if what_if:
+        check_what_if(cluster, revision, what_if)
+    elif scope := row.scope:
         scope.check(load_node(cluster, scope.node(options), revision, pod_keys=scope.pod_keys(options)), options)
-    plain = to_plain(options)
-    is_baseline = kind == SIMULATE and not plain
-    return enqueue(
-        Run(cluster=cluster, revision=revision, kind=kind, options=plain, is_baseline=is_baseline, author=author)
-    )
+    if isinstance(options, CapacityOptions):
+        check_pod(cluster, revision, what_if, options.pod)
+    run = Run(cluster=cluster, revision=revision, kind=kind, options=to_plain(options), origin=origin, author=author)
+    run.what_if = to_plain(what_if)
+    run.is_baseline = kind == SIMULATE and not (run.options or what_if)
+    return enqueue(run)
+
+
+def start_fix(run: Run, pod: str, fix: int, author: str = "") -> Run:
+    """Queues the run again, on the same revision, with one of a pod's fixes added to its what-if."""
+    verdict = None if holds_nul(to_json(pod).decode()) else run.verdicts.filter(name=pod).first()
+    if verdict is None:
+        raise InputError(f"{run} has no verdict on {pod[:320]}", field="pod")
+    fixes = verdict.value.fixes
+    if not (0 <= fix < len(fixes) and fixes[fix].is_applicable):
+        raise InputError(f"{pod} has no such fix to run", field="fix")
+    options, what_if = KINDS[run.kind].read_options(run.options), run.changes + WhatIf.of_fix(pod, fixes[fix])
+    return start_run(run.cluster, run.kind, options, what_if=what_if, origin=run, revision=run.revision, author=author)
 
 
 def ensure_baseline(cluster: Cluster) -> Run | None:

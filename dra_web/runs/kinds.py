@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from allocator import cpu, scheduling
-from allocator.analysis import lint
+from allocator import cpu
+from allocator.analysis import capacity, fixes, lint
 from allocator.analysis.ordering import comparison
 from allocator.cpu.views import AssignmentRequest, AssignmentResult
 from allocator.model.base import Value, from_plain
@@ -21,6 +21,7 @@ KindOptions = TypeVar("KindOptions", bound=Value)
 KindResult = TypeVar("KindResult", bound=msgspec.Struct)
 
 SIMULATE = "simulate"
+CAPACITY = "capacity"
 ASSIGN = "assign"
 COMPARE = "compare"
 LINT = "lint"
@@ -52,7 +53,8 @@ class Kind(Generic[KindOptions, KindResult]):
 
 
 KINDS: dict[str, Kind[Any, Any]] = {
-    SIMULATE: Kind("Simulation", Options, scheduling.simulate, Report),
+    SIMULATE: Kind("Simulation", Options, fixes.simulate, Report),
+    CAPACITY: Kind("Capacity", capacity.CapacityOptions, capacity.capacity, capacity.Capacity),
     LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport),
     COMPARE: Kind("Order comparison", comparison.CompareOptions, comparison.compare, comparison.Comparison),
     ASSIGN: Kind(

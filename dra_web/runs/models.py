@@ -4,7 +4,8 @@ from functools import cached_property
 
 from django.db import models
 
-from allocator.model.base import from_json
+from allocator.analysis.what_if import WhatIf
+from allocator.model.base import from_json, from_plain
 from allocator.model.report import PodResult
 from dra_web.inventory.models import Cluster
 
@@ -25,6 +26,10 @@ class Run(models.Model):
     revision = models.PositiveIntegerField(help_text="The revision of the cluster that it sees.")
     kind = models.CharField(max_length=30)
     options = models.JSONField(default=dict)
+    what_if = models.JSONField(default=dict, help_text="How its cluster differs from that revision.")
+    origin = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="The run that it is a variation of."
+    )
     is_baseline = models.BooleanField(default=False, help_text="A simulation with default options.")
     author = models.CharField(max_length=150, blank=True)
 
@@ -49,6 +54,10 @@ class Run(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @cached_property
+    def changes(self) -> WhatIf:
+        return from_plain(self.what_if, WhatIf)
 
     @property
     def seconds(self) -> float | None:

@@ -20,7 +20,8 @@ _STATES_BY_TONE = {
     "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready"),
 }
 _LINKED_FILTERS = ("name", "namespace", "node", "selector", "driver", "pool", "code")
-_TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states}
+_CHANGES = {"now placed": "good", "no longer placed": "bad", "moved": "info", "other devices": "info"}
+_TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states} | _CHANGES
 
 
 @register.filter

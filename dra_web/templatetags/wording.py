@@ -145,8 +145,24 @@ def outcomes(run: Run) -> list[tuple[str, int]]:
 @register.filter
 def settings(run: Run) -> str:
     """How a run differs from the defaults, or what it was about."""
+    return ", ".join(filter(None, ["what-if" if run.what_if else "", own_options(run)]))
+
+
+@register.filter
+def cause_name(code: str) -> str:
+    return code.replace("_", " ").replace("cel ", "CEL ").replace("smt ", "SMT ")
+
+
+@register.filter
+def entry(mapping: Mapping[str, object], key: str) -> object:
+    """For a key such as `values`, which a template would otherwise take for the dict's method."""
+    return mapping.get(key, ())
+
+
+@register.filter
+def own_options(run: Run) -> str:
     gates = [f"{gate} off" for gate in run.options.get("gates", ())]
-    plain = [run.options[name] for name in ("node", "scoring", "order") if name in run.options]
+    plain = [run.options[name] for name in ("node", "pod", "scoring", "order") if name in run.options]
     budget = [f"budget {steps:,}"] if (steps := run.options.get("searchSteps")) else []
     return ", ".join([*plain, *gates, *budget])
 

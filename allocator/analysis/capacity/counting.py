@@ -60,7 +60,7 @@ def _label(cluster: Cluster, asked: str) -> str:
 
 def _limits(filled: Filled) -> list[Limit]:
     groups: dict[tuple[str, str], list[str]] = {}
-    for node in sorted(filled.stops, key=lambda node: (-filled.counts[node], node)):
+    for node in sorted(filled.stops, key=lambda node: -filled.counts[node]):
         cause = filled.stops[node]
         groups.setdefault((cause.code, cause.request), []).append(node)
     limits = [
@@ -73,7 +73,7 @@ def _limits(filled: Filled) -> list[Limit]:
         )
         for (code, resource), nodes in groups.items()
     ]
-    return sorted(limits, key=lambda limit: (-limit.copies, -filled.stops[limit.nodes[0]].closeness))
+    return sorted(limits, key=lambda limit: -limit.copies)
 
 
 def _doubts(filled: Filled) -> list[Notice]:

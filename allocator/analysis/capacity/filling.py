@@ -17,7 +17,7 @@ _Room = tuple[int, Cause | None]  # Without a cause, there is room for at least 
 @dataclass
 class Filled:
     counts: Counter[str] = field(default_factory=Counter)
-    stops: dict[str, Cause] = field(default_factory=dict)  # What each node says to one more.
+    stops: dict[str, Cause] = field(default_factory=dict)  # What each node says to one more, closest first.
     if_steered: int | None = None
     is_cut_short: bool = False
 
@@ -25,7 +25,7 @@ class Filled:
 def node_by_node(scheduler: Scheduler, copies: Copies, progress: Progress) -> Filled | None:
     """Each resource on each node by itself, and like ones once. None if the order of placing could matter."""
     attempt = scheduler.attempt(copies[0])
-    if attempt.minds_neighbours or attempt.hopeless or copies.shared:
+    if attempt.minds_neighbours or copies.shared or attempt.grants is None:
         return None
     gauges = sorted((_Gauge(verdicts, copies) for verdicts in attempt.needs), key=lambda gauge: not gauge.divides)
     filled = Filled()
@@ -46,6 +46,7 @@ def node_by_node(scheduler: Scheduler, copies: Copies, progress: Progress) -> Fi
         if stop:
             filled.stops[node] = stop
         filled.is_cut_short |= stop is None
+    filled.stops = dict(sorted(filled.stops.items(), key=lambda each: -each[1].closeness))
     _note_refusals(filled, scheduler, copies, scheduler.active & ~attempt.open)
     return filled
 

@@ -26,6 +26,10 @@ class Limit(Value, frozen=True, kw_only=True, omit_defaults=False):
     copies: int
     nodes: tuple[str, ...]
 
+    @property
+    def node_count(self) -> int:
+        return len(self.nodes)
+
 
 class Capacity(msgspec.Struct, rename="camel"):
     pod: str

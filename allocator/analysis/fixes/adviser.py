@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,6 +22,11 @@ from allocator.model.report import PodResult, Report
 from allocator.scheduling import Attempt, NodeSet, Options, Progress, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
 
+if TYPE_CHECKING:
+    from allocator.scheduling.groups.cycle import Cycle
+    from allocator.scheduling.groups.placer import Placer
+    from allocator.scheduling.groups.survey import Shortfall
+
 # One search for pods to release gets a share of the first, within these bounds.
 TRIALS_OF_A_RUN = 10_000
 FEWEST_TRIALS = 20
@@ -32,7 +38,7 @@ def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Pro
 
     `progress(done, total)` is called before the first pod and after each, and may raise to stop the run.
     """
-    return scheduling.simulate(cluster, options, progress, lambda scheduler: Adviser(scheduler).advise)
+    return scheduling.simulate(cluster, options, progress, Adviser)
 
 
 @dataclass(slots=True)
@@ -84,6 +90,11 @@ class Adviser:
         self._first_users |= {key: pod.key for key in pod.claim_keys if key not in self._first_users}
         self._scheduler.take_changes()  # Trials leave nothing changed.
 
+    def advise_group(self, placer: "Placer", cycle: "Cycle", closest: "Shortfall") -> list[Fix]:
+        from allocator.analysis.groups.fixes import group_fixes
+
+        return group_fixes(placer, cycle, closest)
+
     def _note_changes(self) -> None:
         if changed := self._scheduler.take_changes():
             self._turn += 1
@@ -119,7 +130,7 @@ class Adviser:
             scheduler.place(pod)
             placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
             moves = {key: node for key, node in placed if node}
-        message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found.pods, moves)}."
+        message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found, moves)}."
         return Fix(
             message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves
         )
@@ -162,10 +173,13 @@ def _shape_of(draft: Draft, attempt: Attempt) -> Hashable:
     return own, attempt.hopeless, *(verdicts.need for verdicts in attempt.needs)
 
 
-def _afterwards(keys: tuple[str, ...], moves: dict[str, str]) -> str:
+def _afterwards(found: Released, moves: dict[str, str]) -> str:
+    keys = found.pods
     if not moves:
         return "It would fit nowhere else" if len(keys) == 1 else "None of them would fit elsewhere"
-    where = listed(list(dict.fromkeys(moves.values())))
+    where = listed(
+        [f"what is left of {node}" if node == found.node else node for node in dict.fromkeys(moves.values())]
+    )
     if len(moves) == len(keys):
         return f"{'It' if len(keys) == 1 else 'They'} would fit again on {where}"
     return f"Only {listed(list(moves))} would fit again, on {where}"

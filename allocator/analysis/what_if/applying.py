@@ -22,8 +22,11 @@ def apply_what_if(cluster: Cluster, what_if: WhatIf) -> Cluster:
         cluster = _with_objects(cluster, read_objects(what_if.objects))
     for added in what_if.add_nodes:
         cluster = with_added_nodes(cluster, added)
-    if what_if.remove_pods:
-        cluster = without_pods(cluster, [find_pod(cluster, key) for key in what_if.remove_pods])
+    if what_if.remove_pods or what_if.evict_pods:
+        removed, evicted = (
+            [find_pod(cluster, key) for key in keys] for keys in (what_if.remove_pods, what_if.evict_pods)
+        )
+        cluster = without_pods(cluster, [*removed, *evicted], evicted)
     if what_if.drain_nodes:
         cluster = with_drained_nodes(cluster, what_if.drain_nodes)
     for change in what_if.kubelet:

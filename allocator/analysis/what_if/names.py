@@ -15,9 +15,13 @@ Found = TypeVar("Found")
 _MOST_COMPARED = 2_000
 
 
-def find_pod(cluster: Cluster, key: str) -> Pod:
-    """A name without a namespace is in `default`. A claim that no pod uses stands for a pod, as it does in a run."""
-    key = key if "/" in key else f"default/{key}"
+def pod_key(name: str) -> str:
+    return name if "/" in name else f"default/{name}"
+
+
+def find_pod(cluster: Cluster, name: str) -> Pod:
+    """A claim that no pod uses stands for a pod, as it does in a run."""
+    key = pod_key(name)
     if pod := cluster.pods.get(key):
         return pod
     return _find({**cluster.pods, **{pod.key: pod for pod in pending_pods(cluster)}}, key, "pod")

@@ -12,7 +12,7 @@ from allocator.model.kubelet import KubeletSettings
 from allocator.model.meta import KubernetesObject
 from allocator.readers import MAX_BYTES, Reading, read, read_objects
 from allocator.readers.content import unpack
-from allocator.readers.documents import convert, documents, parse
+from allocator.readers.documents import check_depth, convert, documents, parse
 from allocator.readers.kubernetes.checks import check_amounts, check_claim_spec
 from allocator.readers.nodes import kubelet_config
 
@@ -33,9 +33,18 @@ def screened(what_if: WhatIf) -> WhatIf:
     return structs.replace(what_if, manifests="", objects=objects, kubelet=tuple(map(_screened, what_if.kubelet)))
 
 
+def typed_what_if(plain: object) -> WhatIf:
+    check_depth(plain)
+    try:
+        return convert(plain, WhatIf)
+    except InputError as error:
+        error.subject = "what-if"
+        raise
+
+
 def read_what_if(data: bytes, file: str) -> WhatIf:
     try:
-        parts = (convert(parse(document.json), WhatIf) for document in documents(unpack(data, MAX_BYTES)))
+        parts = (typed_what_if(parse(document.json)) for document in documents(unpack(data, MAX_BYTES)))
         return sum(map(screened, parts), WhatIf())
     except InputError as error:
         error.file = file

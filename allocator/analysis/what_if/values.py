@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, structs
 
+from allocator.analysis.what_if.names import pod_key
 from allocator.dra.causes import listed
 from allocator.model.base import Value
 from allocator.model.causes import counted
@@ -45,6 +46,7 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
     objects: tuple[dict[str, Any], ...] = ()  # Added, or put in the place of their namesakes.
     add_nodes: tuple[AddedNodes, ...] = ()
     remove_pods: tuple[str, ...] = ()
+    evict_pods: tuple[str, ...] = ()  # They become pending again.
     drain_nodes: tuple[str, ...] = ()
     kubelet: tuple[KubeletChange, ...] = ()
     edits: tuple[Edit, ...] = ()
@@ -68,6 +70,12 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
         configured = (node for change in self.kubelet for node in change.nodes)
         return [*(added.like for added in self.add_nodes), *self.drain_nodes, *configured]
 
+    @property
+    def leaving(self) -> list[str]:
+        """The keys of the pods that it takes off their nodes by name."""
+        released = (name for each in self.releases for name in each.release)
+        return [pod_key(name) for name in (*self.remove_pods, *self.evict_pods, *released)]
+
     def sentences(self) -> Iterator[str]:
         if self.objects:
             names = [f"{item['kind']} {item['metadata']['name']}" for item in self.objects]
@@ -75,6 +83,8 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
         yield from (f"Add {counted(added.count, 'node')} like {added.like}." for added in self.add_nodes)
         if self.remove_pods:
             yield f"Remove {listed(self.remove_pods)}."
+        if self.evict_pods:
+            yield f"Evict {listed(self.evict_pods)}."
         if self.drain_nodes:
             yield f"Drain {listed(self.drain_nodes)}."
         for change in self.kubelet:

@@ -15,6 +15,7 @@ Command = Callable[..., None]
 
 _OPTIONS = (
     click.option("--remove-pod", "removed", multiple=True, metavar="NS/NAME", help="What if this pod were gone."),
+    click.option("--evict-pod", "evicted", multiple=True, metavar="NS/NAME", help="What if it had to move."),
     click.option("--drain", multiple=True, metavar="NODE", help="What if this node were drained."),
     click.option(
         "--add-nodes", "added", multiple=True, metavar="LIKE[=N]", help="What if there were N empty copies of a node."
@@ -35,6 +36,7 @@ def what_if_options(command: Command) -> Command:
     @wraps(command)
     def with_what_if(
         removed: tuple[str, ...],
+        evicted: tuple[str, ...],
         drain: tuple[str, ...],
         added: tuple[str, ...],
         kubelet: tuple[str, ...],
@@ -47,6 +49,7 @@ def what_if_options(command: Command) -> Command:
         flagged = WhatIf(
             add_nodes=tuple(map(added_nodes, added)),
             remove_pods=removed,
+            evict_pods=evicted,
             drain_nodes=drain,
             kubelet=kubelet_changes(kubelet),
         )

@@ -2,6 +2,8 @@
 
 from rest_framework import serializers
 
+from allocator.analysis.difference import Difference
+from allocator.analysis.what_if import WhatIf
 from allocator.model.report import PodResult
 from dra_web.api.schema import StoredJsonField, ValueField, ValueSerializer
 from dra_web.inventory.api.serializers import counts_field
@@ -14,6 +16,7 @@ _OPTIONS = [kind.options for kind in KINDS.values()]
 class NewRunSerializer(serializers.Serializer[object]):
     kind = serializers.ChoiceField(list(KINDS), default=SIMULATE)
     options = ValueField(*_OPTIONS, default=dict, help_text="Those of the kind.")
+    what_if = ValueField(WhatIf, default=dict, help_text="Changes to the cluster, for this run alone.")
     revision = serializers.IntegerField(min_value=0, default=None, help_text="The newest unless given.")
 
     def validate(self, attrs: dict[str, object]) -> dict[str, object]:
@@ -27,18 +30,28 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     url = serializers.HyperlinkedIdentityField("api-run", lookup_field="id")
     cluster = serializers.CharField(source="cluster.name")
     options = ValueField(*_OPTIONS)
+    what_if = ValueField(WhatIf)
     outcomes = counts_field("Pods by outcome.")
 
     class Meta:
         model = Run
         fields = [
-            *("id", "url", "cluster", "revision", "kind", "options", "author"),
+            *("id", "url", "cluster", "revision", "kind", "options", "what_if", "origin", "author"),
             *("status", "done", "total", "attempts", "error", "outcomes", "created", "started", "finished"),
         ]
 
 
 class ReportSerializer(ValueSerializer):
     types = tuple(kind.result for kind in KINDS.values())
+
+
+class DifferenceSerializer(ValueSerializer):
+    types = (Difference,)
+
+
+class FixChoiceSerializer(serializers.Serializer[object]):
+    pod = serializers.CharField(help_text="`namespace/name`.")
+    fix = serializers.IntegerField(min_value=0, default=0, help_text="Its place among the pod's fixes, from 0.")
 
 
 class VerdictSerializer(serializers.ModelSerializer[Verdict]):

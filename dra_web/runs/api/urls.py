@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from dra_web.runs.api import views
+from dra_web.runs.api import results, views
 
 urlpatterns = [
     path("clusters/<str:cluster>/uploads/", views.Uploads.as_view(), name="api-uploads"),
@@ -11,5 +11,8 @@ urlpatterns = [
     path("runs/<int:id>/", views.RunDetail.as_view(), name="api-run"),
     path("runs/<int:id>/report/", views.RunReport.as_view(), name="api-run-report"),
     path("runs/<int:id>/pods/", views.RunPods.as_view(), name="api-run-pods"),
+    path("runs/<int:id>/files/<str:file>", results.RunFile.as_view(), name="api-run-file"),
+    path("runs/<int:id>/difference/<int:before>/", results.RunDifference.as_view(), name="api-run-difference"),
+    path("runs/<int:id>/fix/", results.RunFix.as_view(), name="api-run-fix"),
     path("runs/<int:id>/cancel/", views.RunCancel.as_view(), name="api-run-cancel"),
 ]

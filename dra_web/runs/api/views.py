@@ -8,6 +8,7 @@ from rest_framework import generics, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from allocator.analysis.what_if.screening import typed_what_if
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory.api.serializers import RevisionSerializer
@@ -24,7 +25,7 @@ _FILE = {"type": "string", "format": "binary"}
 _RESULT = PolymorphicProxySerializer("Result", [serializers.ReportSerializer, RevisionSerializer], None)
 
 
-def _accepted(run: Run, request: Request) -> Response:
+def accepted(run: Run, request: Request) -> Response:
     data = serializers.RunSerializer(run, context={"request": request}).data
     return Response(data, status.HTTP_202_ACCEPTED, headers={"Location": data["url"]})
 
@@ -53,7 +54,7 @@ class Uploads(ClusterEndpoint):
         options.is_valid(raise_exception=True)
         outcome = accept_upload(target, files, author=request.user.get_username(), **options.validated_data)
         if isinstance(outcome, Run):
-            return _accepted(outcome, request)
+            return accepted(outcome, request)
         return Response(RevisionSerializer(outcome).data, status.HTTP_201_CREATED)
 
 
@@ -88,9 +89,14 @@ class ClusterRuns(ClusterEndpoint, generics.ListAPIView[Run]):
         asked.is_valid(raise_exception=True)
         kind, options, revision = (asked.validated_data[name] for name in ("kind", "options", "revision"))
         run = start_run(
-            self.cluster, kind, KINDS[kind].read_options(options), revision=revision, author=request.user.get_username()
+            self.cluster,
+            kind,
+            KINDS[kind].read_options(options),
+            what_if=typed_what_if(asked.validated_data["what_if"]),
+            revision=revision,
+            author=request.user.get_username(),
         )
-        return _accepted(run, request)
+        return accepted(run, request)
 
 
 class RunDetail(RunEndpoint, generics.RetrieveAPIView[Run]):

@@ -17,6 +17,17 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField(help_text="The revision of the cluster that it sees.")),
                 ("kind", models.CharField(max_length=30)),
                 ("options", models.JSONField(default=dict)),
+                ("what_if", models.JSONField(default=dict, help_text="How its cluster differs from that revision.")),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        help_text="The run that it is a variation of.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
                 ("is_baseline", models.BooleanField(default=False, help_text="A simulation with default options.")),
                 ("author", models.CharField(blank=True, max_length=150)),
                 (

@@ -14,11 +14,12 @@ from django_htmx.http import HttpResponseStopPolling, trigger_client_event
 from allocator.model.errors import InputError
 from dra_web.lint import findings
 from dra_web.pages import find_cluster, page_of, render_tab
+from dra_web.runs.downloads import DOWNLOADS
 from dra_web.runs.filtersets import RunFilter
 from dra_web.runs.jobs import cancel_run, start_run
-from dra_web.runs.kinds import ASSIGN, COMPARE, IMPORT, KINDS, LINT, SIMULATE
+from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SIMULATE
 from dra_web.runs.models import Run, Status
-from dra_web.runs.pages import assignment, comparison, simulation
+from dra_web.runs.pages import assignment, comparison, simulation, what_if
 from dra_web.runs.pages.forms import SimulationForm
 
 
@@ -29,6 +30,7 @@ def _imported(request: HttpRequest, run: Run) -> dict[str, object]:
 # For each kind, what templates/runs/kinds/KIND.html needs to show a finished run.
 _RESULTS: dict[str, Callable[[HttpRequest, Run], dict[str, object]]] = {
     SIMULATE: simulation.result,
+    CAPACITY: what_if.capacity_result,
     ASSIGN: assignment.result,
     COMPARE: comparison.result,
     LINT: findings.result,
@@ -51,7 +53,8 @@ def run(request: HttpRequest, run: int) -> HttpResponse:
     row = _find_run(run)
     result = _RESULTS[row.kind](request, row) if row.status == Status.FINISHED else {}
     calls = _api_calls(request, row) if row.kind in KINDS else {}
-    return render_tab(request, f"runs/kinds/{row.kind}.html", row.cluster, "runs", run=row, **calls, **result)
+    template, files = f"runs/kinds/{row.kind}.html", DOWNLOADS.get(row.kind, {})
+    return render_tab(request, template, row.cluster, "runs", run=row, files=files, **calls, **result)
 
 
 def progress(request: HttpRequest, run: int) -> HttpResponse:
@@ -74,7 +77,8 @@ def repeat(request: HttpRequest, run: int) -> HttpResponse:
     row = get_object_or_404(Run, pk=run, kind__in=KINDS)
     options = KINDS[row.kind].read_options(row.options)
     try:
-        return redirect("run", start_run(row.cluster, row.kind, options, author=request.user.get_username()).pk)
+        again = start_run(row.cluster, row.kind, options, what_if=row.changes, author=request.user.get_username())
+        return redirect("run", again.pk)
     except InputError as error:
         messages.error(request, f"The run was not started: {error}.")
         return redirect("run", run)
@@ -85,7 +89,8 @@ def _api_calls(request: HttpRequest, run: Run) -> dict[str, str]:
         url = request.build_absolute_uri(reverse(url_name, args=[argument]))
         return f'curl -H "Authorization: Bearer $DRA_WEB_TOKEN" {shlex.quote(url)}'
 
-    body = json.dumps({"kind": run.kind, "options": run.options} if run.options else {"kind": run.kind})
+    fields = {"kind": run.kind, "options": run.options, "what_if": run.what_if}
+    body = json.dumps({name: value for name, value in fields.items() if value})
     start = (
         f"{curl('api-cluster-runs', run.cluster.name)} \\\n  -H 'Content-Type: application/json' -d {shlex.quote(body)}"
     )

@@ -9,14 +9,15 @@ from django.views.decorators.http import require_POST
 from allocator.analysis.occupancy import view_node
 from allocator.model.errors import InputError
 from dra_web.charts import node_map, placement_steps
-from dra_web.inventory.loading import load_node
 from dra_web.pages import find_cluster, page_of
 from dra_web.runs.filtersets import VerdictFilter
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run, Verdict
+from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.results import load_result
+from dra_web.runs.what_ifs import load_run_nodes
 
 _NODES_OFFERED = 100
 
@@ -40,6 +41,7 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
     return {
         "report": load_result(run, with_pods=False),
         "page": page_of(request, found),
+        **against_origin(run),
         **_placement(run, found, request.GET.get("map", "")),
     }
 
@@ -53,5 +55,5 @@ def _placement(run: Run, found: QuerySet[Verdict], node: str) -> dict[str, objec
         return {}
     node = node if node and placed.filter(node=node).exists() else next(iter(busiest))
     steps = placement_steps((verdict.value for verdict in placed.filter(node=node)), node)
-    view = view_node(load_node(run.cluster, node, run.revision), node)
+    view = view_node(load_run_nodes(run, [node]), node)
     return {"map_node": node, "map_nodes": ({node: len(steps)} | busiest).items(), "chart": node_map(view, steps)}

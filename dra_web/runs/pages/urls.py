@@ -1,12 +1,19 @@
 from django.urls import path
 
-from dra_web.runs.pages import assignment, comparison, runs, simulation
+from dra_web.runs.kinds import CAPACITY
+from dra_web.runs.pages import assignment, comparison, differences, pod, runs, simulation, what_if
 
 urlpatterns = [
     path("clusters/<str:cluster>/runs/", runs.runs, name="runs"),
     path("clusters/<str:cluster>/simulate/", simulation.simulate, name="simulate"),
     path("clusters/<str:cluster>/assign/", assignment.assign, name="assign"),
     path("clusters/<str:cluster>/slice-order/", comparison.compare, name="compare"),
+    path("clusters/<str:cluster>/what-if/", what_if.what_if, name="what-if"),
+    path("clusters/<str:cluster>/what-if/capacity/", what_if.what_if, {"kind": CAPACITY}, name="capacity"),
+    path("clusters/<str:cluster>/pods/<path:key>/", pod.pod_page, name="pod"),
+    path("runs/<int:run>/pods/<path:key>/", pod.run_pod_page, name="run-pod"),
+    path("runs/<int:run>/fix/", pod.run_fix, name="run-fix"),
+    path("runs/<int:run>/compare/", differences.differences, name="differences"),
     path("runs/<int:run>/", runs.run, name="run"),
     path("runs/<int:run>/progress/", runs.progress, name="run-progress"),
     path("runs/<int:run>/cancel/", runs.cancel, name="cancel-run"),

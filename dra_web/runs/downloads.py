@@ -1,0 +1,47 @@
+"""A finished run's result as a file, and its difference from another run's."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from allocator.analysis.difference import Difference, difference
+from allocator.analysis.exports import capacity_csv, claims_yaml, pods_csv
+from allocator.analysis.what_if import apply_what_if
+from allocator.model.base import from_json
+from allocator.model.report import PodResult
+from dra_web.inventory.loading import load_cluster
+from dra_web.runs.kinds import CAPACITY, SIMULATE
+from dra_web.runs.models import Run
+from dra_web.runs.results import load_result
+
+
+class Download(NamedTuple):
+    label: str
+    media_type: str
+    make: Callable[[Run], str]
+
+
+def _claims(run: Run) -> str:
+    return claims_yaml(apply_what_if(load_cluster(run.cluster, run.revision), run.changes), load_result(run).pods)
+
+
+# By kind of run, then by file name.
+DOWNLOADS = {
+    SIMULATE: {
+        "report.csv": Download("CSV", "text/csv", lambda run: pods_csv(load_result(run).pods)),
+        "claims.yaml": Download("Claims", "application/yaml", _claims),
+    },
+    CAPACITY: {"report.csv": Download("CSV", "text/csv", lambda run: capacity_csv(load_result(run)))},
+}
+
+
+def run_difference(before: Run, after: Run) -> Difference:
+    """Verdicts that are equal as text are not even decoded."""
+    old, new = (set(run.verdicts.values_list("body", flat=True)) for run in (before, after))
+    changed = (
+        sorted((from_json(body, PodResult) for body in bodies), key=lambda pod: pod.name)
+        for bodies in (old - new, new - old)
+    )
+    found = difference(*changed)
+    return replace(found, unchanged=found.unchanged + len(old & new))

@@ -1,0 +1,30 @@
+"""Manifests to start a what-if from, written for a device class that the cluster has."""
+
+import json
+
+from django.db.models import Count
+from django.template.loader import render_to_string
+
+from dra_web.inventory.models import Cluster, DeviceClass, Slice
+
+EXAMPLES = {
+    "pod": "A pod with a device",
+    "deployment": "A Deployment",
+    "aligned": "Two on one PCIe root",
+    "pinned": "Pinned CPUs",
+    "taint": "Taint a pool",
+}
+
+
+def example(cluster: Cluster, name: str) -> str:
+    """For the most widespread driver of GPUs, or else of anything."""
+    slices, classes = Slice.objects.current(cluster), DeviceClass.objects.current(cluster)
+    spread = dict(slices.order_by().values_list("driver").annotate(pools=Count("pool", distinct=True)))
+    driver = max(spread, key=lambda driver: ("gpu" in driver, spread[driver]), default="")
+    chosen, pool = classes.filter(name=driver).first() or classes.first(), slices.filter(driver=driver).first()
+    names = {
+        "device_class": chosen.name if chosen else "gpu.example.com",
+        "driver": pool.driver if pool else "gpu.example.com",
+        "pool": pool.pool if pool else "node-1",
+    }
+    return render_to_string(f"runs/examples/{name}.yaml", {key: json.dumps(text) for key, text in names.items()})

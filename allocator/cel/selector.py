@@ -67,6 +67,10 @@ class Selector:
         keys = self._classifier.keys(driver, devices)
         return keys if self._list_attributes else zip(keys, map(_list_attribute, devices), strict=True)
 
+    def rules_out(self, driver: str) -> bool:
+        """Whether it is false of every device of the driver, without looking at one."""
+        return self._program.verdict_for_driver(driver) is False
+
     def failure(self, driver: str, device: Device) -> EvaluationError:
         """Why `classify` counted this device as failing."""
         try:

@@ -56,6 +56,11 @@ class DeviceCause(Cause, frozen=True, kw_only=True):
         slow = " kube-scheduler would time out before it found that out." if self.times_out else ""
         return f"Wants {self.wants()}. {self.finding(node)}.{slow}"
 
+    @property
+    def lacking(self) -> str:
+        is_a_count = self.code in ("not_enough_free_devices", "selector_matches_nothing")
+        return f"{self.noun}s" if is_a_count else f"{self.noun}s: {super().lacking}"
+
     def wants(self) -> str:
         return counted(self.wanted, self.noun)
 

@@ -14,6 +14,7 @@ from allocator.model.causes import Cause
 from allocator.model.claims import ClaimSpec, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
+from allocator.model.group_kinds import PodGroup
 from allocator.model.pods import Pod, PodClaim
 from allocator.model.selectors import NodeSelector
 
@@ -40,6 +41,7 @@ class Needs:
         self.claims: ChainMap[str, ResourceClaim] = ChainMap({}, dict(cluster.claims))
         self.templates: ChainMap[str, ResourceClaimTemplate] = ChainMap({}, dict(cluster.templates))
         self._ledger = ledger
+        self._groups = cluster.of(PodGroup)
         self._extended_classes = extended_resource_classes(cluster, gates)
         self._served_elsewhere = served_elsewhere
 
@@ -55,7 +57,7 @@ class Needs:
         tied = []
         for entry in pod.spec.resource_claims:
             key = keys[entry.name]
-            if fault := self._fault(pod, key):
+            if fault := self._fault(pod, entry, key):
                 return fault
             if lease := self._ledger.leases.get(key):
                 tied += [(entry.name, lease.allocation.node_selector)] if lease.allocation.node_selector else []
@@ -67,12 +69,20 @@ class Needs:
                 wishes[entry.name] = read
         return DeviceNeed(tuple(wishes), tuple(wishes.values()), tuple(tied), tuple(extended))
 
-    def _fault(self, pod: Pod, key: str) -> Cause | None:
+    def _fault(self, pod: Pod, entry: PodClaim, key: str) -> Cause | None:
         if (claim := self.claims.get(key)) and claim.metadata.deletion_timestamp:
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem="is being deleted")
-        if (lease := self._ledger.leases.get(key)) and len(lease.pods) >= MAX_CONSUMERS and pod.key not in lease.pods:
+        lease = self._ledger.leases.get(key)
+        is_full = lease and len(lease.pods) >= MAX_CONSUMERS and pod.key not in lease.pods
+        if is_full and not self._is_its_groups(pod, entry):
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem=f"has {MAX_CONSUMERS} pods, the most allowed")
         return None
+
+    def _is_its_groups(self, pod: Pod, entry: PodClaim) -> bool:
+        """Such a claim is reserved once, for the group."""
+        named = pod.spec.scheduling_group
+        group = self._groups.get(f"{pod.namespace}/{named.pod_group_name}") if named else None
+        return group is not None and entry in group.spec.resource_claims
 
     def _spec(self, pod: Pod, entry: PodClaim, key: str) -> ClaimSpec | Cause:
         if claim := self.claims.get(key):

@@ -80,6 +80,13 @@ class Pools:
         views = (self._view(key, [*slices, *self._counter_slices.get(key, ())]) for key, slices in reaching.items())
         return sorted(filter(None, views), key=self._turn)
 
+    def slices_of(self, node: Node) -> list[ResourceSlice]:
+        """Those that reach the node, whatever the state of their pools."""
+        return self._by_node.reaching(node)
+
+    def listing(self, item: ResourceSlice) -> DeviceList:
+        return self._part(item).listing
+
     def _turn(self, pool: Pool) -> tuple[bool, int, PoolKey]:
         binds = any(part.listing.binding for part in pool.parts)
         return binds, self._ordering.pool_key([part.source for part in pool.parts]), pool.key

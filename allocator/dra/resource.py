@@ -19,6 +19,7 @@ from allocator.dra.question import Question
 from allocator.dra.results import allocation
 from allocator.dra.search.budget import DEFAULT_STEPS
 from allocator.dra.search.solver import Solution
+from allocator.dra.stock import Stocks
 from allocator.dra.timeouts import timeout_warning
 from allocator.dra.views import pool_views
 from allocator.dra.wishes import ClaimWishes
@@ -30,6 +31,7 @@ from allocator.model.gates import FeatureGates
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.resource import SHARED, Grant
+from allocator.model.stock import Demand
 
 _MOST_ALTERNATIVES = 8  # The scheduler scores a node by this less the place of each alternative that it gets there.
 
@@ -62,6 +64,7 @@ class DeviceResource:
         self._pools = Pools(cluster, gates, ordering)
         self._ledger = Ledger(cluster)
         self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
+        self._stocks = Stocks(cluster.nodes, self._pools, self._ledger, gates)
         self._shelves: dict[str, Shelf] = {}
         self._nodes_of: dict[PoolKey, list[str]] = {}
 
@@ -85,6 +88,10 @@ class DeviceResource:
 
     def need(self, pod: Pod) -> DeviceNeed | Cause | None:
         return self._needs.of(pod)
+
+    def demands(self, pod: Pod) -> Iterable[Demand]:
+        need = self.need(pod)
+        return self._stocks.demands(need, claim_keys(pod), self._needs.book) if isinstance(need, DeviceNeed) else ()
 
     def question(self, need: DeviceNeed, node: str) -> Question | Cause:
         shelf = self.shelf(node)

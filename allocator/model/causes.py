@@ -37,6 +37,11 @@ class Cause(Value, frozen=True, kw_only=True):
         """Nodes whose causes agree in this form one group."""
         return self
 
+    @property
+    def lacking(self) -> str:
+        """What ran out or stood in the way, in a word or two."""
+        return self.code.replace("_", " ")
+
     @abstractmethod
     def sentence(self, node: str) -> str:
         """Plain words with the numbers. `node` is empty when no node could change the answer."""

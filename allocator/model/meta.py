@@ -12,7 +12,7 @@ _KEPT_ANNOTATION = re.compile(
     | resource\.kubernetes\.io/(pod-claim-name|extended-resource-claim)
     | kubernetes\.io/config\.hash
     | scheduling\.(k8s\.io|volcano\.sh)/group-name | volcano\.sh/task-spec
-    | kueue\.x-k8s\.io/podset-.+
+    | kueue\.x-k8s\.io/(podset-.+|pod-group-total-count)
     | cluster-autoscaler\.kubernetes\.io/(safe-to-evict|scale-down-disabled)
     | hami\.io/node-([\w-]+-register|register-[\w-]+|nvidia-score) | hami\.io/device-(cordon|scoring-weights)
     | hami\.io/(vgpu-node|vgpu-mig-allocations|[\w-]+-allocated|(gpu|node)-scheduler-policy) | hami-vnpu-core

@@ -114,6 +114,18 @@ class PodClaim(Value, frozen=True):
     resource_claim_template_name: str = ""
 
 
+class GroupReference(Value, frozen=True):
+    pod_group_name: str = ""
+
+
+class WorkloadReference(Value, frozen=True):
+    """Kubernetes 1.35. Each replica key makes a group of its own."""
+
+    name: str
+    pod_group: str
+    pod_group_replica_key: str = ""
+
+
 class PodSpec(Value, frozen=True):
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
@@ -127,8 +139,8 @@ class PodSpec(Value, frozen=True):
     topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
     scheduling_gates: tuple[Named, ...] = ()
     scheduler_name: str = "default-scheduler"
-    scheduling_group: Present | None = None
-    workload_ref: Present | None = None
+    scheduling_group: GroupReference | None = None
+    workload_ref: WorkloadReference | None = None
     priority: int | None = None
     priority_class_name: str = ""
     preemption_policy: str = ""

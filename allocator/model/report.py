@@ -1,6 +1,6 @@
 """The result of a simulation, as the command line, the API and the pages all show it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -8,6 +8,7 @@ from allocator.model.base import Value
 from allocator.model.causes import Outcome
 from allocator.model.claims import Allocation
 from allocator.model.fixes import Fix
+from allocator.model.group_report import Arrival, Assignment, DomainResult
 
 MODELLED = "Kubernetes 1.36.3 with four known allocator bugs repaired, kubelet 1.36, HAMi 2.10"
 
@@ -80,12 +81,33 @@ class PodResult(msgspec.Struct):
     cause: PodCause | None = None
     fixes: list[Fix] = []
     warnings: list[Notice] = []
+    group: str | None = None  # The outermost one that it was placed with.
+
+
+class GroupResult(msgspec.Struct):
+    name: str
+    source: str  # The API that it was read from.
+    policy: Literal["gang", "basic"]
+    minimum: int  # Of members.
+    parent: str = ""
+    outcome: Outcome = "placed"  # That of the first member that is not placed, if any.
+    message: str = ""
+    members: int = 0
+    level: str = ""  # A node label or a tier; empty for the whole cluster.
+    domain: str = ""
+    nodes: dict[str, str] = {}  # By member, the running ones included.
+    domains: tuple[DomainResult, ...] = ()  # Those that are too small, closest first.
+    arrivals: tuple[Arrival, ...] = ()  # Together and one by one, if they differ.
+    assignment: Assignment | None = None
+    fixes: list[Fix] = []
+    warnings: list[Notice] = []
 
 
 class Report(msgspec.Struct):
     pods: list[PodResult]
     warnings: list[Notice] = []
     modelled: str = MODELLED
+    groups: list[GroupResult] = []
 
     @property
     def all_placed(self) -> bool:

@@ -56,6 +56,11 @@ class Attempt:
         return self._open
 
     @property
+    def allowed(self) -> NodeSet:
+        """The nodes that are open to it, or that other pods coming or going could open."""
+        return self.scope & self._rules.admitted if self._barriers else self._open
+
+    @property
     def minds_neighbours(self) -> bool:
         """Whether affinity or spread rules tie its answer on one node to the pods on others."""
         return bool(self._barriers)

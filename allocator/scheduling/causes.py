@@ -94,6 +94,10 @@ class Insufficient(Crowded, frozen=True, kw_only=True):
         """Hardly two real nodes have just the same left, and a group for each would cost every refused pod dearly."""
         return self.closeness, self.request, _SHORTFALL_STEPS * self.available // self.wanted
 
+    @property
+    def lacking(self) -> str:
+        return self.request
+
     def sentence(self, node: str) -> str:
         if self.request == "pods":
             return f"{node} already runs as many pods as it allows."

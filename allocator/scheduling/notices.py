@@ -15,16 +15,6 @@ from allocator.scheduling.queue import Priorities
 from allocator.scheduling.refusals import Refusal
 
 _MODELLED_SCHEDULERS = ("", "default-scheduler", "hami-scheduler")
-_GROUP_MARKS = frozenset(
-    {
-        "scheduling.x-k8s.io/pod-group",
-        "scheduling.k8s.io/group-name",
-        "scheduling.volcano.sh/group-name",
-        "kueue.x-k8s.io/queue-name",
-        "kueue.x-k8s.io/podset-required-topology",
-        "kueue.x-k8s.io/podset-preferred-topology",
-    }
-)
 
 
 class Notices:
@@ -67,7 +57,7 @@ class Notices:
         return gather((min(map(priority, pods)), only[node]) for node, pods in self._bound.items() if pods)
 
     def _about_scheduling(self, pod: Pod) -> Iterator[Notice]:
-        spec, metadata = pod.spec, pod.metadata
+        spec = pod.spec
         if volumes := [volume.name for volume in spec.volumes if volume.persistent_volume_claim or volume.ephemeral]:
             yield Notice(
                 "volumes_not_modelled",
@@ -75,8 +65,6 @@ class Notices:
             )
         if spec.scheduler_name not in _MODELLED_SCHEDULERS:
             yield Notice("other_scheduler", f"The pod names {spec.scheduler_name}; this is kube-scheduler's answer.")
-        if spec.scheduling_group or spec.workload_ref or _GROUP_MARKS & {*metadata.labels, *metadata.annotations}:
-            yield Notice("pod_group_not_modelled", "The pod belongs to a group or a queue, but is placed on its own.")
         if _selects_namespaces(pod) and not self._cluster.of(Namespace):
             yield Notice(
                 "namespaces_missing",

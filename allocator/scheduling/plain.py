@@ -6,9 +6,11 @@ from typing import ClassVar, NamedTuple
 
 from allocator.model.causes import Cause, Closeness
 from allocator.model.cluster import Cluster
+from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import PodResult
 from allocator.model.resource import Grant
+from allocator.model.stock import UNLIMITED, Demand
 from allocator.scheduling import scores
 from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring
@@ -16,7 +18,7 @@ from allocator.scheduling.queue import Priorities
 from allocator.scheduling.requests import Amounts, amounts, pod_requests
 
 # What NodeResourcesFit assumes of a container that states no request, when it scores.
-_ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
+ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
 _GRANTS = tuple(Grant(points=points) for points in range(2 * scores.MAX_SCORE + 1))
 _STRATEGIES = {"least-allocated": scores.least_allocated, "most-allocated": scores.most_allocated}
 
@@ -53,6 +55,25 @@ class _Room:
         self.scored_memory += times * need.scored_memory
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _PlainStock:
+    name: str
+    is_optional: bool  # Whether a node that lists none of it may take the pod all the same.
+    nodes: Mapping[str, Node]
+    room: Callable[[str], _Room]
+
+    def glance(self, node: str) -> tuple[int, int]:
+        allocatable = self.nodes[node].allocatable
+        if (listed := allocatable.get(self.name)) and listed.nanos:
+            total = listed.millis if self.name == "cpu" else listed.value
+            return total, total
+        return (UNLIMITED, UNLIMITED) if self.is_optional or not allocatable else (0, 0)
+
+    def free(self, node: str) -> int:
+        room = self.room(node)
+        return room.free[self.name] if room.allocatable.get(self.name) else self.glance(node)[1]
+
+
 def _severity(cause: Cause) -> tuple[int, float]:
     return cause.closeness, cause.available / cause.wanted
 
@@ -77,6 +98,7 @@ class PlainResource:
         self._priorities = Priorities(cluster)
         self._rooms: dict[str, _Room] = {}
         self._needs: dict[PlainNeed, PlainNeed] = {}
+        self._stocks: dict[str, _PlainStock] = {}
         self._placed: set[str] = set()
         self._nominees: dict[str, list[Pod]] = {}
         for pod in cluster.pods.values():
@@ -86,8 +108,8 @@ class PlainResource:
     def need(self, pod: Pod) -> PlainNeed:
         requests = scored = pod_requests(pod)
         for container in (*pod.spec.containers, *pod.spec.init_containers):
-            if not container.resources.requests.keys() >= _ASSUMED.keys():
-                scored = pod_requests(pod, _ASSUMED)
+            if not container.resources.requests.keys() >= ASSUMED.keys():
+                scored = pod_requests(pod, ASSUMED)
                 break
         elsewhere = self._served_by_extender(pod)
         wanted = [request for request in requests.items() if request[1] > 0 and request[0] not in elsewhere]
@@ -127,6 +149,13 @@ class PlainResource:
         after = _Room({}, room.free.copy())
         after.count(need, min(counts))
         return min(counts), min(self._shortages(need, room, after.free), key=_severity)
+
+    def demands(self, pod: Pod) -> Iterator[Demand]:
+        for name, amount in self.need(pod).requests:
+            if name not in self._stocks:
+                is_optional = name == "pods" or name in self._served_by_classes
+                self._stocks[name] = _PlainStock(name, is_optional, self._nodes, self._room)
+            yield Demand(self._stocks[name], amount)
 
     def holders(self, need: PlainNeed, node: str) -> Collection[str]:
         room = self._room(node)

@@ -103,7 +103,7 @@ class Scheduler:
             gated = Gated(gates=tuple(gate.name for gate in pod.spec.scheduling_gates))
             result.outcome, result.cause = gated.outcome, plain_cause(gated)
             return result
-        result.warnings += self._displace(pod)
+        result.warnings += self.displace(pod)
         attempt = self.attempt(pod, within)
         node = result.node = attempt.choice
         if node is None or attempt.grants is None:
@@ -146,6 +146,14 @@ class Scheduler:
             ledger.touched = 0
         return changed
 
+    def mark(self) -> list[int]:
+        """This moment, for `changed_since`."""
+        return [ledger.mark for ledger in self._ledgers]
+
+    def changed_since(self, mark: list[int]) -> NodeSet:
+        """At least the nodes whose resources have changed, in a trial or for good."""
+        return union(ledger.changed_since(place) for ledger, place in zip(self._ledgers, mark, strict=True))
+
     @contextmanager
     def trial(self) -> Iterator[Trial]:
         """Undoes every change made inside it, unless it is kept. Trials nest."""
@@ -161,7 +169,8 @@ class Scheduler:
             elif outer is not None:
                 outer += undo
 
-    def _displace(self, pod: Pod) -> list[Notice]:
+    def displace(self, pod: Pod) -> list[Notice]:
+        """Releases the pods that a fix has marked this one to replace."""
         present = [key for key in dict.fromkeys(pod.displaces) if key in self._homes]
         for key in present:
             self.release(key)

@@ -1,17 +1,18 @@
 """A whole run: every pending pod, one after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from allocator.dra.ordering import parse_ordering, random_order_notice
 from allocator.model.cluster import Cluster
+from allocator.model.groups import Group, may_be_member
 from allocator.model.pods import Pod
-from allocator.model.report import Notice, PodResult, Report
+from allocator.model.report import Notice, Report
+from allocator.scheduling.advice import Adviser
 from allocator.scheduling.options import DEFAULT_OPTIONS, Options
 from allocator.scheduling.queue import pending_pods
 from allocator.scheduling.scheduler import Scheduler
 
 Progress = Callable[[int, int], None]
-Advise = Callable[[Pod, PodResult], None]  # Sees each result while the scheduler is as that pod left it.
 
 _NODES_ALWAYS_SCORED = 100
 _SAMPLING = Notice(
@@ -24,9 +25,9 @@ def simulate(
     cluster: Cluster,
     options: Options = DEFAULT_OPTIONS,
     progress: Progress | None = None,
-    adviser: Callable[[Scheduler], Advise] | None = None,
+    adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
-    """`progress(done, total)` is called before the first pod and after each, and may raise to stop the run."""
+    """`progress(done, total)` is called at the start and after each pod or group, and may raise to stop the run."""
     pods = pending_pods(cluster)
     report = Report([], [_SAMPLING] if pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else [])
     parse_ordering(options.order).check(cluster.slices.values())
@@ -35,11 +36,21 @@ def simulate(
     if progress:
         progress(0, len(pods))
     scheduler = Scheduler(cluster, options)
-    advise = adviser(scheduler) if adviser else None
-    for pod in pods:
-        report.pods.append(scheduler.schedule(pod))
-        if advise:
-            advise(pod, report.pods[-1])
+    advice = adviser(scheduler) if adviser else None
+    turns: Sequence[Pod | Group] = pods
+    if any(map(may_be_member, pods)):
+        from allocator.scheduling.groups import GroupScheduler, take_turns
+
+        turns, groups = take_turns(cluster, pods), GroupScheduler(scheduler, options, advice)
+    for turn in turns:
+        if isinstance(turn, Group):
+            members, results = groups.schedule(turn)
+            report.pods += members
+            report.groups += results
+        else:
+            report.pods.append(scheduler.schedule(turn))
+            if advice:
+                advice.advise(turn, report.pods[-1])
         if progress:
             progress(len(report.pods), len(pods))
     return report

@@ -138,6 +138,7 @@ class Ledger:
         self.nodes = nodes
         self.log: list[NodeSet] = []
         self.touched: NodeSet = 0
+        self._forgotten = 0  # Entries of the log.
         self.has_ranks = False
         self._verdicts: OrderedDict[Hashable, Verdicts] = OrderedDict()
         self._most_needs = _MOST_VERDICTS // max(len(nodes.names), 100)
@@ -158,7 +159,15 @@ class Ledger:
         self.log.append(reduce(or_, (only.get(other, 0) for other in others), only[node]))
         self.touched |= self.log[-1]
 
+    @property
+    def mark(self) -> int:
+        return self._forgotten + len(self.log)
+
+    def changed_since(self, mark: int) -> NodeSet:
+        return reduce(or_, self.log[mark - self._forgotten :], 0) if mark >= self._forgotten else self.nodes.all
+
     def _empty_log(self) -> None:
+        self._forgotten += len(self.log)
         for verdicts in self._verdicts.values():
             verdicts.catch_up()
             verdicts.cursor = 0

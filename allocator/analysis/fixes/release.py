@@ -115,7 +115,7 @@ class ReleaseSearch:
 
     def _offer(self, keys: Keys, node: str) -> None:
         """Takes as the best so far a part of a list that is enough, of which no part is."""
-        keys = _minimal_subset(keys, lambda part: self._is_enough(part, node))
+        keys = minimal_subset(keys, lambda part: self._is_enough(part, node))
         if self._is_erratic and 1 < len(keys) <= _LARGEST_CHECKED_IN_FULL:
             while len(keys) > 1 and (part := self._at_most(len(keys) - 1, keys, node, lambda: None)):
                 keys = part
@@ -170,7 +170,7 @@ class ReleaseSearch:
             raise _OutOfTrialsError
 
 
-def _minimal_subset(keys: Keys, is_enough: Callable[[Keys], bool]) -> Keys:
+def minimal_subset(keys: Keys, is_enough: Callable[[Keys], bool]) -> Keys:
     """Of keys that together are enough, preferring the first. Each one kept ends the shortest run that suffices."""
     kept: Keys = ()
     while keys and not (kept and is_enough(kept)):

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from allocator.model import group_kinds
 from allocator.model.claims import DeviceClass, ResourceClaim, ResourceClaimTemplate
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
@@ -30,6 +31,8 @@ class Kind(NamedTuple):
 
 
 _DRA: dict[str, Upgrade | None] = {"v1": None, "v1beta2": None, "v1beta1": None}
+_GROUPS = dict.fromkeys(("v1beta1", "v1alpha3", "v1alpha2"))  # They differ only in fields that are not read.
+_KUEUE = dict.fromkeys(("v1beta2", "v1beta1", "v1alpha1"))
 _TABLE = (
     Kind(Node),
     Kind(Namespace),
@@ -45,6 +48,16 @@ _TABLE = (
     Kind(ResourceClaim, _DRA | {"v1beta1": wrap_requests}),
     Kind(ResourceClaimTemplate, _DRA | {"v1beta1": wrap_template_requests}),
     Kind(DeviceTaintRule, {"v1": None, "v1beta2": None, "v1alpha3": None}),
+    Kind(group_kinds.GroupWorkload, _GROUPS | {"v1alpha1": None}),
+    Kind(group_kinds.PodGroup, _GROUPS),
+    Kind(group_kinds.CompositePodGroup, _GROUPS),
+    Kind(group_kinds.CoschedulingGroup, {"v1alpha1": None}),
+    Kind(group_kinds.VolcanoGroup, {"v1beta1": None}),
+    Kind(group_kinds.HyperNode, {"v1alpha1": None}),
+    Kind(group_kinds.KueueTopology, _KUEUE),
+    Kind(group_kinds.ResourceFlavor, _KUEUE),
+    Kind(group_kinds.ClusterQueue, _KUEUE),
+    Kind(group_kinds.LocalQueue, _KUEUE),
 )
 _REMOVED = {
     "resource.k8s.io/v1alpha1": "1.27",
@@ -63,7 +76,7 @@ def group_of(api_version: str) -> str:
 
 KINDS = {kind.model.KIND: kind.model for kind in _TABLE}
 _BY_LOWER_CASE = {name.lower(): model for name, model in KINDS.items()}
-_BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND): kind for kind in _TABLE}
+_BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND.partition(".")[0]): kind for kind in _TABLE}
 _BY_GROUP_AND_NAME |= {("extensions", model.KIND): Kind(model, {}) for model in (Deployment, ReplicaSet)}
 
 

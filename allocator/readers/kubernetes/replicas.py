@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.groups import KUEUE_QUEUE
 from allocator.model.meta import KubernetesObject, Metadata, OwnerReference
 from allocator.model.pods import Pod, Present, Volume
 from allocator.model.workloads import Deployment, Job, ReplicaSet, StatefulSet, Workload
@@ -60,12 +61,14 @@ class Replicas:
         labels = workload.spec.template.metadata.labels
         if isinstance(workload, Job):
             labels = {"job-name": workload.name, "batch.kubernetes.io/job-name": workload.name} | labels
+            labels |= {key: queue for key, queue in workload.metadata.labels.items() if key == KUEUE_QUEUE}
         model = _model_pod(workload)
         return [self._copy(model, name, labels) for name in islice(self._free_names(workload), lacking)]
 
     def _job_size(self, job: Job) -> int:
         succeeded = max(job.status.succeeded, self._succeeded[job.KIND, job.key])
-        if job.spec.suspend or job.is_finished:
+        is_queued = KUEUE_QUEUE in job.metadata.labels  # Kueue keeps a Job suspended until it fits.
+        if (job.spec.suspend and not is_queued) or job.is_finished:
             return 0
         if job.spec.completions is None:  # A work queue: the first success means that it is empty.
             return 0 if succeeded else job.spec.parallelism

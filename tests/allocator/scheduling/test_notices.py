@@ -26,7 +26,6 @@ def codes(*objects):
         ({"runtimeClassName": "kata", "metadata": CREATED}, []),
         ({"priorityClassName": "unknown"}, ["priority_class_missing"]),
         ({"priorityClassName": "unknown", "priority": 7}, []),
-        ({"schedulingGroup": {"podGroupName": "job"}}, ["pod_group_not_modelled"]),
         ({"affinity": BY_NAMESPACE}, ["namespaces_missing"]),
     ],
 )

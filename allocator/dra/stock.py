@@ -1,0 +1,111 @@
+"""Upper bounds on a node's free devices, found without laying the node out."""
+
+from collections.abc import Iterator, Mapping
+
+from allocator.cel import CompileError, compile_selector
+from allocator.dra.ledger import Ledger
+from allocator.dra.needs import DeviceNeed
+from allocator.dra.pools import Pools
+from allocator.dra.wishes import ClaimWishes, Wish, WishBook
+from allocator.model.claims import ClaimSpec, DeviceClaim, DeviceRequest, ExactRequest
+from allocator.model.gates import FeatureGates
+from allocator.model.nodes import Node
+from allocator.model.slices import ResourceSlice
+from allocator.model.stock import UNLIMITED, Demand
+
+
+class Stocks:
+    def __init__(self, nodes: Mapping[str, Node], pools: Pools, ledger: Ledger, gates: FeatureGates) -> None:
+        self.nodes = nodes
+        self.pools = pools
+        self.ledger = ledger
+        self.gates = gates
+        self._stocks: dict[tuple[tuple[str, ...], str], DeviceStock] = {}
+        self._shareable: dict[int, bool] = {}
+
+    def demands(self, need: DeviceNeed, keys: Mapping[str, str], book: WishBook) -> Iterator[Demand]:
+        """Only a request for a fixed number of devices, with no alternative, is sure to take that many."""
+        for name, claim in zip(need.names, need.claims, strict=True):
+            for wish, *alternatives in claim.requests:
+                if not (alternatives or wish.wants_all or wish.spec.admin_access):
+                    yield Demand(self._stock(wish), wish.spec.count, keys[name])
+        for request in need.extended:
+            wishes = book.read(
+                ClaimSpec(DeviceClaim((DeviceRequest(request.name, ExactRequest(request.device_class)),)))
+            )
+            if isinstance(wishes, ClaimWishes):
+                yield Demand(self._stock(wishes.requests[0][0], request.resource), request.amount)
+
+    def has_shareable(self, item: ResourceSlice) -> bool:
+        devices = item.spec.devices  # The cluster keeps it alive, so its id is its own.
+        if (found := self._shareable.get(id(devices))) is None:
+            found = self._shareable[id(devices)] = True in [device.allow_multiple_allocations for device in devices]
+        return found
+
+    def _stock(self, wish: Wish, resource: str = "") -> "DeviceStock":
+        key = (wish.criteria.expressions, resource)
+        if key not in self._stocks:
+            self._stocks[key] = DeviceStock(self, f"{wish.noun}s", *key)
+        return self._stocks[key]
+
+
+class DeviceStock:
+    """The devices that pass some selectors. Taints, counters and constraints only ever leave fewer."""
+
+    def __init__(self, stocks: Stocks, name: str, expressions: tuple[str, ...], resource: str) -> None:
+        self.name = name
+        self._stocks = stocks
+        self._expressions = expressions
+        self._resource = resource  # An extended resource, which a device plugin serves on the nodes that list it.
+        self._drivers: dict[str, bool] = {}
+
+    def glance(self, node: str) -> tuple[int, int]:
+        """Counts every device of the drivers that the selectors do not rule out."""
+        total = held = 0
+        for item in self._slices(node):
+            if self._stocks.has_shareable(item):
+                return UNLIMITED, UNLIMITED
+            spec = item.spec
+            total += len(spec.devices)
+            if holders := self._stocks.ledger.holders((spec.driver, spec.pool.name)):
+                held += self._held([device.name for device in spec.devices if device.name in holders], item)
+        return (UNLIMITED, UNLIMITED) if self._resource and self._is_plugins(node) else (total, total - held)
+
+    def free(self, node: str) -> int:
+        if self._is_plugins(node):
+            return UNLIMITED
+        free = 0
+        for item in self._slices(node):
+            listing = self._stocks.pools.listing(item)
+            matching, failing = listing.select(self._expressions)
+            if failing or matching & listing.shareable:  # A selector that fails is for the simulation to report.
+                return UNLIMITED
+            holders = self._stocks.ledger.holders((item.spec.driver, item.spec.pool.name)) if matching else {}
+            taken = [name for name in listing.positions.keys() & holders if matching >> listing.positions[name] & 1]
+            free += matching.bit_count() - self._held(taken, item)
+        return free
+
+    def _held(self, names: list[str], item: ResourceSlice) -> int:
+        holders = self._stocks.ledger.holders((item.spec.driver, item.spec.pool.name))
+        firsts = [holders[name][0][1] for name in names]
+        return len([result for result in firsts if not result.admin_access and result.share_id is None])
+
+    def _is_plugins(self, node: str) -> bool:
+        offered = self._stocks.nodes[node].allocatable.get(self._resource)
+        return bool(offered and offered.nanos)
+
+    def _slices(self, node: str) -> list[ResourceSlice]:
+        drivers = self._drivers
+        return [
+            item
+            for item in self._stocks.pools.slices_of(self._stocks.nodes[node])
+            if (drivers[driver] if (driver := item.spec.driver) in drivers else self._may_serve(driver))
+        ]
+
+    def _may_serve(self, driver: str) -> bool:
+        try:
+            serves = not any(compile_selector(each, self._stocks.gates).rules_out(driver) for each in self._expressions)
+        except CompileError:
+            serves = True
+        self._drivers[driver] = serves
+        return serves

@@ -1,0 +1,24 @@
+"""From each API's objects and marks on pods to groups. docs/pod-groups.md describes the forms."""
+
+from collections.abc import Sequence
+
+from allocator.model.cluster import Cluster
+from allocator.model.groups import Group, may_be_member
+from allocator.model.pods import Pod
+from allocator.readers.groups import coscheduling, kubernetes, kueue, volcano
+
+
+def read_groups(cluster: Cluster, pending: Sequence[Pod]) -> list[Group]:
+    """The outermost groups that have any of the pending pods, in the order of the first of each."""
+    turn = {pod.key: place for place, pod in enumerate(pending)}
+    namespaces = {pod.namespace for pod in pending if may_be_member(pod)}
+    bound = (pod for pod in cluster.pods.values() if may_be_member(pod) and pod.is_bound)
+    pods = [*(pod for pod in bound if pod.namespace in namespaces and not pod.metadata.deletion_timestamp), *pending]
+    groups: list[Group] = []
+    for reader in (kubernetes, volcano, coscheduling, kueue):  # A pod with marks of several belongs to the first.
+        if found := list(reader.groups(cluster, pods)):
+            groups += found
+            taken = {pod.key for group in found for pod in group.members}
+            pods = [pod for pod in pods if pod.key not in taken]
+    firsts = {group: min(turn.get(pod.key, len(turn)) for pod in group.members) for group in groups}
+    return sorted((group for group in groups if firsts[group] < len(turn)), key=firsts.__getitem__)

@@ -1,0 +1,5 @@
+"""Pods that are placed together, in one domain of a topology. docs/pod-groups.md gives the rules."""
+
+from allocator.scheduling.groups.scheduler import GroupScheduler, pending_groups, take_turns
+
+__all__ = ["GroupScheduler", "pending_groups", "take_turns"]

@@ -26,7 +26,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, serializers.ValidationError) and isinstance(error.detail, dict):
         field, problems = next(iter(error.detail.items()))
         problem = " ".join(map(str, problems)) if isinstance(problems, list) else str(problems)
-        error = InputError(problem, field="" if field == api_settings.NON_FIELD_ERRORS_KEY else field)
+        error = InputError(problem, field="" if field == api_settings.NON_FIELD_ERRORS_KEY else str(field))
     if not isinstance(error, InputError):
         return views.exception_handler(error, context)
     place = {"file": error.file, "line": error.line, "object": error.subject, "field": error.field}

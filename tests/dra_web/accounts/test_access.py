@@ -10,6 +10,8 @@ from dra_web.accounts import credentials
 from dra_web.accounts.models import SignInLink, Token
 
 PUBLIC = {"/healthz", "/api/schema/", "/api/docs/", "/sign-in/", "/sign-in/1/", "/sign-out/"}
+# These take a POST, but only to answer a question.
+QUESTIONS = {"/clusters/1/what-if/selector/verdict/", "/api/v1/clusters/1/selector/"}
 
 
 def every_path(patterns=None, prefix="/"):
@@ -32,7 +34,7 @@ def test_a_viewer_and_a_read_only_token_change_nothing(viewer, admin):
     read_only = with_token(credentials.create_token(admin.user, "reader", read_only=True))
     for client in (viewer, read_only):
         assert client.get("/api/v1/clusters/").status_code == 200
-        for path in set(every_path()) - PUBLIC:
+        for path in set(every_path()) - PUBLIC - QUESTIONS:
             assert (client.post(path).status_code, client.delete(path).status_code) == (403, 403), path
 
 

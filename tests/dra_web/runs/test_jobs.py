@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from allocator.analysis.fixes import simulate
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.readers import assemble
-from allocator.scheduling import simulate
 from dra_web.runs import jobs, results
 from dra_web.runs.attempt import Attempt, RunLostError
 from dra_web.runs.kinds import KINDS, SIMULATE

@@ -25,10 +25,15 @@ class Devices(NamedTuple):
 
 
 def devices_of(cluster: Cluster) -> Devices:
-    """A changed object is a new row, so an import that leaves slices and classes alone costs no new load."""
-    rows = _rows(cluster).aggregate(count=Count("id"), newest=Max("id"))
+    version = _version(cluster, cluster.created, cluster.revision)
     with _loading:
-        return _loaded(cluster, cluster.created, rows["count"], rows["newest"])
+        return _loaded(cluster, cluster.created, version)
+
+
+@lru_cache(maxsize=16)
+def _version(cluster: Cluster, _created: object, _revision: int) -> tuple[int | None, ...]:
+    """A changed object is a new row, so this stays the same over imports that leave slices and classes alone."""
+    return tuple(_rows(cluster).aggregate(Count("id"), Max("id")).values())
 
 
 def _rows(cluster: Cluster) -> QuerySet[StoredObject]:
@@ -36,7 +41,7 @@ def _rows(cluster: Cluster) -> QuerySet[StoredObject]:
 
 
 @lru_cache(maxsize=2)
-def _loaded(cluster: Cluster, *_version: object) -> Devices:
+def _loaded(cluster: Cluster, _created: object, _version: object) -> Devices:
     with collector_paused():
         objects, gates = EngineCluster(decode(_rows(cluster))), FeatureGates()
         return Devices(Catalogue(Pools(objects, gates).published(), gates), objects.classes)

@@ -18,11 +18,12 @@ _SHOWN_IN_PANEL = 4
 
 
 def ensure_lint(cluster: Cluster) -> Run | None:
-    """The newest lint of this revision with default options, queued now if there is none."""
+    """The newest lint of this revision as it is, with default options, queued now if there is none."""
     if not cluster.revision:
         return None
+    plain = cluster.runs.filter(kind=LINT, revision=cluster.revision, options={}, what_if={})
     try:
-        return cluster.runs.filter(kind=LINT, revision=cluster.revision, options={}).first() or start_run(cluster, LINT)
+        return plain.first() or start_run(cluster, LINT)
     except QueueFullError:
         return None
 

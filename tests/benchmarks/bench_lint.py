@@ -1,5 +1,8 @@
 """Lint's agreement with a real API server, and what lint and the selector tester cost on large clusters."""
 
+import time
+from statistics import median
+
 from allocator.analysis.lint import lint
 from allocator.analysis.selectors import Catalogue, try_selector
 from allocator.dra.pools import Pools
@@ -47,8 +50,15 @@ def run(seed):
     (_, small), (cluster, large) = lint_seconds(500, seed), lint_seconds(5000, seed)
     yield Figure("Lint of 5,000 nodes", large, "s")
     yield Figure("Lint of 5,000 nodes against 500", large / small, "x", at_most=15)
-    catalogue = Catalogue(Pools(cluster, GATES).published(), GATES)
-    prefixes = [TYPED[:end] + "'" * (TYPED[:end].count("'") % 2) for end in range(len(TYPED) + 1)]
-    times = sorted(cpu_seconds(lambda text=text: try_selector(catalogue, {}, text)) for text in prefixes)
-    yield Figure("A keystroke in the tester at 5,000 nodes, median", 1000 * times[len(times) // 2], "ms")
-    yield Figure("A keystroke in the tester at 5,000 nodes, worst", 1000 * times[-1], "ms")
+    yield from keystrokes(cluster)
+
+
+def keystrokes(cluster):
+    """Those that leave an expression that compiles, its quote being closed. The others cost next to nothing."""
+    catalogue, times = Catalogue(Pools(cluster, GATES).published(), GATES), []
+    for end in range(len(TYPED) + 1):
+        start = time.process_time()
+        if not try_selector(catalogue, {}, TYPED[:end] + "'" * (TYPED[:end].count("'") % 2)).problem:
+            times.append(1000 * (time.process_time() - start))
+    yield Figure("A keystroke in the tester at 5,000 nodes, median", median(times), "ms")
+    yield Figure("A keystroke in the tester at 5,000 nodes, worst", max(times), "ms")

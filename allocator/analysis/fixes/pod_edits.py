@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from allocator.analysis.container_order import fitting_order
 from allocator.analysis.fixes.amounts import in_steps
 from allocator.analysis.fixes.claim_edits import toleration_of
 from allocator.analysis.fixes.drafts import Draft, Proposal
@@ -18,7 +19,6 @@ from allocator.model.selectors import untolerated
 from allocator.scheduling.causes import Insufficient, NodeTainted, SelectorMismatch
 from allocator.sharing import CardResource
 from allocator.sharing.causes import CardsRefused
-from allocator.sharing.reordering import fitting_order
 
 _HOSTNAME = "kubernetes.io/hostname"
 _MOST_CPU_COUNTS = 64  # Tried one by one, since kubelet may admit a count and refuse a smaller one.
@@ -75,7 +75,8 @@ def _lowered(container: Container, resource: str, amount: Quantity) -> Proposal:
         amounts | {resource: amount} if amounts.get(resource) == old else amounts
         for amounts in (container.resources.requests, container.resources.limits)
     )
-    words = f"request {amount} {resource} instead of {old} for container {container.name}"
+    less, more = (each.value if "/" in resource else each for each in (amount, old))  # 9000, not 9k.
+    words = f"request {less} {resource} instead of {more} for container {container.name}"
     return Proposal("request", words, PodEdit(resources={container.name: Resources(requests, limits)}))
 
 

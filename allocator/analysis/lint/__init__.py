@@ -10,6 +10,7 @@ from allocator.model.base import Value
 from allocator.model.cluster import Cluster
 from allocator.model.findings import Finding
 from allocator.model.gates import FeatureGates
+from allocator.readers import collector_paused
 
 __all__ = ["LintOptions", "LintReport", "lint", "lint_report"]
 
@@ -22,6 +23,7 @@ class LintReport(Value, frozen=True):
     findings: list[Finding]
 
 
+@collector_paused()
 def lint(cluster: Cluster, gates: FeatureGates) -> list[Finding]:
     """Errors first. What the input leaves out, such as its pods or classes, is never an error."""
     published = Pools(cluster, gates).published()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from allocator.analysis.container_order import fitting_order
 from allocator.analysis.lint.faults import Fault
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
@@ -11,7 +12,6 @@ from allocator.sharing import CardResource
 from allocator.sharing.node import CardGrant
 from allocator.sharing.placement import overcommitment, traps
 from allocator.sharing.pods import Need
-from allocator.sharing.reordering import fitting_order
 
 _ERRORS = "card_overcommitted", "malformed_annotation", "card_request_refused"
 
@@ -43,7 +43,9 @@ def faults(cluster: Cluster) -> Iterator[Fault]:
 
 
 def _pending_traps(cards: CardResource, pod: Pod, need: Need, models: set[str]) -> Iterator[Notice]:
-    node, grant = cards.best(need) or ("", None)
+    node, grant = "", None
+    if need[1:] or need[0].vendor.linked_sets:  # Otherwise no trap depends on the cards that it would get.
+        node, grant = cards.best(need) or (node, grant)
     if not grant and (better := fitting_order(cards, pod)):
         order = ", ".join(container.name for container in better.spec.containers)
         yield Notice("container_order", f"HAMi refuses the pod, but would place it with its containers as {order}.")

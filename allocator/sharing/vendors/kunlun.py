@@ -74,10 +74,8 @@ SAME_SIZE = Check(
 
 class Xpu(Winged):
     name, register, allocated = "XPU", "hami.io/node-register-xpu", "hami.io/xpu-devices-allocated"
-    resources, checks = (
-        names("kunlunxin.com", count="vxpu", memory="vxpu-memory"),
-        (HEALTH, MEMORY, SAME_SIZE, MUTEX, ID),
-    )
+    resources = names("kunlunxin.com", count="vxpu", memory="vxpu-memory")
+    checks = HEALTH, MEMORY, SAME_SIZE, MUTEX, ID
 
     def demand(self, given: Given) -> Demand:
         parts = next((parts for parts in (4, 2) if given.get("memory", CARD_MEMORY) <= CARD_MEMORY // parts), 1)

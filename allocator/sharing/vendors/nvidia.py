@@ -28,9 +28,8 @@ class _Links(Struct):
 
 def _instance(card: Card, memory: int, used: Sequence[MigInstance]) -> tuple[Profile, MigInstance] | None:
     """The smallest profile with that much memory and a free placement."""
-    for profile in sorted(
-        (each for each in card.profiles if each.memory >= memory), key=lambda p: (p.memory, p.slices)
-    ):
+    large_enough = (profile for profile in card.profiles if profile.memory >= memory)
+    for profile in sorted(large_enough, key=lambda p: (p.memory, p.slices)):
         for place in sorted(profile.placements, key=lambda p: p.start, reverse=profile.name.startswith(("1g.", "3g."))):
             if all(place.start + place.size <= old.start or old.start + old.size <= place.start for old in used):
                 return profile, replace(place, profile=profile.name)

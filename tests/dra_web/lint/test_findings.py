@@ -1,6 +1,9 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from allocator.analysis.what_if import WhatIf
+from dra_web.runs.jobs import start_run
+from dra_web.runs.kinds import LINT
 from tests import builders as b
 from tests.dra_web.files import gpu_node, put, small_cluster
 
@@ -55,6 +58,13 @@ def test_a_lint_run_has_the_report_of_the_command_line_and_a_page(api, viewer, c
         ("stale_slice", "ResourceSlice/old"),
     ]
     assert "stale_slice" in viewer.get(f"/runs/{run}/").text
+
+
+def test_a_lint_of_a_what_if_is_not_taken_for_the_clusters_own(viewer, cluster, work):
+    put(cluster, *faulty())
+    start_run(cluster, LINT, what_if=WhatIf(remove_pods=("default/fits",)))
+    work()
+    assert "Waiting for a worker" in viewer.get("/clusters/lab/lint/panel/").text
 
 
 def test_an_empty_cluster_has_the_pages_and_queues_nothing(viewer, cluster):

@@ -9,6 +9,7 @@ from tests import builders as b
 from tests.dra_web.files import gpu_node, lscpu, manifest, put
 
 TABS = ["", "fleet/", "nodes/", "pods/", "claims/", "slices/", "topologies/", "upload/", "runs/", "assign/"]
+TABS += ["lint/", "lint/panel/", "what-if/selector/"]
 MARKUP = '"><img src=x>'
 
 

@@ -1,8 +1,8 @@
+from allocator.analysis.container_order import fitting_order
 from allocator.analysis.lint import lint as findings
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.sharing import CardResource
-from allocator.sharing.reordering import fitting_order
 from tests.allocator.sharing.hami import cards, gpu, gpu_node, node, pod, result, running
 
 

@@ -5,7 +5,7 @@ from itertools import islice, permutations
 from msgspec.structs import replace
 
 from allocator.model.pods import Pod
-from allocator.sharing.resource import CardResource
+from allocator.sharing import CardResource
 
 MAX_ORDERS = 120
 

@@ -1,11 +1,13 @@
 """A pool's counters, packed into one integer so that testing a device against all of them is one subtraction."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
 from allocator.dra.pools import Pool
-from allocator.model import bitset
+from allocator.model.slices import CounterConsumption, CounterSet
 
 
 class Field(NamedTuple):
@@ -14,26 +16,39 @@ class Field(NamedTuple):
     bits: int  # Its guard bit included.
 
 
+@dataclass(frozen=True)
+class _Partitioning:
+    """Like cards differ in their attributes but not in this, so their nodes share one packing."""
+
+    devices: tuple[str, ...]
+    consumptions: list[tuple[CounterConsumption, ...]] = field(hash=False)
+    counter_sets: dict[str, CounterSet] = field(hash=False)
+
+
+def pack_counters(pool: Pool, first_bit: int) -> "PoolCounters":
+    listings = [part.listing for part in (*pool.parts, *pool.elsewhere) if part.listing.drawing]
+    devices = [device for listing in listings for device in listing.devices if device.consumes_counters]
+    names, consumptions = tuple([each.name for each in devices]), [each.consumes_counters for each in devices]
+    return _packed(_Partitioning(names, consumptions, pool.counter_sets), first_bit)
+
+
 class PoolCounters:
-    def __init__(self, pool: Pool, first_bit: int) -> None:
+    def __init__(self, hardware: _Partitioning, first_bit: int) -> None:
         users: dict[str, dict[str, list[tuple[str, int]]]] = {
-            name: {counter: [] for counter in counters.counters} for name, counters in pool.counter_sets.items()
+            name: {counter: [] for counter in counters.counters} for name, counters in hardware.counter_sets.items()
         }
-        self.draws: dict[str, int] = {}  # By device name.
-        for _, listing in (*pool.parts, *pool.elsewhere):
-            for position in bitset.members(listing.drawing):
-                device = listing.devices[position]
-                self.draws[device.name] = 0
-                for consumption in device.consumes_counters:
-                    of_set = users[consumption.counter_set]
-                    for counter, amount in consumption.counters.items():
-                        of_set[counter].append((device.name, max(0, amount.value.nanos)))
+        self.draws = dict.fromkeys(hardware.devices, 0)
+        for device, consumptions in zip(hardware.devices, hardware.consumptions, strict=True):
+            for consumption in consumptions:
+                for counter, amount in consumption.counters.items():
+                    users[consumption.counter_set][counter].append((device, max(0, amount.value.nanos)))
         self.fields: list[Field] = []
         self.full = self.guards = 0
         self.end = first_bit
         for name, counters in users.items():
             for counter, draws in counters.items():
-                self._add_field(name, counter, max(0, pool.counter_sets[name].counters[counter].value.nanos), draws)
+                published = hardware.counter_sets[name].counters[counter].value
+                self._add_field(name, counter, max(0, published.nanos), draws)
 
     def _add_field(self, counter_set: str, name: str, published: int, draws: list[tuple[str, int]]) -> None:
         unit = gcd(*[amount for _, amount in draws])
@@ -57,3 +72,6 @@ class PoolCounters:
             if left & self.guards != self.guards:
                 return None
         return left
+
+
+_packed = lru_cache(maxsize=64)(PoolCounters)

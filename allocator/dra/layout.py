@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from allocator.dra.counters import PoolCounters
+from allocator.dra.counters import PoolCounters, pack_counters
 from allocator.dra.device_list import AttributeValue, CapacityGroup, DeviceList
 from allocator.dra.pools import Pool
 from allocator.dra.reach import reaches
@@ -106,7 +106,7 @@ class Layout:
         end = 0
         for _, listing, _, pool in self.segments:
             if listing.drawing and pool not in packed and self.gates.partitionable_devices:
-                packed[pool] = PoolCounters(pool, end)
+                packed[pool] = pack_counters(pool, end)
                 end = packed[pool].end
         return packed
 

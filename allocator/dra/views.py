@@ -72,11 +72,10 @@ def _holdings(holders: Holders, ledger: Ledger) -> tuple[Holding, ...]:
 
 def counter_views(pool: Pool, ledger: Ledger) -> dict[str, dict[str, CounterView]]:
     drawn: dict[tuple[str, str], int] = {}
-    for name in ledger.devices_in_use(pool.key) if pool.counter_sets else ():
-        for _, listing in (*pool.parts, *pool.elsewhere):
-            for consumption in (
-                listing.devices[listing.positions[name]].consumes_counters if name in listing.positions else ()
-            ):
+    in_use = ledger.devices_in_use(pool.key) if pool.counter_sets else []
+    for _, listing in (*pool.parts, *pool.elsewhere):
+        for name in listing.positions.keys() & in_use:
+            for consumption in listing.devices[listing.positions[name]].consumes_counters:
                 for counter, amount in consumption.counters.items():
                     key = consumption.counter_set, counter
                     drawn[key] = drawn.get(key, 0) + amount.value.nanos

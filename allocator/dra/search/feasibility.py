@@ -27,6 +27,7 @@ class Lookahead:
         self.budget = budget
         self._options = [easiest(slot.options) for slot in problem.slots]
         self._value_sets: dict[tuple[int, int], int] = {}
+        self._bin_sets: dict[int, int] = {}
 
     def can_complete(self, state: State, present: Demand, later: range) -> bool:
         """`present` is what is left of the request being served; `later` holds the slots to serve after it."""
@@ -120,9 +121,9 @@ class Lookahead:
         return pack(items, list(state.rooms.values()), self.budget) is not None
 
     def _bins_of(self, devices: int) -> int:
-        if (found := self._value_sets.get((-1, devices))) is None:
+        if (found := self._bin_sets.get(devices)) is None:
             rooms = enumerate(self.problem.rooms)
-            found = self._value_sets[-1, devices] = bitset.from_members(i for i, (at, _) in rooms if devices >> at & 1)
+            found = self._bin_sets[devices] = bitset.from_members(i for i, (at, _) in rooms if devices >> at & 1)
         return found
 
     @cached_property

@@ -6,6 +6,7 @@ Which nodes fit, and which alternatives a pod gets, stay as the first search fou
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -102,12 +103,13 @@ class _Chooser:
         self._budget.spend(devices.bit_count() * _STEPS_PER_DEVICE_WEIGHED)
         own = bitset.from_members(pick.position for pick in state.picks)
         busy = self._busy | own
-        devices = self._on_cards_in_use(devices, busy)
+        devices = devices & busy or devices  # Only a shared device can be both.
         devices = next(filter(None, (devices & size for size in self._shape.sizes)))
         if devices & self._problem.shareable:
             devices = _least(devices, lambda position: state.rooms.get(position, ()))
         if not devices & ~self._problem.counters.drawing:
-            devices = self._blocking_least(devices, state.left, payable)
+            devices = self._wasting_least(devices, state.left, payable, busy)
+        devices = devices & bitset.union(card for card in self._shape.cards if card & busy) or devices
         return bitset.lowest(_closest(devices, wanted, self._shape.levels, busy, own))
 
     def _payable_with(self, left: int) -> int:
@@ -119,23 +121,35 @@ class _Chooser:
             )
         return self._payable[left]
 
-    def _on_cards_in_use(self, devices: int, busy: int) -> int:
-        """A shared device that is in use counts as such a card."""
-        idle = bitset.union(card for card in self._shape.cards if not card & busy)
-        return devices & (busy | bitset.union(self._shape.cards) & ~idle) or devices
+    def _wasting_least(self, devices: int, left: int, payable: int, busy: int) -> int:
+        """The partitions that cost their card the fewest pieces; then those on a card in use that block the fewest.
 
-    def _blocking_least(self, devices: int, left: int, payable: int) -> int:
-        """The partitions that put the fewest others out of reach, and of those the ones on the fullest card."""
-        counters = self._problem.counters
+        On an A100, 3g.20gb displaces four of the smallest profile at slot 0, but only three at slot 4. Which end of
+        an idle card is best to start at depends on the pods to come, so that is left to the driver's order.
+        """
+        counters, before = self._problem.counters, cache(self._pieces)
 
-        def harm(position: int) -> tuple[int, int]:
-            siblings = payable & bitset.union(card for card in self._shape.cards if card >> position & 1)
-            self._budget.spend(siblings.bit_count() // 4)
+        def harm(position: int) -> tuple[int, ...]:
+            card = bitset.union(card for card in self._shape.cards if card >> position & 1)
+            others = card & payable & ~(1 << position)
             after = counters.after(left, counters.draws[position]) or left
-            blocked = sum(counters.after(after, counters.draws[at]) is None for at in bitset.members(siblings))
-            return blocked, siblings.bit_count()
+            lost = before(card & payable, left) - self._pieces(others, after)
+            if not card & busy:
+                return lost, 1
+            blocked = sum(counters.after(after, counters.draws[at]) is None for at in bitset.members(others))
+            return lost, 0, blocked, others.bit_count()
 
         return _least(devices, harm)
+
+    def _pieces(self, partitions: int, left: int) -> int:
+        """How many of these the counters pay for, smallest first."""
+        counters, count = self._problem.counters, 0
+        self._budget.spend(partitions.bit_count() // 4)
+        for size in self._shape.sizes:
+            for position in bitset.members(partitions & size):
+                if (after := counters.after(left, counters.draws[position])) is not None:
+                    left, count = after, count + 1
+        return count
 
 
 def _least(devices: int, key: Callable[[int], tuple[int, ...]]) -> int:

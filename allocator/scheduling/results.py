@@ -46,10 +46,14 @@ def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> 
 
 def _joined(message: str, others: list[NodeGroupCause]) -> str:
     """Where messages open with the same wish, one tells what each of their nodes has."""
-    wish = message.partition(". ")[0] + ". "
-    return " ".join(
-        [message, *(other.message.removeprefix(wish) for other in others if other.message.startswith(wish))]
-    )
+    findings = ((finding(other.message, message), other.message) for other in others)
+    return " ".join([message, *(found for found, whole in findings if found != whole)])
+
+
+def finding(message: str, lead: str) -> str:
+    """The message without its opening wish, if the lead opens with that wish or a narrower one."""
+    wish, _, rest = message.partition(". ")
+    return rest if rest and lead.startswith((f"{wish}.", f"{wish} ", f"{wish},")) else message
 
 
 def plain_cause(cause: Cause) -> PodCause:

@@ -18,19 +18,22 @@ from allocator.model.selectors import Taint, Toleration
 _MOST_REQUESTS = 4  # Of those in a conflict, whose counts are lowered in turn.
 
 
+def _alternative(claim: ClaimSpec, name: str) -> ExactRequest:
+    return next(each.alternatives[name] for each in claim.devices.requests if name in each.alternatives)
+
+
 class _Request:
     """One request, or one alternative, of a draft."""
 
     def __init__(self, draft: Draft, claim: str, name: str) -> None:
         self.claim, self.name, self.claim_spec = claim, name, draft.claims[claim]
-        requests = self.claim_spec.devices.requests
-        self.spec = next(each.alternatives[name] for each in requests if name in each.alternatives)
+        self.spec, self._original = (_alternative(specs[claim], name) for specs in (draft.claims, draft.specs))
         is_one_of_many = (
             sum(name in other.alternatives for spec in draft.claims.values() for other in spec.devices.requests) > 1
         )
         self.title = f"request {name}{f' of claim {claim}' if is_one_of_many else ''}"
 
-    def proposal(self, kind: FixKind, words: str, spec: ExactRequest) -> Proposal:
+    def proposal(self, kind: FixKind, words: str, spec: ExactRequest, subject: str = "") -> Proposal:
         requests = []
         for each in self.claim_spec.devices.requests:
             if each.exactly:
@@ -39,12 +42,12 @@ class _Request:
                 alternatives = (spec if name == self.name else other for name, other in each.alternatives.items())
                 requests.append(replace(each, first_available=tuple(alternatives)))
         claim = ClaimSpec(replace(self.claim_spec.devices, requests=tuple(requests)))
-        return Proposal(kind, words, PodEdit(claims={self.claim: claim}))
+        return Proposal(kind, words, PodEdit(claims={self.claim: claim}), subject)
 
     def with_count(self, noun: str, count: int) -> Proposal:
-        old = "all" if self.spec.allocation_mode == "All" else self.spec.count
+        old = "all" if self._original.allocation_mode == "All" else self._original.count
         words = f"ask for {counted(count, noun)} instead of {old} in {self.title}"
-        return self.proposal("count", words, replace(self.spec, count=count, allocation_mode="ExactCount"))
+        return self.proposal("count", words, replace(self.spec, count=count, allocation_mode="ExactCount"), self.title)
 
 
 def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
@@ -65,7 +68,7 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
 
 def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) -> Iterator[Proposal]:
     if isinstance(cause, causes.ClassMissing):
-        for name in get_close_matches(cause.device_class, cause.known_classes, 2):
+        for name in get_close_matches(cause.device_class, cause.known_classes, 1):
             words = f"use DeviceClass {name} instead of {cause.device_class} in {request.title}"
             yield request.proposal("class", words, replace(request.spec, device_class_name=name))
     if isinstance(cause, causes.SelectorFails | causes.NothingMatches):

@@ -17,6 +17,7 @@ class Proposal:
     kind: FixKind
     words: str  # An order, in lower case and without a full stop.
     edit: PodEdit
+    subject: str = ""  # If set, it supersedes an earlier proposal on the same subject.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,8 @@ class Draft:
         return self.specs | self.edit.claims
 
     def then(self, proposal: Proposal) -> "Draft":
-        edit = self.edit.then(proposal.edit)
-        return Draft(self.scheduler, self.original, self.specs, edit, (*self.steps, proposal))
+        steps = (step for step in self.steps if not step.subject or step.subject != proposal.subject)
+        return Draft(self.scheduler, self.original, self.specs, self.edit.then(proposal.edit), (*steps, proposal))
 
     def attempt(self, within: NodeSet | None = None) -> Attempt:
         pod, templates = with_own_claims(self.pod, self.edit.claims)

@@ -73,7 +73,7 @@ def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
 def _finished(draft: Draft, origin: Refusal) -> Fix | None:
     """Goes on editing for as long as each edit uncovers another cause."""
     is_local = origin.node and origin.cause.outcome == "unschedulable"
-    while len(draft.steps) < _MOST_STEPS:
+    for _ in range(_MOST_STEPS - 1):
         refusals = draft.attempt(origin.nodes if is_local else None).refusals()
         drafts = [draft.then(proposal) for refusal in refusals[:1] for proposal in _proposals(draft, refusal)]
         if not drafts:

@@ -75,6 +75,8 @@ class ReleaseSearch:
     def again(self, earlier: Released) -> Released | None:
         """What is left of an earlier answer, if it is still enough. A cluster that fills up gains no shorter list."""
         if all(map(self._scheduler.locate, earlier.pods)) and self._is_enough(earlier.pods, earlier.node):
+            if not self._is_erratic:
+                return earlier
             self._offer(earlier.pods, earlier.node)
         return self._answer(earlier.fewest)
 

@@ -19,7 +19,8 @@ from allocator.model.claims import ClaimSpec
 from allocator.model.errors import InputError
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
+from allocator.model.report import PodCause, PodResult
+from allocator.scheduling.results import finding
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, render_tab
 from dra_web.runs.jobs import ensure_baseline, start_fix
@@ -114,7 +115,15 @@ def _render(
 
 def _explained(result: PodResult, asks: Asks | None) -> dict[str, object]:
     return {
+        **(_sentences(result.cause) if result.cause else {}),
         "pod": result,
         "fixes": [(fix, list(asks.changed_lines(fix)) if asks else []) for fix in result.fixes],
         "groups": node_groups(result.cause) if result.cause else [],
     }
+
+
+def _sentences(cause: PodCause) -> dict[str, str]:
+    """The message, parted where it turns to the nodes that came less close."""
+    starts = (cause.message.find(f" {finding(other.message, cause.message)}") for other in cause.others)
+    end = min((start for start in starts if start > 0), default=len(cause.message))
+    return {"lead": cause.message[:end], "aside": cause.message[end:]}

@@ -1,0 +1,212 @@
+import pytest
+
+import allocator
+from allocator.analysis.fixes import adviser, smallest_release
+from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
+from allocator.model.cluster import Cluster
+from allocator.model.facts import NodeFacts
+from allocator.model.kubelet import KubeletSettings
+from allocator.scheduling import Scheduler
+from tests import builders as b
+from tests.allocator.analysis.worlds import REQUIRED, attribute
+from tests.allocator.sharing import hami
+from tests.hardware import TAINT, machine
+
+
+def gpus(name, count, tainted=(), **fields):
+    devices = [b.device(f"gpu-{n}", TAINT if n in tainted else None, root=n // 2, model="H100") for n in range(count)]
+    return [b.node(name, **fields), b.resource_slice(name, devices)]
+
+
+def holders(node, *sizes):
+    names = (f"gpu-{n}" for n in range(99))
+    return [
+        item
+        for n, size in enumerate(sizes)
+        for item in b.running(f"{node}{n}", node, *[next(names) for _ in range(size)])
+    ]
+
+
+def wanting(*requests, **fields):
+    return [b.template("t", *requests, **fields), b.pod("p", templates=["t"])]
+
+
+def fixes(*objects, facts=None):
+    """Those of the last pod, by kind, each checked by running it."""
+    cluster = Cluster([b.device_class(), *objects], facts)
+    pod = allocator.simulate(cluster).pods[-1]
+    for fix in pod.fixes:
+        assert allocator.simulate(apply_fix(cluster, pod.name, fix)).pods[-1].outcome == "placed"
+    return {fix.kind: fix for fix in pod.fixes}
+
+
+def messages(*objects, **options):
+    return [fix.message for fix in fixes(*objects, **options).values()]
+
+
+def guaranteed(name, cpus, **fields):
+    return b.pod(name, containers=[{"name": "main", "resources": {"limits": {"cpu": cpus, "memory": "1Gi"}}}], **fields)
+
+
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        ([*gpus("a", 4), *wanting(b.request(count=6))], "Ask for 4 GPUs instead of 6 in request gpu."),
+        (
+            [*gpus("a", 1, tainted=[0]), *wanting(b.request())],
+            "Tolerate the device taint xid:NoSchedule in request gpu.",
+        ),
+        (
+            [
+                *gpus("a", 1, spec={"taints": [{"key": "k", "value": "v", "effect": "NoExecute"}]}),
+                b.node("b"),
+                *wanting(),
+            ],
+            "Tolerate the node taint k=v:NoExecute.",
+        ),
+        (
+            [*gpus("a", 1), *wanting(b.request(selector=attribute("Model", "H100")))],
+            "Write 'model' instead of 'Model' in the selector of request gpu.",
+        ),
+        (
+            [*gpus("a", 1), *wanting(b.request(selector=attribute("model", "h100")))],
+            "Write 'H100' instead of 'h100' in the selector of request gpu.",
+        ),
+        (
+            [*gpus("a", 1), *wanting(b.request(deviceClassName="gpu.exmaple.com"))],
+            "Use DeviceClass gpu.example.com instead of gpu.exmaple.com in request gpu.",
+        ),
+        ([b.node("a", cpu="3950m"), b.pod("p", {"cpu": 6})], "Request 3900m cpu instead of 6 for container main."),
+        (
+            [b.node("a", memory="30.5Gi"), b.pod("p", {"memory": "64Gi"})],
+            "Request 30Gi memory instead of 64Gi for container main.",
+        ),
+        (
+            [*gpus("a", 2, cpu=4), b.template("t", b.request(count=3)), b.pod("p", {"cpu": 10}, templates=["t"])],
+            "Ask for 2 GPUs instead of 3 in request gpu and request 4 cpu instead of 10 for container main.",
+        ),
+        (
+            [
+                b.node("a"),
+                b.resource_slice("a", [b.device("gpu-0", {"capacity": {"memory": {"value": "40Gi"}}})]),
+                *wanting(b.request(capacity={"requests": {"memory": "80Gi"}})),
+            ],
+            "Ask for 40Gi memory instead of 80Gi in request gpu.",
+        ),
+    ],
+)
+def test_each_fault_gets_its_edit(objects, message):
+    assert messages(*objects) == [message]
+
+
+def test_a_broken_constraint_can_be_dropped_shrunk_or_made_room_for():
+    held = [*b.running("x", "a", "gpu-0"), *b.running("y", "a", "gpu-2")]
+    pair = wanting(b.request(count=2), constraints=[{"matchAttribute": f"{b.GPU}/root"}])
+    assert messages(*gpus("a", 4), *held, *pair) == [
+        "Drop the constraint matchAttribute gpu.example.com/root from claim t.",
+        "Ask for 1 GPU instead of 2 in request gpu.",
+        "Release default/x to make room on a. It would fit again on what is left of a.",
+    ]
+
+
+def test_an_extended_resource_that_a_class_serves_is_lowered():
+    served = b.device_class(extendedResourceName="example.com/gpu")
+    assert messages(served, *gpus("a", 2), b.pod("p", {"example.com/gpu": 4})) == [
+        "Request 2 example.com/gpu instead of 4 for container main."
+    ]
+
+
+def test_nothing_is_offered_that_would_not_work():
+    assert messages(b.node("a"), *wanting(b.request(deviceClassName="gpu.exmaple.com"))) == []
+
+
+def test_one_large_holder_on_a_farther_node_beats_several_on_the_closest():
+    found = fixes(
+        *gpus("a", 8), *gpus("b", 8), *holders("a", 1, 1, 1, 1, 1), *holders("b", 1, 7), *wanting(b.request(count=6))
+    )
+    assert (found["release"].release, found["release"].node, found["release"].fewest) == (("default/b1",), "b", True)
+
+
+def test_pods_that_share_a_claim_go_together():
+    twin = b.pod("twin", claims=["a0"], nodeName="a")
+    assert fixes(*gpus("a", 1), *holders("a", 1), twin, *wanting())["release"].release == ("default/a0", "default/twin")
+
+
+def test_it_says_which_released_pods_fit_elsewhere():
+    fix = fixes(*gpus("a", 3), *gpus("b", 1), *holders("a", 1, 2), *wanting(b.request(count=3)))["release"]
+    assert (fix.moves, fix.message.partition(". ")[2]) == (
+        {"default/a0": "b"},
+        "Only default/a0 would fit again, on b.",
+    )
+
+
+def test_a_pod_on_another_node_is_released_if_it_is_the_one_in_the_way():
+    term = {"topologyKey": "rack", "labelSelector": {"matchLabels": {"app": "x"}}}
+    shunned = b.pod("x", nodeName="b", metadata={"labels": {"app": "x"}})
+    shy = b.pod("p", {"cpu": 8}, affinity={"podAntiAffinity": {REQUIRED: [term]}})
+    fix = fixes(b.node("a", {"rack": "1"}), b.node("b", {"rack": "1"}, cpu=1), shunned, shy)["release"]
+    assert (fix.release, fix.node) == (("default/x",), "a")
+
+
+def test_a_fix_names_the_earlier_pod_that_would_take_the_room():
+    objects = [b.device_class(), *gpus("a", 1), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()]
+    fix = fixes(*objects)["release"]
+    assert (fix.ahead, "default/early is ahead in the queue" in fix.message) == (("default/early",), True)
+    plainly_deleted = allocator.simulate(apply_what_if(Cluster(objects), WhatIf(remove_pods=fix.release)))
+    assert [pod.outcome for pod in plainly_deleted.pods] == ["placed", "unschedulable"]
+
+
+def test_editing_a_template_for_one_pod_leaves_its_siblings_alone():
+    cluster = Cluster(
+        [b.device_class(), *gpus("a", 2), b.pod("sibling", templates=["t"]), *wanting(b.request(count=3))]
+    )
+    fixed = apply_fix(cluster, "default/p", allocator.simulate(cluster).pods[1].fixes[0])
+    assert [pod.outcome for pod in allocator.simulate(fixed).pods] == ["unschedulable", "placed"]
+
+
+def test_a_claim_that_no_pod_uses_gets_fixes_too():
+    assert fixes(*gpus("a", 2), *holders("a", 1), b.claim("lone", b.request(count=2))).keys() == {"count", "release"}
+
+
+def test_a_pod_that_kubelet_rejects_can_be_steered_shrunk_or_made_room_for():
+    settings = KubeletSettings("static", {}, "single-numa-node", reserved_system_cpus="0,8")
+    running = guaranteed("big", 7, nodeName="a", status={"phase": "Running"})
+    objects = [b.node("a", cpu=200), b.node("b", cpu=8), running, guaranteed("p", 8)]
+    assert messages(*objects, facts={"a": NodeFacts(machine(), settings)}) == [
+        "Steer it with the node selector kubernetes.io/hostname=b.",
+        "Request 6 cpu instead of 8 for container main.",
+        "Release default/big to make room on a. It would fit nowhere else.",
+    ]
+
+
+def test_containers_are_reordered_for_hami():
+    node = hami.gpu_node(devmem=lambda index: (20000, 40000)[index])
+    found = fixes(node, hami.pod("p", hami.gpu(memory=15000), hami.gpu(memory=35000)))
+    assert found["order"].message == "List the containers as c1, c0."
+
+
+def test_a_release_can_be_sought_within_some_nodes_and_says_when_its_budget_ran_out():
+    cluster = Cluster(
+        [
+            b.device_class(),
+            *gpus("a", 8),
+            *gpus("b", 4),
+            *holders("a", *[1] * 8),
+            *holders("b", 4),
+            *wanting(b.request(count=4)),
+        ]
+    )
+    scheduler, pod = Scheduler(cluster), cluster.pods["default/p"]
+    assert smallest_release(scheduler, pod) == (("default/b0",), "b", True)
+    on_a = [smallest_release(scheduler, pod, scheduler.nodes.only["a"], trials) for trials in (1000, 5)]
+    assert [(len(found.pods), found.fewest) for found in on_a] == [(4, True), (4, False)]
+    assert len(scheduler.pods_on("a")) == 8
+
+
+def test_like_pods_share_one_search(monkeypatch):
+    searches = []
+    run = adviser.ReleaseSearch.run
+    monkeypatch.setattr(adviser.ReleaseSearch, "run", lambda search: searches.append(search) or run(search))
+    waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(50)]
+    report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
+    assert (len(searches), all(pod.fixes for pod in report.pods)) == (1, True)

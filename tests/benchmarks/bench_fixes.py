@@ -1,0 +1,49 @@
+"""What fixes add to a run, and capacity against placing the copies one by one."""
+
+import gc
+
+import allocator
+from allocator import scheduling
+from allocator.analysis.capacity import CapacityOptions, capacity
+from allocator.analysis.capacity.copies import Copies
+from allocator.analysis.capacity.filling import one_by_one
+from tests import builders
+from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file
+
+SIZES = [(100, 500), (1000, 5000), (5000, 10_000)]
+
+
+def run(seed):
+    for nodes, pods in SIZES:
+        with generated_file(nodes, pods, seed) as path:
+            cluster = allocator.load([path])
+        gc.freeze()
+        yield from fixes(cluster, f"{nodes:,} nodes, {pods:,} pods")
+    with_devices = next(pod for pod in cluster.pods.values() if pod.is_pending and pod.spec.resource_claims)
+    for label, pod in (("devices", with_devices), ("4 CPUs", builders.pod("plain", {"cpu": 4}))):
+        yield from counting(cluster.changed(put=[pod]), pod, f"capacity of {nodes:,} nodes for a pod with {label}")
+
+
+def fixes(cluster, label):
+    reports = []
+    bare = min(cpu_seconds(lambda: scheduling.simulate(cluster)) for _ in range(2))
+    advised = min(cpu_seconds(lambda: reports.append(allocator.simulate(cluster))) for _ in range(2))
+    yield Figure(f"{label}: pods not placed", sum(bool(pod.cause) for pod in reports[0].pods))
+    yield Figure(f"{label}: pods with a fix", sum(bool(pod.fixes) for pod in reports[0].pods))
+    yield Figure(f"{label}: without fixes", bare, "s")
+    yield Figure(f"{label}: with fixes, against that", advised / bare, "x", at_most=2)
+
+
+def counting(cluster, pod, label):
+    counts = []
+
+    def place_each():
+        scheduler, copies = scheduling.Scheduler(cluster), Copies(cluster, pod, share_claims=False)
+        for template in copies.templates:
+            scheduler.define(template)
+        counts.append(one_by_one(scheduler, copies, lambda _done, _total: None).counts.total())
+
+    quick = cpu_seconds(lambda: counts.append(capacity(cluster, CapacityOptions(pod=pod.key)).count))
+    yield Figure(f"{label}: time", quick, "s")
+    yield Figure(f"{label}: one by one, against that", cpu_seconds(place_each) / quick, "x", at_least=1)
+    yield Figure(f"{label}: copies", counts[0], at_least=counts[1], at_most=counts[1])

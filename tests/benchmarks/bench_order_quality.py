@@ -19,20 +19,25 @@ SCENARIOS = {
 }
 
 
-def placed(workload, order):
-    return sum(pod.outcome == "placed" for pod in simulate(workload.cluster, Options(order=order)).pods)
+def placed(workloads, order):
+    reports = (simulate(each.cluster, Options(order=order.format(seed))) for seed, each in enumerate(workloads))
+    return fmean(sum(pod.outcome == "placed" for pod in report.pods) for report in reports)
+
+
+def recovered(workloads):
+    usual = placed(workloads, "kubernetes")
+    return 100 * (placed(workloads, "best-fit") - usual) / (fmean(each.optimum for each in workloads) - usual)
 
 
 def run(seed):
     for label, (make, target) in SCENARIOS.items():
-        workloads = [make(Random(f"{seed} {index}")) for index in range(20)]
-        means = {order: fmean(placed(each, order.format(i)) for i, each in enumerate(workloads)) for order in ORDERS}
-        optimum, usual = fmean(each.optimum for each in workloads), means["kubernetes"]
-        yield Figure(f"{label}: pods", fmean(len(each.cluster.pods) for each in workloads))
+        many = [make(Random(f"{seed} {index}")) for index in range(200)]
+        tabled = many[:20]
+        means = {order.removesuffix(":{}"): placed(tabled, order) for order in ORDERS}
+        yield Figure(f"{label}: pods", fmean(len(each.cluster.pods) for each in tabled))
         for order, value in means.items():
-            yield Figure(
-                f"{label}: {order.removesuffix(':{}')}", value, at_least=usual if order == "best-fit" else None
-            )
-        yield Figure(f"{label}: optimum", optimum)
-        recovered = 100 * (means["best-fit"] - usual) / (optimum - usual)
-        yield Figure(f"{label}: recovered by best-fit", recovered, "%", at_least=target)
+            yield Figure(f"{label}: {order}", value, at_least=means["kubernetes"] if order == "best-fit" else None)
+        yield Figure(f"{label}: optimum", fmean(each.optimum for each in tabled))
+        yield Figure(f"{label}: recovered by best-fit", recovered(tabled), "%")
+        # Twenty orders strand only some 15 pods on one node, so one pod moves the share by 7 points.
+        yield Figure(f"{label}: recovered in 200 orders", recovered(many), "%", at_least=target)

@@ -83,11 +83,11 @@ class Rank(Ordering):
         return max(ranks, default=0)
 
     def check(self, slices: Collection[ResourceSlice]) -> None:
+        if unknown := self._ranks.keys() - {name for item in slices for name in (item.name, _pool_name(item))}:
+            raise InputError(f"there is no slice or DRIVER/POOL called {min(unknown)[:300]!r}", field="order")
         for item in slices:  # A faulty annotation is refused even if no pod comes to its node.
             self.slice_key(item)
             self.pool_key([item])
-        if unknown := self._ranks.keys() - {name for item in slices for name in (item.name, _pool_name(item))}:
-            raise InputError(f"there is no slice or DRIVER/POOL called {min(unknown)[:300]!r}", field="order")
 
 
 class ByAttribute(Ordering):

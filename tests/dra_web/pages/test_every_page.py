@@ -10,6 +10,9 @@ from tests.dra_web.files import gpu_node, lscpu, manifest, put
 
 TABS = ["", "fleet/", "nodes/", "pods/", "claims/", "slices/", "topologies/", "upload/", "runs/", "assign/"]
 TABS += ["lint/", "lint/panel/", "what-if/selector/"]
+TABS += ["groups/", "groups/topology/"]
+TABS += ["what-if/", "what-if/capacity/"]
+FORMS = ("assign/", "what-if/", "capacity/")  # A viewer sees these with the button disabled.
 MARKUP = '"><img src=x>'
 
 
@@ -58,7 +61,7 @@ def test_text_from_files_and_addresses_stays_text(operator, cluster, work):
 def test_a_viewer_is_offered_nothing_that_would_be_refused(viewer, lab, work):
     for address in [*addresses(lab, work), "/new/"]:
         page = viewer.get(address).text
-        assert page.count('method="post"') == page.count('action="/sign-out/"') + address.endswith("assign/"), address
+        assert page.count('method="post"') == page.count('action="/sign-out/"') + address.endswith(FORMS), address
 
 
 @pytest.mark.parametrize("address", ["/clusters/none/", "/runs/7/", f"/runs/{10**30}/", "/clusters/lab/assign/?like=7"])

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-TABS = ["", "nodes/", "pods/", "claims/", "slices/", "topologies/", "runs/", "assign/", "upload/"]
+TABS = ["", "nodes/", "pods/", "claims/", "slices/", "topologies/", "runs/", "assign/", "slice-order/", "upload/"]
 TABS += ["groups/", "lint/", "what-if/", "what-if/capacity/", "what-if/selector/"]
 
 

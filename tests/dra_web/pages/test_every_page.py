@@ -9,7 +9,7 @@ from tests import builders as b
 from tests.dra_web.files import gpu_node, lscpu, manifest, put
 
 TABS = ["", "fleet/", "nodes/", "pods/", "claims/", "slices/", "topologies/", "upload/", "runs/", "assign/"]
-TABS += ["lint/", "lint/panel/", "what-if/selector/"]
+TABS += ["lint/", "lint/panel/", "slice-order/", "what-if/selector/"]
 TABS += ["groups/", "groups/topology/"]
 TABS += ["what-if/", "what-if/capacity/"]
 FORMS = ("assign/", "what-if/", "capacity/")  # A viewer sees these with the button disabled.

@@ -1,13 +1,14 @@
 """From the bytes of a file as it was saved or pasted to the content in it."""
 
-import gzip
 import io
 import json
 import re
-import zlib
+from typing import BinaryIO
+
+from isal import igzip, isal_zlib
 
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.limits import MAX_COMPRESSION_RATIO, MIB
+from allocator.readers.limits import MAX_COMPRESSION_RATIO, MAX_INDENTED_TIMES, MIB
 
 HEAD_BYTES = 64 * 1024
 _CONTENT_START = re.compile(
@@ -19,35 +20,56 @@ _CONTENT_START = re.compile(
 )
 # kubelet ends its files without a newline, so the next prompt may follow the closing brace.
 _LAST_PROMPT = re.compile(rb"[\n}](?:(?:\(\S+\) )?(?:\[?[^\s:@}]+@[^\n\"]*|[\w.-]*)[$#%]|PS [^\n]*>|```)\s*\Z")
+_INDENTED_JSON = re.compile(rb'\s*\{\r?\n +"')
+_INDENTATION = re.compile(rb"\n +")
+
+
+def read_stream(stream: BinaryIO, max_bytes: int) -> bytes:
+    """At most a little past the limit. JSON that is too large as kubectl indents it loses its indentation."""
+    data = stream.read(max_bytes + 1)
+    if len(data) <= max_bytes or not _INDENTED_JSON.match(data):
+        return data
+    kept, size = io.BytesIO(), 0
+    for source in (io.BytesIO(data), stream):
+        while chunk := source.read(MIB):
+            kept.write(_INDENTATION.sub(b"\n", chunk))  # No string of JSON holds a line end.
+            size += len(chunk)
+            if kept.tell() > max_bytes or size > MAX_INDENTED_TIMES * max_bytes:
+                return data
+    return kept.getvalue()
 
 
 def unpack(data: bytes, max_bytes: int) -> bytes:
     """The content in UTF-8, with plain spaces where a web page had no-break ones."""
     if data.startswith(b"\x1f\x8b"):
         data = _decompress(data, max_bytes)
-    if len(data) > max_bytes:
-        raise InputTooLargeError(f"the content is larger than the limit of {_size(max_bytes)}")
+    _check_size(len(data), max_bytes)
     encoding = json.detect_encoding(data)
     if encoding == "utf-8" and data.isascii():
         return data  # Spares two copies of a large dump.
     return data.decode(encoding, errors="replace").replace("\N{NO-BREAK SPACE}", " ").encode()
 
 
-def _size(count: int) -> str:
-    return f"{count / MIB:g} MiB" if count >= MIB else f"{count} bytes"
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        limit = f"{max_bytes / MIB:g} MiB" if max_bytes >= MIB else f"{max_bytes} bytes"
+        raise InputTooLargeError(f"the content is larger than the limit of {limit}")
 
 
 def _decompress(data: bytes, max_bytes: int) -> bytes:
-    packed, content = io.BytesIO(data), io.BytesIO()
+    """Measures first and keeps nothing, since filling memory takes far longer than unpacking."""
+    packed, size = io.BytesIO(data), 0
     try:
-        with gzip.GzipFile(fileobj=packed) as stream:
-            while content.tell() <= max_bytes and (chunk := stream.read(MIB)):
-                content.write(chunk)
-                if content.tell() > max(16 * MIB, MAX_COMPRESSION_RATIO * packed.tell()):
+        with igzip.IGzipFile(fileobj=packed) as stream:
+            while chunk := stream.read(MIB // 4):
+                size += len(chunk)
+                _check_size(size, max_bytes)
+                if size > max(16 * MIB, MAX_COMPRESSION_RATIO * packed.tell()):
                     raise InputTooLargeError(f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit")
-    except (OSError, EOFError, zlib.error):
+            stream.seek(0)
+            return stream.read(size)
+    except (OSError, EOFError, isal_zlib.error):
         raise InputError("the gzip data is damaged or cut short") from None
-    return content.getvalue()
 
 
 def without_prompts(data: bytes) -> bytes:

@@ -2,10 +2,12 @@
 
 MIB = 2**20
 MAX_BYTES = 512 * MIB  # One file, after decompression.
+MAX_INDENTED_TIMES = 5  # How much larger JSON may be with its indentation, where that is dropped as it is read.
 MAX_COMPRESSION_RATIO = 200  # A dump of identical nodes reaches about 60, and a run of one byte 1,000.
 MAX_OBJECTS = 500_000  # In one file.
 MAX_OBJECT_BYTES = 32 * MIB  # etcd stores at most 1.5 MiB, but a driver author's draft may be larger.
 MAX_VALUES = 500_000  # In one object.
+MAX_YAML_LINES = 40_000_000  # A dump at MAX_BYTES has about half as many.
 MAX_DEPTH = 100
 MAX_ALIAS_BYTES = 16 * MIB  # What all the aliases of one file stand for.
 MAX_REPLICAS = 150_000  # The most pods that Kubernetes supports in a cluster.

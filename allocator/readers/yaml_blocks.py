@@ -12,6 +12,7 @@ from msgspec import Raw
 
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.readers.documents import Document
+from allocator.readers.limits import MAX_YAML_LINES
 from allocator.readers.yaml_documents import BLOCK_TAG, Builder
 
 _BLOCK = re.compile(
@@ -48,6 +49,8 @@ class _Blocks:
 
 
 def yaml_documents(data: bytes) -> list[Document]:
+    if len(data) > MAX_YAML_LINES and data.count(b"\n") > MAX_YAML_LINES:
+        raise InputTooLargeError(f"the file has more than the limit of {MAX_YAML_LINES:,} lines")
     try:
         return _Blocks().builder(data, _LEVELS, anchors=True).documents()
     except InputTooLargeError:

@@ -39,8 +39,11 @@ class SlicesByNode:
             for place in _places(item.spec):
                 for key in _keys(place):
                     self._buckets.setdefault(key, {})[item.name] = item
+        self._are_all_named = all(name and not label for label, name in self._buckets)
 
     def reaching(self, node: Node) -> list[ResourceSlice]:
+        if self._are_all_named:
+            return list(self._buckets.get(("", node.name), {}).values())
         likely: dict[str, ResourceSlice] = {}
         for key in (("", node.name), _ANY_NODE, *node.labels.items()):
             if key in self._buckets:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from allocator.cel import CompileError, compile_selector
-from allocator.dra.ledger import Ledger
+from allocator.dra.ledger import Holders, Ledger
 from allocator.dra.needs import DeviceNeed
 from allocator.dra.pools import Pools
 from allocator.dra.wishes import ClaimWishes, Wish, WishBook
@@ -68,7 +68,7 @@ class DeviceStock:
             spec = item.spec
             total += len(spec.devices)
             if holders := self._stocks.ledger.holders((spec.driver, spec.pool.name)):
-                held += self._held([device.name for device in spec.devices if device.name in holders], item)
+                held += _held_whole([holders[device.name] for device in spec.devices if device.name in holders])
         return (UNLIMITED, UNLIMITED) if self._resource and self._is_plugins(node) else (total, total - held)
 
     def free(self, node: str) -> int:
@@ -82,13 +82,8 @@ class DeviceStock:
                 return UNLIMITED
             holders = self._stocks.ledger.holders((item.spec.driver, item.spec.pool.name)) if matching else {}
             taken = [name for name in listing.positions.keys() & holders if matching >> listing.positions[name] & 1]
-            free += matching.bit_count() - self._held(taken, item)
+            free += matching.bit_count() - _held_whole([holders[name] for name in taken])
         return free
-
-    def _held(self, names: list[str], item: ResourceSlice) -> int:
-        holders = self._stocks.ledger.holders((item.spec.driver, item.spec.pool.name))
-        firsts = [holders[name][0][1] for name in names]
-        return len([result for result in firsts if not result.admin_access and result.share_id is None])
 
     def _is_plugins(self, node: str) -> bool:
         offered = self._stocks.nodes[node].allocatable.get(self._resource)
@@ -109,3 +104,8 @@ class DeviceStock:
             serves = True
         self._drivers[driver] = serves
         return serves
+
+
+def _held_whole(devices: list[Holders]) -> int:
+    """By the first holder of each alone, which can only count too few."""
+    return len([None for holders in devices if not (first := holders[0][1]).admin_access and first.share_id is None])

@@ -9,6 +9,7 @@ from allocator.model.causes import Outcome
 from allocator.model.claims import Allocation
 from allocator.model.fixes import Fix
 from allocator.model.group_report import Arrival, Assignment, DomainResult
+from allocator.model.levels import noun_of
 
 MODELLED = "Kubernetes 1.36.3 with four known allocator bugs repaired, kubelet 1.36, HAMi 2.10"
 
@@ -101,6 +102,15 @@ class GroupResult(msgspec.Struct):
     assignment: Assignment | None = None
     fixes: list[Fix] = []
     warnings: list[Notice] = []
+
+    @property
+    def noun(self) -> str:
+        return noun_of(self.level)
+
+    @property
+    def wish(self) -> str:
+        policy = f"gang of {self.minimum:,}" if self.policy == "gang" else "basic"
+        return f"{policy} in one {self.noun}" if self.level else policy
 
 
 class Report(msgspec.Struct):

@@ -17,5 +17,5 @@ class Adviser(Protocol):
     def advise(self, pod: Pod, result: PodResult) -> None:
         """Sees each lone pod's result while the scheduler is as that pod left it."""
 
-    def advise_group(self, placer: Placer, cycle: Cycle, closest: Shortfall) -> list[Fix]:
-        """For a group that no domain takes."""
+    def advise_group(self, placer: Placer, cycle: Cycle, found: list[Shortfall]) -> list[Fix]:
+        """For a group that no domain takes. `found` has the closest first."""

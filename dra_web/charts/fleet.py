@@ -17,7 +17,7 @@ _MOST_NAMED = 60  # Nodes whose cells are large enough for a name.
 _MOST_GROUPS = 500
 _GAP = 2
 _HEADING = 18
-_BANDS = [
+BANDS = [
     paints.FREE._replace(legend="Idle"),
     paints.ramp(0.1, "Under 25% used"),
     paints.ramp(0.3, "25 to 50%"),
@@ -54,13 +54,13 @@ def fleet_heatmap(nodes: Iterable[FleetNode], measure: str = "") -> Chart:
     groups: dict[str, list[_Tile]] = {}
     for node in sorted(nodes, key=lambda node: natural_order(node.name)):
         row = table.add(Row(_facts(node), url=node.url))
-        groups.setdefault(node.group, []).append(_Tile(node.name, *_reading(node.summary, measure), row))
+        groups.setdefault(node.group, []).append(_Tile(node.name, *reading(node.summary, measure), row))
     names = sorted(groups, key=lambda name: (not name, natural_order(name)))
     blocks = [(name or ("No such label" if len(names) > 1 else ""), groups[name]) for name in names[:_MOST_GROUPS]]
     if rest := [tile for name in names[_MOST_GROUPS:] for tile in groups[name]]:
         blocks.append(("Other groups", rest))
     drawn, used = figures(lambda width: _draw(blocks, len(table.rows), width), table)
-    return Chart("fleet", "Fleet", drawn, table, _BANDS + [paint for paint in (_ABSENT, _CLOSED) if paint in used])
+    return Chart("fleet", "Fleet", drawn, table, BANDS + [paint for paint in (_ABSENT, _CLOSED) if paint in used])
 
 
 def _facts(node: FleetNode) -> tuple[str, ...]:
@@ -76,7 +76,7 @@ def _facts(node: FleetNode) -> tuple[str, ...]:
     )
 
 
-def _reading(summary: NodeSummary, measure: str) -> tuple[str, Paint]:
+def reading(summary: NodeSummary, measure: str) -> tuple[str, Paint]:
     """What is still free, in words and as a shade."""
     if measure in ("cpu", "memory") or not (measure or summary.types):
         amount: Amount = summary.memory if measure == "memory" else summary.cpu
@@ -89,12 +89,12 @@ def _reading(summary: NodeSummary, measure: str) -> tuple[str, Paint]:
         ]
         free, total = sum(usage.free for usage in chosen), sum(usage.total for usage in chosen)
         noun = {"gpu": " GPUs", "nic": " NICs", "cpu": " CPUs"}.get(chosen[0].kind, "") if chosen else ""
-        words = f"{decimal(free)} of {total}{noun} free"
+        words = f"{decimal(free)} of {total:,}{noun} free"
     if not summary.schedulable:
         return "Takes no pods", _CLOSED
     if not total:
         return "None", _ABSENT
-    return words, _BANDS[0 if free >= total else -1 if free < 1e-6 else 1 + int(4 * (1 - free / total))]
+    return words, BANDS[0 if free >= total else -1 if free < 1e-6 else 1 + int(4 * (1 - free / total))]
 
 
 def _draw(blocks: Sequence[tuple[str, list[_Tile]]], count: int, width: int) -> Scene:
@@ -130,7 +130,7 @@ def _draw(blocks: Sequence[tuple[str, list[_Tile]]], count: int, width: int) -> 
 
 def _draw_named(scene: Scene, rect: Rect, tile: _Tile) -> None:
     scene.cells.append(Cell(rect._replace(width=rect.width - 3, height=rect.height - 3), tile.paint, tile.row))
-    colour = "on-accent" if tile.paint in _BANDS[-2:] else "text"
+    colour = "on-accent" if tile.paint in BANDS[-2:] else "text"
     line = Rect(rect.x + 8, rect.y + 5, rect.width - 16, 16)
     scene.write(tile.name, TITLE._replace(colour=colour), line)
     scene.write(tile.reading, PLAIN._replace(colour=colour), line._replace(y=line.y + 16))

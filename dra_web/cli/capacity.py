@@ -90,4 +90,6 @@ def _lines(result: Capacity) -> Iterator[Line]:
     for warning in result.warnings:
         yield [("warning  ", "yellow"), (warning.message, "")]
     yield [(result.headline, "bold green" if result.count else "bold red")]
+    if result.gang:
+        yield [(result.gang.sentence, "bold")]
     yield [(f"Modelled: {result.modelled}.", "dim")]

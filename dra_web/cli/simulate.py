@@ -12,7 +12,7 @@ from dra_web.cli.shared.what_if import what_if_options
 if TYPE_CHECKING:
     from allocator.analysis.what_if import WhatIf
     from allocator.model.gates import FeatureGates
-    from allocator.scheduling import Scoring
+    from allocator.scheduling.options import Arriving, Gating, Scoring
 
 
 @click.command("simulate")
@@ -22,6 +22,27 @@ if TYPE_CHECKING:
 @options.scoring
 @options.search_budget
 @options.order
+@click.option(
+    "--arrival",
+    type=click.Choice(["together", "one-by-one"]),
+    default="together",
+    show_default=True,
+    help="How the members of a pod group reach the scheduler.",
+)
+@click.option(
+    "--scheduling-gates",
+    type=click.Choice(["as-written", "until-complete", "none"]),
+    default="as-written",
+    show_default=True,
+    help="Keep the gates of a group's members, gate them all until the last exists, or drop them.",
+)
+@click.option(
+    "--assignment-budget",
+    type=click.IntRange(0),
+    metavar="STEPS",
+    help="The steps that the search for another way to place a refused group may take.",
+)
+@click.option("--all-fixes", is_flag=True, help="Look for fixes however many differently shaped pods fail.")
 @what_if_options
 @click.option(
     "-o",
@@ -37,6 +58,10 @@ def command(
     scoring: Scoring,
     search_budget: int,
     order: str,
+    arrival: Arriving,
+    scheduling_gates: Gating,
+    assignment_budget: int | None,
+    all_fixes: bool,
     what_if: WhatIf,
     output: str,
 ) -> None:
@@ -46,12 +71,14 @@ def command(
     """
     from allocator.analysis.fixes import simulate
     from allocator.analysis.what_if import apply_what_if
-    from allocator.scheduling import Options
+    from allocator.scheduling.options import DEFAULT_ASSIGNMENT_STEPS, Options
     from dra_web.cli.shared.running import load_cluster, print_json, progress_bar
 
     cluster = apply_what_if(load_cluster(files, node_files), what_if)
+    steps = DEFAULT_ASSIGNMENT_STEPS if assignment_budget is None else assignment_budget
+    chosen = Options(gates, scoring, search_budget, order, arrival, scheduling_gates, steps, all_fixes)
     with progress_bar("Placing pods") as progress:
-        report = simulate(cluster, Options(gates, scoring, search_budget, order=order), progress)
+        report = simulate(cluster, chosen, progress)
     if output == "json":
         print_json(report)
     elif output != "table":

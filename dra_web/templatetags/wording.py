@@ -149,6 +149,11 @@ def settings(run: Run) -> str:
 
 
 @register.filter
+def pairs(mapping: Mapping[str, object], most: int) -> list[tuple[str, object]]:
+    return list(mapping.items())[:most]
+
+
+@register.filter
 def cause_name(code: str) -> str:
     return code.replace("_", " ").replace("cel ", "CEL ").replace("smt ", "SMT ")
 
@@ -164,7 +169,9 @@ def own_options(run: Run) -> str:
     gates = [f"{gate} off" for gate in run.options.get("gates", ())]
     plain = [run.options[name] for name in ("node", "pod", "scoring", "order") if name in run.options]
     budget = [f"budget {steps:,}"] if (steps := run.options.get("searchSteps")) else []
-    return ", ".join([*plain, *gates, *budget])
+    arrival = [f"arrival {way}"] if (way := run.options.get("arrival")) else []
+    gating = [f"scheduling gates {way}"] if (way := run.options.get("schedulingGates")) else []
+    return ", ".join([*plain, *gates, *budget, *arrival, *gating])
 
 
 @register.filter

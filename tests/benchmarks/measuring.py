@@ -64,11 +64,11 @@ def run_command(*arguments):
 
 
 @contextmanager
-def generated_file(nodes, pending_pods, seed):
+def generated_file(nodes, pending_pods, seed, fill=0.6):
     """Made by another process, which gives its memory back."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "cluster.json")
-        arguments = [f"--nodes={nodes}", f"--pending-pods={pending_pods}", f"--seed={seed}"]
+        arguments = [f"--nodes={nodes}", f"--pending-pods={pending_pods}", f"--seed={seed}", f"--fill={fill}"]
         with path.open("wb") as file:
             subprocess.run([sys.executable, "-m", "tests.benchmarks.generator", *arguments], stdout=file, check=True)
         yield path

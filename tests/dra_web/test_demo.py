@@ -42,5 +42,8 @@ def test_each_demo_pod_meets_the_fate_that_its_comment_describes(db):
         "serving/whole-a100": "counters_exhausted",
         "telco/firewall-0": "dpdk-a",
         "telco/upf-2": "topology_affinity",
+        "training/latecomer-0": "no_domain_fits",
+        "training/shards-basic-1": "rig-b",
+        "training/shards-gang-1": "rig-e",
     }
     assert {name: fates[name] for name in expected} == expected

@@ -5,6 +5,7 @@ from collections import Counter
 
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.filling import Filled, node_by_node, one_by_one
+from allocator.analysis.capacity.gangs import gang_sizes, largest_gang
 from allocator.analysis.capacity.values import MOST_ON_A_NODE, MOST_ONE_BY_ONE, Capacity, CapacityOptions, Limit
 from allocator.analysis.what_if.names import find_pod
 from allocator.dra.ordering import parse_ordering
@@ -33,7 +34,9 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
     for template in copies.templates:
         scheduler.define(template)
     progress = progress or (lambda _done, _total: None)
-    filled = node_by_node(scheduler, copies, progress) or one_by_one(scheduler, copies, progress)
+    apart = node_by_node(scheduler, copies, progress)
+    sizes = gang_sizes(scheduler, copies, label, progress) if label and not apart else None
+    filled = apart or one_by_one(scheduler, copies, progress, scheduler.active)
     domains: Counter[str] = Counter()
     for name, node in cluster.nodes.items() if label else ():
         domains[node.labels.get(label, "")] += filled.counts[name]
@@ -43,6 +46,7 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
         nodes=dict(sorted((+filled.counts).items())),
         by=label,
         domains=dict(sorted(domains.items())),
+        gang=largest_gang(label, domains if sizes is None else sizes),
         limits=_limits(filled),
         at_least=filled.is_cut_short,
         if_steered=filled.if_steered,

@@ -88,9 +88,9 @@ class _Gauge:
         return count, cause
 
 
-def one_by_one(scheduler: Scheduler, copies: Copies, progress: Progress) -> Filled:
+def one_by_one(scheduler: Scheduler, copies: Copies, progress: Progress, scope: NodeSet) -> Filled:
     """A rejected copy ends the count, since the scheduler would send every later one to the same node."""
-    filled, within, placed = Filled(), scheduler.active, 0
+    filled, within, placed = Filled(), scope, 0
     while placed < MOST_ONE_BY_ONE:
         if node := scheduler.place(copies[placed], within):
             placed += 1
@@ -100,7 +100,7 @@ def one_by_one(scheduler: Scheduler, copies: Copies, progress: Progress) -> Fill
             progress(placed, 0)
         else:
             break
-    filled.is_cut_short = within != scheduler.active or placed == MOST_ONE_BY_ONE
+    filled.is_cut_short = within != scope or placed == MOST_ONE_BY_ONE
     attempt = scheduler.attempt(copies[placed], within)
     _note_refusals(filled, scheduler, copies, within & ~attempt.feasible, placed)
     if attempt.choice and attempt.grants is None:

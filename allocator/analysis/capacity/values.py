@@ -2,8 +2,10 @@
 
 import msgspec
 
+from allocator.dra.causes import listed
 from allocator.model.base import Value
 from allocator.model.causes import counted
+from allocator.model.levels import noun_of
 from allocator.model.report import MODELLED, Notice
 from allocator.scheduling import Options
 
@@ -31,12 +33,24 @@ class Limit(Value, frozen=True, kw_only=True, omit_defaults=False):
         return len(self.nodes)
 
 
+class LargestGang(Value, frozen=True):
+    size: int
+    level: str
+    domains: tuple[str, ...]  # Each of them takes it.
+
+    @property
+    def sentence(self) -> str:
+        level, pods = noun_of(self.level), counted(self.size, "pod")
+        return f"The largest gang that fits in one {level} has {pods}: {listed(self.domains)}."
+
+
 class Capacity(msgspec.Struct, rename="camel"):
     pod: str
     count: int
     nodes: dict[str, int]  # Those that take any.
     by: str = ""
     domains: dict[str, int] = {}  # By the value of that label; "" for the nodes that lack it.
+    gang: LargestGang | None = None
     limits: list[Limit] = []  # Those that stop the most copies first.
     at_least: bool = False  # Whether counting stopped at a limit of ours.
     if_steered: int | None = None  # Set if more would fit, were the copies kept off the nodes that reject them.

@@ -1,7 +1,9 @@
 """Fixes for the pods of a run, worked out once for each shape of pod and kept for as long as they hold."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,7 @@ from allocator.model.bitset import union
 from allocator.model.cluster import Cluster
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult, Report
+from allocator.model.report import Notice, PodResult, Report
 from allocator.scheduling import Attempt, NodeSet, Options, Progress, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
 
@@ -30,7 +32,13 @@ if TYPE_CHECKING:
 # One search for pods to release gets a share of the first, within these bounds.
 TRIALS_OF_A_RUN = 10_000
 FEWEST_TRIALS = 20
+FEWEST_SHAPES = 30  # That get fixes. One more does for each hundred pending pods, so they add little to a run.
 _MOST_RIVALS = 16
+_NOT_SOUGHT = Notice(
+    "fixes_not_sought",
+    "So many differently shaped pods fail that fixes were sought only for the first. The option --all-fixes "
+    "(allFixes) seeks them for all.",
+)
 
 
 def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Progress | None = None) -> Report:
@@ -38,7 +46,7 @@ def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Pro
 
     `progress(done, total)` is called before the first pod and after each, and may raise to stop the run.
     """
-    return scheduling.simulate(cluster, options, progress, Adviser)
+    return scheduling.simulate(cluster, options, progress, partial(Adviser, all_fixes=options.all_fixes))
 
 
 @dataclass(slots=True)
@@ -56,10 +64,11 @@ class _Shape:
 
 
 class Adviser:
-    def __init__(self, scheduler: Scheduler) -> None:
+    def __init__(self, scheduler: Scheduler, all_fixes: bool = False) -> None:
         self._scheduler = scheduler
         pending = sum(pod.is_pending for pod in scheduler.cluster.pods.values())
         self._trials = min(DEFAULT_TRIALS, max(FEWEST_TRIALS, TRIALS_OF_A_RUN // max(pending, 1)))
+        self._most_shapes = math.inf if all_fixes else FEWEST_SHAPES + pending // 100
         self._shapes: dict[Hashable, _Shape] = {}
         self._first_users: dict[str, str] = {}  # By claim, of the pods that failed.
         self._failures = 0
@@ -75,7 +84,11 @@ class Adviser:
         self._note_changes()
         attempt = self._scheduler.attempt(pod)
         draft = Draft(self._scheduler, pod, claim_specs(self._scheduler.cluster, pod))
-        shape = self._shapes.setdefault(_shape_of(draft, attempt), _Shape())
+        key = _shape_of(draft, attempt)
+        if key not in self._shapes and len(self._shapes) >= self._most_shapes:
+            result.warnings.append(_NOT_SOUGHT)
+            return
+        shape = self._shapes.setdefault(key, _Shape())
         if shape.code != result.cause.code:
             self._work_out(shape, draft, attempt)
         elif shape.turn != self._turn:
@@ -87,13 +100,13 @@ class Adviser:
         result.fixes = [*edits, shape.release] if shape.release else edits
         shape.pods.append(pod)
         self._failures += 1
-        self._first_users |= {key: pod.key for key in pod.claim_keys if key not in self._first_users}
+        self._first_users |= {claim: pod.key for claim in pod.claim_keys if claim not in self._first_users}
         self._scheduler.take_changes()  # Trials leave nothing changed.
 
-    def advise_group(self, placer: "Placer", cycle: "Cycle", closest: "Shortfall") -> list[Fix]:
+    def advise_group(self, placer: "Placer", cycle: "Cycle", found: "list[Shortfall]") -> list[Fix]:
         from allocator.analysis.groups.fixes import group_fixes
 
-        return group_fixes(placer, cycle, closest)
+        return group_fixes(placer, cycle, found)
 
     def _note_changes(self) -> None:
         if changed := self._scheduler.take_changes():
@@ -113,10 +126,13 @@ class Adviser:
             shape.edits = [replace(fix, node=node) for fix, node in zip(shape.edits, nodes, strict=True)]
         else:
             shape.edits = edit_fixes(draft, attempt.refusals())
-        if fix := shape.release:
-            is_plain = not attempt.minds_neighbours and attempt.choice is None
-            if not is_plain or any(self._changed_in.get(n, 0) > shape.turn for n in (fix.node, *fix.moves.values())):
+        if shape.release and shape.found:
+            nodes = (shape.release.node, *shape.release.moves.values())
+            changed = {node for node in nodes if self._changed_in.get(node, 0) > shape.turn}
+            if attempt.minds_neighbours or attempt.choice or shape.release.node in changed:
                 self._find_release(shape, draft.original, shape.found)
+            elif changed:
+                shape.release, shape.failures = self._release_fix(shape.found, draft.original), 0
 
     def _find_release(self, shape: _Shape, pod: Pod, earlier: Released | None) -> None:
         search = ReleaseSearch(self._scheduler, pod, trials=self._trials)
@@ -131,6 +147,8 @@ class Adviser:
             placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
             moves = {key: node for key, node in placed if node}
         message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found, moves)}."
+        if new := [each.key for each in leaving if not each.is_bound]:
+            message += f" {listed(new)} {'was' if len(new) == 1 else 'were'} placed earlier in this run."
         return Fix(
             message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves
         )

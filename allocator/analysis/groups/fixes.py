@@ -19,10 +19,15 @@ from allocator.scheduling.groups.survey import Shortfall
 
 PLACEMENTS = 600  # That one group may spend on shortening its list of pods to release.
 _NODES_COMPARED = 8
+_DOMAINS_TRIED = 3
 
 
-def group_fixes(placer: Placer, cycle: Cycle, closest: Shortfall) -> list[Fix]:
-    release = _Release(placer, cycle, closest.domain).fix()
+def group_fixes(placer: Placer, cycle: Cycle, found: list[Shortfall]) -> list[Fix]:
+    """Pods are released in the closest domain that is large enough at all."""
+    closest = found[0]
+    large_enough = (each.domain for each in found if _could_fit_if_empty(cycle, each.domain))
+    releases = (_Release(placer, cycle, domain).fix() for domain in islice(large_enough, _DOMAINS_TRIED))
+    release = next(filter(None, releases), None)
     fixes = (release, _smaller(placer, cycle, closest), _wider(placer, cycle, closest.domain))
     return [fix for fix in fixes if fix]
 
@@ -58,6 +63,15 @@ def _fits(placer: Placer, group: Group, domain: Domain) -> bool:
     return bool(placer.plan(placer.cycle(replace(group, levels=(ANYWHERE,)), domain.nodes)))
 
 
+def _could_fit_if_empty(cycle: Cycle, domain: Domain) -> bool:
+    most = 0
+    for shape, count in cycle.counts.items():
+        totals = [(cycle.site.figures(stock.glance), amount) for stock, amount in shape.demands.items()]
+        nodes = islice(equipped_nodes(cycle.site, shape, domain), count)
+        most += min(count, sum(min(each[node][0] // amount for each, amount in totals) for node in nodes))
+    return len(cycle.running) + most >= cycle.least
+
+
 class _Release:
     """The fewest pods to take off the closest domain's nodes."""
 
@@ -71,8 +85,6 @@ class _Release:
         self._equipped = {shape: list(equipped_nodes(cycle.site, shape, domain)) for shape in cycle.counts}
 
     def fix(self) -> Fix | None:
-        if not self._could_fit_if_empty():
-            return None
         nodes = dict.fromkeys(node for nodes in self._equipped.values() for node in nodes)
         everyone = tuple(key for node in nodes for key in self._strangers(node))
         keys = self._member_by_member()
@@ -90,14 +102,6 @@ class _Release:
             release=keys,
             fewest=fewest,
         )
-
-    def _could_fit_if_empty(self) -> bool:
-        cycle, most = self._cycle, 0
-        for shape, count in cycle.counts.items():
-            totals = [(cycle.site.figures(stock.glance), amount) for stock, amount in shape.demands.items()]
-            nodes = self._equipped[shape][:count]
-            most += min(count, sum(min(each[node][0] // amount for each, amount in totals) for node in nodes))
-        return len(cycle.running) + most >= cycle.least
 
     def _member_by_member(self) -> Keys:
         """Gives each member that is left the node where the fewest pods must leave."""

@@ -96,6 +96,6 @@ def arrival_fixes(placer: Placer, group: Group, outcomes: tuple[Arrival, ...]) -
     if not group.children and len(planned(placer, gang, "one-by-one").pods) == len(placer.cycle(gang).queued) - len(
         together.stranded
     ):
-        message = f"Make it a gang with a minimum of {together.placed:,}: {where}, however they arrive."
+        message = f"Make it a gang of {together.placed:,}, which runs in {together.domain} however its members arrive."
         fixes.insert(0, Fix(message=message, kind="gang"))
     return fixes

@@ -1,5 +1,7 @@
 """Why a group as a whole is not placed."""
 
+import re
+
 from allocator.model.causes import Cause, counted
 from allocator.model.group_report import DomainResult
 
@@ -14,7 +16,7 @@ class GroupMissing(GroupCause, frozen=True, kw_only=True):
     subject: str
 
     def sentence(self, node: str) -> str:
-        return f"Waits for {self.subject}, which does not exist or is not in the input."
+        return f"Waits for {self.subject}, which does not exist or is not in the input. A dump must list that kind too."
 
 
 class GangIncomplete(GroupCause, frozen=True, kw_only=True):
@@ -56,7 +58,8 @@ class NoDomainFits(GroupCause, frozen=True, kw_only=True):
             return f"{wants} No node {f'is in any {self.level}' if self.level else 'is open to it'}."
         which = f"The closest of {self.domain_count:,} is {self.closest}, which" if self.domain_count > 1 else ""
         which = which or (f"It can only use {self.closest}, which" if self.noun else f"{self.closest.capitalize()}")
-        return f"{wants} {which} takes {self.available or 'none'}. {self.finding}".rstrip()
+        finding = re.sub("^Wants", "The next wants" if self.available else "A member wants", self.finding)
+        return f"{wants} {which} takes {self.available or 'none'}. {finding}".rstrip()
 
 
 class Stranded(NoDomainFits, frozen=True, kw_only=True):

@@ -183,7 +183,7 @@ class _Turn:
         if result.assignment.outcome == "found":
             result.warnings.append(_greedy_warning(cycle.group, result.assignment.nodes))
         if self._adviser and found:
-            result.fixes = self._adviser.advise_group(self._placer, cycle, found[0])
+            result.fixes = self._adviser.advise_group(self._placer, cycle, found)
         for pod in cycle.queued:
             self._pods[pod.key].fixes = list(result.fixes)
 

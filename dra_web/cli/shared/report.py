@@ -6,6 +6,8 @@ from itertools import groupby
 
 from allocator.model.causes import Outcome, counted
 from allocator.model.report import NodeGroupCause, Notice, PodCause, PodResult, Report
+from allocator.scheduling.results import finding
+from dra_web.cli.shared.group_lines import group_lines
 from dra_web.cli.shared.terminal import Line, Span, some_of, table
 
 _COLOURS: dict[Outcome, str] = {
@@ -21,9 +23,17 @@ _LABEL_WIDTH = 16
 
 
 def report_lines(report: Report) -> Iterator[Line]:
+    yield from pod_lines(report)
+    yield _summary(report.pods)
+    yield [(f"Modelled: {report.modelled}.", "dim")]
+
+
+def pod_lines(report: Report) -> Iterator[Line]:
     if placed := [pod for pod in report.pods if pod.outcome == "placed"]:
         yield from table(("pod", "node", "gets"), [_placement(pod) for pod in placed])
         yield _BLANK
+    if report.groups:
+        yield from group_lines(report.groups)
     alike: dict[tuple[object, ...], list[PodResult]] = {}
     for pod in report.pods:
         if pod.cause:
@@ -33,8 +43,6 @@ def report_lines(report: Report) -> Iterator[Line]:
         yield _BLANK
     if warnings := list(_warnings(report)):
         yield from (*warnings, _BLANK)
-    yield _summary(report.pods)
-    yield [(f"Modelled: {report.modelled}.", "dim")]
 
 
 def _placement(pod: PodResult) -> Line:
@@ -73,10 +81,9 @@ def _particulars(cause: PodCause) -> Iterator[Line]:
         yield _detail("in the way", (some_of(cause.holders, shown=5), ""))
     if cause.admitting_nodes:
         yield _detail("would admit", (some_of(cause.admitting_nodes, cause.admitting_node_count, shown=5), ""))
-    wish = cause.message.partition(". ")[0] + ". "
-    findings = ((other.message.removeprefix(wish), other) for other in cause.others)
-    for place, (finding, other) in enumerate(pair for pair in findings if pair[0] not in cause.message):
-        yield _detail("" if place else "other nodes", (finding, "dim"), *_where(other))
+    findings = ((finding(other.message, cause.message), other) for other in cause.others)
+    for place, (found, other) in enumerate(pair for pair in findings if pair[0] not in cause.message):
+        yield _detail("" if place else "other nodes", (found, "dim"), *_where(other))
 
 
 def _where(cause: NodeGroupCause) -> Line:

@@ -28,10 +28,15 @@ def draw_fleet(cluster: Cluster, group: str | None, measure: str) -> Fleet:
     return _fleet(cluster, cluster.updated, group, measure)
 
 
+def node_rows(cluster: Cluster) -> list[tuple[str, dict[str, str], NodeSummary]]:
+    """Each node's name, labels and summary."""
+    rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
+    return [(name, from_json(labels, dict[str, str]), from_json(usage, NodeSummary)) for name, labels, usage in rows]
+
+
 @lru_cache(maxsize=8)
 def _fleet(cluster: Cluster, _updated: object, group: str | None, measure: str) -> Fleet:
-    rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
-    nodes = [(name, from_json(labels, dict[str, str]), from_json(usage, NodeSummary)) for name, labels, usage in rows]
+    nodes = node_rows(cluster)
     keys = sorted({key for _name, labels, _summary in nodes for key in labels} - {"kubernetes.io/hostname"})
     if group is None:
         group = next((key for likely in _LIKELY_GROUPS for key in keys if likely.search(key)), "")

@@ -43,6 +43,17 @@ class SimulationForm(forms.Form):
         initial=DEFAULT_OPTIONS.search_steps,
         help_text="Steps for one pod on one node. Raise it if a pod is undecided.",
     )
+    arrival = forms.ChoiceField(
+        label="A group's members arrive",
+        choices=[("together", "Together"), ("one-by-one", "One by one")],
+        required=False,
+    )
+    scheduling_gates = forms.ChoiceField(
+        label="Their scheduling gates",
+        choices=[("as-written", "As written"), ("until-complete", "Hold all until the last exists"), ("none", "None")],
+        required=False,
+    )
+    all_fixes = forms.BooleanField(label="Look for fixes however many pods fail", required=False)
     gates_off = forms.MultipleChoiceField(
         label="Turn off feature gates",
         choices=_choices(FeatureGates.names()),
@@ -54,9 +65,12 @@ class SimulationForm(forms.Form):
         gates = FeatureGates.from_names(dict.fromkeys(self.cleaned_data["gates_off"], False))
         chosen = Options(
             gates=gates,
+            all_fixes=self.cleaned_data["all_fixes"],
             scoring=self.cleaned_data["scoring"],
             search_steps=self.cleaned_data["search_steps"],
             order=self.cleaned_data["order"] or DEFAULT_OPTIONS.order,
+            arrival=self.cleaned_data["arrival"] or DEFAULT_OPTIONS.arrival,
+            scheduling_gates=self.cleaned_data["scheduling_gates"] or DEFAULT_OPTIONS.scheduling_gates,
         )
         # A stored run lists only what differs from the defaults, and msgspec tells a default by identity.
         return Options(

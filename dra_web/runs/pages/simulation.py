@@ -38,8 +38,10 @@ def simulate(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found = VerdictFilter(request.GET, run.verdicts.all()).qs
+    report = load_result(run, with_pods=False)
     return {
-        "report": load_result(run, with_pods=False),
+        "report": report,
+        "outermost_groups": [group for group in report.groups if not group.parent],
         "page": page_of(request, found),
         **against_origin(run),
         **_placement(run, found, request.GET.get("map", "")),

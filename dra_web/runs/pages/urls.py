@@ -1,11 +1,13 @@
 from django.urls import path
 
 from dra_web.runs.kinds import CAPACITY
-from dra_web.runs.pages import assignment, comparison, differences, pod, runs, simulation, what_if
+from dra_web.runs.pages import assignment, comparison, differences, groups, pod, runs, simulation, what_if
 
 urlpatterns = [
     path("clusters/<str:cluster>/runs/", runs.runs, name="runs"),
     path("clusters/<str:cluster>/simulate/", simulation.simulate, name="simulate"),
+    path("clusters/<str:cluster>/groups/", groups.groups, name="groups"),
+    path("clusters/<str:cluster>/groups/topology/", groups.hierarchy, name="hierarchy"),
     path("clusters/<str:cluster>/assign/", assignment.assign, name="assign"),
     path("clusters/<str:cluster>/slice-order/", comparison.compare, name="compare"),
     path("clusters/<str:cluster>/what-if/", what_if.what_if, name="what-if"),

@@ -74,7 +74,7 @@ def test_a_pod_may_take_more_devices_than_the_stack_has_frames():
         (families.numa_gap, (256, 4, 28, True), True),
         (families.overlap, (64, 16, 8, True), True),
         (families.distinct_ports, (2, 16, True), False),
-        (families.distinct_ports, (8, 32, True), True),
+        (families.distinct_ports, (8, 8, True), True),
     ],
 )
 def test_the_schedulers_timeout_is_foreseen(family, size, times_out):

@@ -53,7 +53,7 @@ def extended_requests(pod: Pod, classes: dict[str, str]) -> list[ExtendedRequest
 def extended_claim(requests: tuple[ExtendedRequest, ...], node: Node) -> ClaimSpec | None:
     """Where a device plugin offers the resource on the node, the plugin serves it instead."""
     through_classes = tuple(
-        DeviceRequest(request.name, ExactRequest(request.device_class, count=request.amount))
+        DeviceRequest(request.name, ExactRequest(request.device_class, stated_count=request.amount))
         for request in requests
         if not ((offered := node.allocatable.get(request.resource)) and offered.nanos)
     )

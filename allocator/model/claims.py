@@ -58,10 +58,14 @@ class ExactRequest(Value, frozen=True):
     name: str = ""
     selectors: tuple[DeviceSelector, ...] = ()
     allocation_mode: str = "ExactCount"
-    count: int = 1
+    stated_count: int | None = field(default=None, name="count")
     admin_access: bool | None = None
     tolerations: tuple[Toleration, ...] = ()
     capacity: CapacityRequests | None = None
+
+    @property
+    def count(self) -> int:
+        return 1 if self.stated_count is None else self.stated_count
 
 
 class DeviceRequest(Value, frozen=True):
@@ -114,7 +118,7 @@ class DeviceResult(Value, frozen=True):
 
 
 class AllocatedDevices(Value, frozen=True):
-    results: tuple[DeviceResult, ...] = ()
+    results: tuple[DeviceResult, ...] = field(default_factory=lambda: ())  # So that it is written even if empty.
     config: tuple[DeviceConfig, ...] = ()
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from allocator.model.base import Value
 
+UNKNOWN_FIELDS = "dra-web/unknown-fields"  # An annotation: the paths of those that reading dropped from the spec.
 # Annotations can hold anything (kubectl's last-applied one holds env values), so only these are kept.
 _KEPT_ANNOTATION = re.compile(
     r"""

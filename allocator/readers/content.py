@@ -18,8 +18,16 @@ _CONTENT_START = re.compile(
     )""",
     re.MULTILINE | re.VERBOSE,
 )
-# kubelet ends its files without a newline, so the next prompt may follow the closing brace.
-_LAST_PROMPT = re.compile(rb"[\n}](?:(?:\(\S+\) )?(?:\[?[^\s:@}]+@[^\n\"]*|[\w.-]*)[$#%]|PS [^\n]*>|```)\s*\Z")
+_PROMPT_SIGNS = "[$#%>] | \u276f | \u279c | \u03bb | \u00bb | \ue0b0".encode()  # Themes use arrows, or a lambda.
+_SHELL_LINE = rb"""(?! [\s"'{}\],<:] | -[-\s] | \[[\s{\]"] | [\w./-]+ [ ]* :(?:\s|$) )"""
+# A prompt of up to three lines, perhaps with a command typed, or the end of a code fence or here-document.
+_BELOW = rb"""(?: %(line)b [^\n]+ \s*\n ){0,2}
+    (?: %(line)b [^\n]*? (?: %(signs)b ) (?:[ ][^\n]*)? | ``` | EOF ) \s*\Z""" % {
+    b"line": _SHELL_LINE,
+    b"signs": _PROMPT_SIGNS,
+}
+_BELOW_YAML = re.compile(rb"\n" + _BELOW, re.VERBOSE)
+_BELOW_JSON = re.compile(rb"[\n}] (?![^\n]*\")" + _BELOW, re.VERBOSE)  # kubelet's files end without a newline.
 _INDENTED_JSON = re.compile(rb'\s*\{\r?\n +"')
 _INDENTATION = re.compile(rb"\n +")
 
@@ -77,5 +85,6 @@ def without_prompts(data: bytes) -> bytes:
     start = _CONTENT_START.search(data, 0, HEAD_BYTES)
     if start and (above := data[: start.start()]).strip():
         data = b"".join((b"\n" * above.count(b"\n"), memoryview(data)[len(above) :]))
-    below = _LAST_PROMPT.search(data, max(0, len(data) - 300))
+    is_json = start and start[0].lstrip().startswith((b"{", b"["))
+    below = (_BELOW_JSON if is_json else _BELOW_YAML).search(data, max(0, len(data) - 400))
     return data[: below.start() + 1] if below else data

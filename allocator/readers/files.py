@@ -1,7 +1,7 @@
 """Paths as the command line takes them: files, folders, and `-` for standard input."""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -68,12 +68,18 @@ def load(
     *,
     max_bytes: int = MAX_BYTES,
     decoder: ObjectDecoder | None = None,
+    skipped: Counter[str] | None = None,
 ) -> Cluster:
-    """The cluster in some paths, with `node_files` as pairs of a node's name and a path."""
+    """The cluster in some paths, with `node_files` as pairs of a node's name and a path.
+
+    The objects of kinds that are not read are counted in `skipped`.
+    """
     objects: list[KubernetesObject] = []
     by_node: defaultdict[str, list[NodeFile]] = defaultdict(list)
     for file, reading in read_paths(paths, max_bytes, decoder=decoder):
         objects += reading.objects
+        if skipped is not None:
+            skipped.update(reading.skipped)
         for found in reading.node_files:
             if not found.node:
                 raise InputError(f"say which node this {found.format} file is for: --node-file NODE={file}", file=file)

@@ -20,7 +20,7 @@ CLUSTER_WIDE_KINDS = [name for name, kind in KINDS.items() if not kind.NAMESPACE
 def decode(*queries: QuerySet[StoredObject]) -> Iterator[KubernetesObject]:
     """Each kind in file order. That is sorted here, so that the database is free to choose its best index."""
     rows = {row for query in queries for row in query.order_by().values_list("kind", "position", "id", "body")}
-    decoder = ObjectDecoder()
+    decoder = ObjectDecoder(checks_spelling=False)
     return (decoder.stored(kind, body) for kind, _position, _id, body in sorted(rows))
 
 

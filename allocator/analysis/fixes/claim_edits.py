@@ -47,7 +47,8 @@ class _Request:
     def with_count(self, noun: str, count: int) -> Proposal:
         old = "all" if self._original.allocation_mode == "All" else self._original.count
         words = f"ask for {counted(count, noun)} instead of {old} in {self.title}"
-        return self.proposal("count", words, replace(self.spec, count=count, allocation_mode="ExactCount"), self.title)
+        spec = replace(self.spec, stated_count=count, allocation_mode="ExactCount")
+        return self.proposal("count", words, spec, self.title)
 
 
 def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:

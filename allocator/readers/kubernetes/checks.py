@@ -10,8 +10,23 @@ from allocator.model.claims import ClaimSpec, DeviceConfig, DeviceRequest, Exact
 from allocator.model.errors import InputError
 from allocator.model.pods import PodSpec, Resources
 from allocator.model.quantity import Quantity
+from allocator.model.selectors import Taint, Toleration
 from allocator.model.slices import Attribute, Device
 from allocator.readers.documents import check_depth
+from allocator.readers.spelling import resembled
+
+EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute", "None")
+
+
+def check_word(word: str, known: Sequence[str], field: str) -> None:
+    """A value that resembles no known one may come from a later Kubernetes."""
+    if word and word not in known and (meant := resembled(word[:100], known)):
+        raise InputError(f"unknown value; did you mean {meant}?", field=field)
+
+
+def check_effects(entries: Iterable[Taint | Toleration], field: str) -> None:
+    for index, entry in enumerate(entries):
+        check_word(entry.effect, EFFECTS, f"{field}[{index}].effect")
 
 
 def _has_one_value(attribute: Attribute) -> bool:
@@ -23,6 +38,9 @@ def check_devices(devices: Sequence[Device]) -> None:
     for field in ("node_allocatable_resource_mappings", "node_allocatable_resources"):
         for untyped in filter(None, map(attrgetter(field), devices)):
             check_depth(untyped)
+    if any(map(attrgetter("taints"), devices)):
+        for index, device in enumerate(devices):
+            check_effects(device.taints, f"spec.devices[{index}].taints")
     distinct = set(chain.from_iterable(map(dict.values, map(attrgetter("attributes"), devices))))
     if all(map(_has_one_value, distinct)) and all(map(attrgetter("name"), devices)):
         return
@@ -61,8 +79,7 @@ def _check_request(request: DeviceRequest, field: str) -> None:
     if request.exactly:
         _check_exact(request.exactly, f"{field}.exactly")
     elif not request.first_available:
-        problem = "a request needs exactly or firstAvailable; since v1beta2, deviceClassName goes under exactly"
-        raise InputError(problem, field=field)
+        raise InputError("a request needs exactly or firstAvailable", field=field)
     for index, alternative in enumerate(request.first_available):
         if not alternative.name:
             raise InputError("an alternative needs a name", field=f"{field}.firstAvailable[{index}].name")
@@ -72,6 +89,7 @@ def _check_request(request: DeviceRequest, field: str) -> None:
 def _check_exact(request: ExactRequest, field: str) -> None:
     if request.count < (1 if request.allocation_mode == "ExactCount" else 0):
         raise InputError("the count must be at least 1", field=f"{field}.count")
+    check_effects(request.tolerations, f"{field}.tolerations")
     if request.capacity:
         check_amounts(request.capacity.requests, f"{field}.capacity.requests")
 
@@ -80,6 +98,8 @@ def check_pod_spec(spec: PodSpec, field: str) -> None:
     for name, containers in (("containers", spec.containers), ("initContainers", spec.init_containers)):
         for index, container in enumerate(containers):
             _check_resources(container.resources, f"{field}.{name}[{index}].resources")
+            check_word(container.restart_policy, ("Always",), f"{field}.{name}[{index}].restartPolicy")
+    check_effects(spec.tolerations, f"{field}.tolerations")
     if spec.resources:
         _check_resources(spec.resources, f"{field}.resources")
     check_amounts(spec.overhead, f"{field}.overhead")

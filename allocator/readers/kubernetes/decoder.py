@@ -16,21 +16,42 @@ from msgspec.structs import asdict, force_setattr, replace
 
 from allocator.model.base import decode_hook, to_json
 from allocator.model.claims import ClaimSpec, DeviceClass, ResourceClaim, ResourceClaimTemplate, TemplateSpec
-from allocator.model.meta import KubernetesObject
+from allocator.model.meta import UNKNOWN_FIELDS, KubernetesObject
+from allocator.model.nodes import Node
 from allocator.model.pods import Pod, PodSpec
-from allocator.model.slices import Attribute, Capacity, CounterConsumption, CounterSet, Device, ResourceSlice, SliceSpec
+from allocator.model.slices import (
+    Attribute,
+    Capacity,
+    CounterConsumption,
+    CounterSet,
+    Device,
+    DeviceTaintRule,
+    ResourceSlice,
+    SliceSpec,
+)
 from allocator.model.workloads import Workload
 from allocator.readers.documents import convert, parse
 from allocator.readers.kubernetes import checks
 from allocator.readers.kubernetes.kinds import KINDS
+from allocator.readers.spelling import drop_unknown_fields, outline
 
 T = TypeVar("T")
 _ABSENT = b"null"
+_MOST_NOTED = 3
 
 
 @cache
 def _decoder(kind: Any) -> Callable[[bytes | Raw], Any]:
     return msgspec.json.Decoder(kind, dec_hook=decode_hook).decode
+
+
+@cache
+def _strict_decoder(kind: Any) -> Callable[[bytes | Raw], Any]:
+    """One that also fails on an unknown field."""
+    if (known := outline(kind)) is None:
+        return _decoder(kind)
+    check, decode = _decoder(known), _decoder(kind)
+    return lambda json: (check(json), decode(json))[1]
 
 
 def _deferring(model: type[msgspec.Struct], *raw_fields: str, **kinds: type) -> Any:
@@ -57,15 +78,22 @@ class _Shared(dict[bytes, T], Generic[T]):
         return value
 
 
-class ObjectDecoder:
-    """Use one for all the objects of a cluster."""
+def _noting(item: KubernetesObject, unknown: list[str]) -> KubernetesObject:
+    annotations = item.metadata.annotations | {UNKNOWN_FIELDS: ", ".join(unknown[:_MOST_NOTED])}
+    return replace(item, metadata=replace(item.metadata, annotations=annotations))
 
-    def __init__(self) -> None:
+
+class ObjectDecoder:
+    """Use one for all the objects of a cluster. Turn off `checks_spelling` for JSON that no person could edit."""
+
+    def __init__(self, *, checks_spelling: bool = True) -> None:
+        self._checks_spelling = checks_spelling
+        self._decoder = _strict_decoder if checks_spelling else _decoder
         self._devices: dict[bytes, tuple[Device, ...]] = {sha256(_ABSENT).digest(): ()}
-        self._counter_sets = _Shared(_decoder(tuple[CounterSet, ...]), ())
-        self._attributes: _Shared[dict[str, Attribute]] = _Shared(_decoder(dict[str, Attribute]), {})
-        self._capacity: _Shared[dict[str, Capacity]] = _Shared(_decoder(dict[str, Capacity]), {})
-        self._consumption = _Shared(_decoder(tuple[CounterConsumption, ...]), ())
+        self._counter_sets = _Shared(self._decoder(tuple[CounterSet, ...]), ())
+        self._attributes: _Shared[dict[str, Attribute]] = _Shared(self._decoder(dict[str, Attribute]), {})
+        self._capacity: _Shared[dict[str, Capacity]] = _Shared(self._decoder(dict[str, Capacity]), {})
+        self._consumption = _Shared(self._decoder(tuple[CounterConsumption, ...]), ())
         self._pod_specs = _Shared(self._decode_pod_spec)
         self._distinct_pod_specs: dict[bytes, PodSpec] = {}
         self._claim_specs = _Shared(self._decode_claim_spec, ClaimSpec())
@@ -80,20 +108,23 @@ class ObjectDecoder:
             return self._decode(model, json)
         except msgspec.DecodeError:
             plain = parse(json)
-        convert(plain, model)  # Nulls were the only fault, or this names the field.
-        return self._decode(model, to_json(plain))
+        dropped = drop_unknown_fields(plain, model) if self._checks_spelling else []
+        unknown = [path for path in dropped if path.startswith("spec.")]
+        convert(plain, model)  # Those and nulls were the only faults, or this names the field.
+        item = self._decode(model, to_json(plain))
+        return _noting(item, unknown) if unknown else item
 
     def _decode(self, model: type[KubernetesObject], json: bytes | Raw) -> KubernetesObject:
         if model is ResourceSlice:
             return self._slice(json)
         if model is Pod:
-            pod = _decoder(_RawPod)(json)
+            pod = self._decoder(_RawPod)(json)
             return Pod(metadata=pod.metadata, spec=self._pod_specs[bytes(pod.spec)], status=pod.status)
         if model is ResourceClaim:
-            claim = _decoder(_RawClaim)(json)
+            claim = self._decoder(_RawClaim)(json)
             spec = self._claim_specs[bytes(claim.spec)]
             return ResourceClaim(metadata=claim.metadata, spec=spec, status=claim.status)
-        item: KubernetesObject = _decoder(model)(json)
+        item: KubernetesObject = self._decoder(model)(json)
         if isinstance(item, ResourceClaimTemplate):
             checks.check_claim_spec(item.spec.spec, "spec.spec")
             return replace(item, spec=TemplateSpec(self._claim_specs[to_json(item.spec.spec)]))
@@ -102,10 +133,14 @@ class ObjectDecoder:
             force_setattr(item.spec.template, "spec", self._pod_specs[to_json(item.spec.template.spec)])
         elif isinstance(item, DeviceClass):
             checks.check_config(item.spec.config)
+        elif isinstance(item, Node):
+            checks.check_effects(item.spec.taints, "spec.taints")
+        elif isinstance(item, DeviceTaintRule):
+            checks.check_word(item.spec.taint.effect, checks.EFFECTS, "spec.taint.effect")
         return item
 
     def _slice(self, json: bytes | Raw) -> ResourceSlice:
-        item = _decoder(_RawSlice)(json)
+        item = self._decoder(_RawSlice)(json)
         digest = sha256(item.spec.devices).digest()  # As keys, the lists themselves would be half of the dump.
         if digest not in self._devices:
             self._devices[digest] = self._decode_devices(bytes(item.spec.devices))
@@ -116,9 +151,9 @@ class ObjectDecoder:
 
     def _decode_devices(self, json: bytes) -> tuple[Device, ...]:
         if b'"consumesCounters"' in json:
-            devices = tuple(map(self._partition, _decoder(GenericAlias(list, _RawDevice))(json)))
+            devices = tuple(map(self._partition, self._decoder(GenericAlias(list, _RawDevice))(json)))
         else:
-            devices = _decoder(tuple[Device, ...])(json)
+            devices = self._decoder(tuple[Device, ...])(json)
         checks.check_devices(devices)
         return devices
 
@@ -131,7 +166,7 @@ class ObjectDecoder:
         return Device(**fields)
 
     def _decode_pod_spec(self, json: bytes) -> PodSpec:
-        spec: PodSpec = _decoder(PodSpec)(json)
+        spec: PodSpec = self._decoder(PodSpec)(json)
         checks.check_pod_spec(spec, "spec")
         # The service account's volume has a random name, which would make every pod unlike its siblings.
         volumes = tuple(volume for volume in spec.volumes if not volume.name.startswith("kube-api-access-"))
@@ -139,7 +174,7 @@ class ObjectDecoder:
         return self._distinct_pod_specs.setdefault(to_json(spec), spec)
 
     def _decode_claim_spec(self, json: bytes) -> ClaimSpec:
-        spec: ClaimSpec = _decoder(ClaimSpec)(json)
+        spec: ClaimSpec = self._decoder(ClaimSpec)(json)
         for request in spec.devices.requests:
             for alternative in request.alternatives.values():
                 force_setattr(alternative, "allocation_mode", alternative.allocation_mode or "ExactCount")

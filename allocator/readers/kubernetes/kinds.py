@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from allocator.model import group_kinds
@@ -59,6 +60,7 @@ _TABLE = (
     Kind(group_kinds.ClusterQueue, _KUEUE),
     Kind(group_kinds.LocalQueue, _KUEUE),
 )
+_SLIP = 0.9  # How alike a name must be to a known one to be taken for a slip.
 _REMOVED = {
     "resource.k8s.io/v1alpha1": "1.27",
     "resource.k8s.io/v1alpha2": "1.31",
@@ -92,4 +94,8 @@ def find_kind(api_version: str, name: str) -> Kind | None:
         raise InputError(f"expected {meant.KIND}", field="kind")
     if meant and "." not in group:
         raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
+    if meant and get_close_matches(group[:100], [group_of(meant.API_VERSION)], 1, _SLIP):
+        raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
+    if group == group_of(ResourceClaim.API_VERSION) and (close := get_close_matches(name[:100], KINDS, 1, _SLIP)):
+        raise InputError(f"expected {close[0]}", field="kind")
     return None

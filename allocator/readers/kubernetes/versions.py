@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from allocator.model.errors import InputError
+
 Plain = dict[str, Any]
 
 
@@ -20,8 +22,12 @@ def unwrap_devices(resource_slice: Plain) -> None:
 
 def wrap_requests(claim: Plain) -> None:
     for request in _mappings_at(claim, "spec", "devices", "requests"):
+        if "exactly" in request:
+            raise InputError("a request has `exactly` only since v1beta2; use resource.k8s.io/v1", field="apiVersion")
         if not request.get("firstAvailable"):
             request["exactly"] = {key: request.pop(key) for key in list(request) if key != "name"}
+        elif request.get("deviceClassName") == "":  # As the API server writes it.
+            del request["deviceClassName"]
 
 
 def wrap_template_requests(template: Plain) -> None:

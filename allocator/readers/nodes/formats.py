@@ -35,6 +35,7 @@ _BY_KEY: tuple[tuple[str, Set[str], ReadJson], ...] = (
     (cadvisor.FORMAT, cadvisor.KEYS, cadvisor.read),
     (cpu_manager_state.FORMAT, cpu_manager_state.KEYS, cpu_manager_state.read),
     (kubelet_config.CONFIGZ_FORMAT, kubelet_config.CONFIGZ_KEYS, kubelet_config.read),
+    (kubelet_config.FORMAT, kubelet_config.KEYS, kubelet_config.read),
     (pod_resources.FORMAT, pod_resources.KEYS, pod_resources.read),
     (pod_resources.ALLOCATABLE_FORMAT, pod_resources.ALLOCATABLE_KEYS, pod_resources.read_allocatable),
 )

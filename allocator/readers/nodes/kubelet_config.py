@@ -7,10 +7,12 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from allocator.readers.documents import convert, parse
+from allocator.readers.spelling import drop_unknown_fields
 
 FORMAT = "KubeletConfiguration"
 CONFIGZ_FORMAT = "configz"
 GROUP = "kubelet.config.k8s.io"
+KEYS = {"cpuManagerPolicy", "topologyManagerPolicy", "memoryManagerPolicy", "reservedSystemCPUs"}
 CONFIGZ_KEYS = {"kubeletconfig"}
 _TEXT_FIELDS = ("reservedSystemCPUs", "cpuManagerPolicyOptions", "topologyManagerPolicyOptions")
 _RESERVATIONS = ("kubeReserved", "systemReserved")
@@ -22,6 +24,7 @@ def read(json: bytes | Raw) -> NodeFacts:
     if isinstance(plain, dict):  # An empty value means the default.
         texts = {*_TEXT_FIELDS, *_RESERVATIONS}
         plain = {key: _as_text(value) if key in texts else value for key, value in plain.items() if value != ""}
+    drop_unknown_fields(plain, KubeletSettings)
     settings = convert(plain, KubeletSettings)
     try:
         parse_cpuset(settings.reserved_system_cpus)

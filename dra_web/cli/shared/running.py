@@ -3,6 +3,7 @@
 import gc
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -10,11 +11,13 @@ import click
 import msgspec
 
 from allocator.cpu import check_facts
+from allocator.dra.causes import listed
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.readers import ObjectDecoder, load
 from dra_web.cli.shared.options import NodeFiles
+from dra_web.cli.shared.text import printable
 
 _QUIET_SECONDS = 0.5  # Work that ends sooner shows no bar.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # A run keeps most of what it makes: by default a tenth of its time is wasted.
@@ -22,24 +25,29 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # A run keeps most of what it makes: by 
 
 def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
     cluster = load_unchecked(files, node_files)
-    _check_kubelets(cluster)
+    _check_kubelets(cluster, node_files)
     return cluster
 
 
 def load_unchecked(files: Iterable[str], node_files: NodeFiles, decoder: ObjectDecoder | None = None) -> Cluster:
     """Even if kubelet would refuse a node's settings."""
-    cluster = load(files, node_files, decoder=decoder)
+    skipped: Counter[str] = Counter()
+    cluster = load(files, node_files, decoder=decoder, skipped=skipped)
+    if skipped:
+        kinds = listed([f"{count:,} {kind}" for kind, count in skipped.most_common()], most=10)
+        click.echo(printable(f"Skipped, since these kinds are not read: {kinds}."), err=True)
     gc.freeze()  # It lives as long as the process, so the collector need never walk it.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return cluster
 
 
-def _check_kubelets(cluster: Cluster) -> None:
+def _check_kubelets(cluster: Cluster, node_files: NodeFiles) -> None:
     for node, facts in cluster.facts.items():
         try:
             check_facts(facts)
         except InputError as error:
-            raise InputError(error.problem, subject=f"Node {node}", field=error.field) from error
+            files = ", ".join(file for name, file in node_files if name == node)
+            raise InputError(error.problem, file=files, subject=f"Node {node}", field=error.field) from error
 
 
 def print_json(value: object) -> None:

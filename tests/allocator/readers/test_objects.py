@@ -128,7 +128,7 @@ def test_equal_parts_are_one_object(dump):
         return pod(name, volumes=[{"name": f"kube-api-access-{name}", "projected": {}}])
 
     items = [resource_slice("a", [GPU]), resource_slice("b", [GPU]), with_token("a"), with_token("b")]
-    items += [claim(request(), name="a"), claim(request(count=1), name="b")]
+    items += [claim(request(), name="a"), claim(request(allocationMode=""), name="b")]
     slice_a, slice_b, pod_a, pod_b, claim_a, claim_b = objects(dump(json.loads(as_list(*items))))
     assert slice_a.spec.devices is slice_b.spec.devices
     assert pod_a.spec is pod_b.spec
@@ -150,7 +150,8 @@ def with_resources(**requests):
 @pytest.mark.parametrize(
     ("item", "message"),
     [
-        (claim({"name": "gpu", "deviceClassName": "gpu"}), "spec.devices.requests[0]: a request needs exactly or"),
+        (claim({"name": "gpu", "deviceClassName": "gpu"}), "requests[0].deviceClassName: there is no such field here"),
+        (claim({"name": "gpu"}), "spec.devices.requests[0]: a request needs exactly or firstAvailable"),
         (claim(request(count=0)), "claim: spec.devices.requests[0].exactly.count: the count must be at least 1"),
         (claim(request(count="two")), "exactly.count: expected a whole number, got text"),
         (claim({"name": "gpu", "exactly": {}}), "exactly.deviceClassName: this field is required"),

@@ -25,6 +25,12 @@ def simulate(text, *arguments):
     return CliRunner().invoke(main, ["simulate", "-", *arguments], input=text, catch_exceptions=False)
 
 
+def test_skipped_kinds_are_counted_on_standard_error():
+    result = simulate("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}}", "-o", "json")
+    assert (json.loads(result.stdout)["pods"], result.exit_code) == ([], 0)
+    assert "1 DaemonSet" in result.stderr
+
+
 def test_json_has_every_field_of_the_contract_even_when_empty():
     result = simulate(gpu_cluster("p"), "-o", "json")
     (placed,) = json.loads(result.stdout)["pods"]

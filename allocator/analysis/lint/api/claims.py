@@ -99,7 +99,7 @@ def _alternative_problems(alternative: ExactRequest) -> Problems:
 def _exact_problems(request: ExactRequest) -> Problems:
     yield from SUBDOMAIN.check("deviceClassName", request.device_class_name)
     yield from at_most("selectors", len(request.selectors), _MAX_ENTRIES)
-    if request.allocation_mode == "All" and request.count > 1:  # A count of 1 cannot be told from none.
+    if request.allocation_mode == "All" and request.stated_count:
         yield Problem(VALUE, "count", "allocationMode All takes no count", f"is {request.count}")
     yield from entries("tolerations", request.tolerations, _MAX_TOLERATIONS, _toleration_problems)
     for name in request.capacity.requests if request.capacity else ():

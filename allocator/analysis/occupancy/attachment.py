@@ -20,6 +20,7 @@ class Attached(Value, frozen=True):
     pcie_root: str = ""
     address: str = ""
     plugin: PluginDevice | None = None  # In place of both: a device as kubelet knows it from a device plugin.
+    one_of: Hardware | None = None  # For a PCI device, the device plugin's cards that it is among.
 
 
 def attach(hardware: Sequence[Hardware], pools: Iterable[PoolView], facts: NodeFacts) -> list[Attached]:
@@ -28,6 +29,10 @@ def attach(hardware: Sequence[Hardware], pools: Iterable[PoolView], facts: NodeF
     numa_by_root = _numa_by_root(pools)
     attached = []
     for piece in hardware:
+        if cards := _plugins_cards(piece, listed, facts):
+            attached += [_listed(pci, piece) for pci in cards]
+            listed = [pci for pci in listed if pci not in cards]
+            continue
         device = piece.devices[0].device if piece.devices else None
         address = pci_address(device) if device else ""
         pci = next((pci for pci in listed if _is_same(piece, address, pci)), None)
@@ -41,11 +46,23 @@ def attach(hardware: Sequence[Hardware], pools: Iterable[PoolView], facts: NodeF
         )
         numa = next((numa for numa in known if numa is not None), None)
         attached.append(Attached(piece, pci, numa, root, address or (pci.address if pci else "")))
-    attached += [Attached(None, pci, pci.numa, pci.pcie_root.lower(), pci.address) for pci in _others(listed, attached)]
+    attached += [_listed(pci) for pci in _others(listed, attached)]
     return attached + [
         Attached(None, numa=plugin.numa[0] if len(plugin.numa) == 1 else None, plugin=plugin)
         for plugin in facts.plugin_devices
     ]
+
+
+def _listed(pci: PciDevice, one_of: Hardware | None = None) -> Attached:
+    return Attached(None, pci, pci.numa, pci.pcie_root.lower(), pci.address, one_of=one_of)
+
+
+def _plugins_cards(piece: Hardware, listed: list[PciDevice], facts: NodeFacts) -> list[PciDevice]:
+    """The PCI devices that are just the cards of a device plugin, unless kubelet has named those itself."""
+    if len(piece.resources) != 1 or any(plugin.resource in piece.resources for plugin in facts.plugin_devices):
+        return []
+    cards = [pci for pci in listed if pci.kind == piece.kind]
+    return cards if len(cards) == piece.count else []
 
 
 def _is_same(piece: Hardware, address: str, pci: PciDevice) -> bool:
@@ -60,11 +77,7 @@ def _is_same(piece: Hardware, address: str, pci: PciDevice) -> bool:
 def _others(listed: list[PciDevice], attached: list[Attached]) -> list[PciDevice]:
     """Those that are surely not drawn already. Without an address on both sides, any two might be one card."""
     matched = {item.pci for item in attached}
-    loose = {
-        (item.hardware.kind, bool(item.address))
-        for item in attached
-        if item.hardware and not item.pci and not item.hardware.resources
-    }
+    loose = {(item.hardware.kind, bool(item.address)) for item in attached if item.hardware and not item.pci}
     return [
         pci
         for pci in listed

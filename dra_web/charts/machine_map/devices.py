@@ -66,8 +66,21 @@ class Devices:
         if item.plugin:
             holds = [Hold((item.plugin.pod,), "Allocated by kubelet")] if item.plugin.pod else []
             return self._ledger.whole(_subject(item), holds, FREE, "Free")
+        if item.one_of:
+            return [self._share_of_use(_subject(item), item.one_of.resources[0])]
         patch = self._ledger.unheld(_subject(item), UNTRACKED, "No DRA driver publishes it, so its use is not known")
         return [patch._replace(text=item.address)]
+
+    def _share_of_use(self, subject: Subject, resource: str) -> Patch:
+        """The API says how many of a device plugin's cards each pod has, but not which."""
+        requests = {pod.name: count for pod in self._view.holders if (count := pod.requests.get(resource))}
+        if not requests:
+            return self._ledger.unheld(subject, FREE, f"Free, as {resource}")
+        offered = self._view.node.status.capacity.get(resource) or self._view.node.allocatable[resource]
+        used = sum(requests.values())
+        reading = f"{used} of {offered.value} in use"
+        patch = self._ledger.held(subject, Hold(tuple(requests), f"{resource}: {reading}; the API does not say which"))
+        return patch if used >= offered.value else patch._replace(paint=UNTRACKED, sharers=(), text=reading)
 
     def _tile(self, item: Attached) -> Plan:
         subject, patches = _subject(item), self._patches(item)

@@ -195,6 +195,24 @@ def test_a_device_plugins_cards_are_shared_out_by_request():
     assert "3 / 4" in [text for _, text in Picture(chart).labels]
 
 
+@pytest.mark.parametrize(
+    ("offered", "used", "drawn", "label"),
+    [
+        (2, 0, ["GPU0", "GPU1"], "Free"),
+        (2, 1, ["GPU0", "GPU1"], "1 of 2 in use"),
+        (2, 2, ["GPU0", "GPU1"], "default/x"),
+        (6, 6, ["nvidia.com/gpu"], "6 / 6"),
+    ],
+)
+def test_a_device_plugins_cards_are_drawn_once_where_a_topology_lists_them_too(offered, used, drawn, label):
+    cards = tuple(PciDevice("gpu", f"GPU{number}", f"0000:0{number}:00.0", numa=0) for number in range(2))
+    objects = node("a", **{"nvidia.com/gpu": offered}), pod("x", {"nvidia.com/gpu": used}, nodeName="a")
+    picture = Picture(chart_of(*objects, machine=replace(machine(), devices=cards)))
+    rows = [row for _, row, _ in picture.cells if not row.values[0].startswith("CPU")]
+    assert [(row.values[0], bool(row.holders)) for row in rows] == [(name, bool(used)) for name in drawn]
+    assert label in [text for _, text in picture.labels]
+
+
 def test_thousands_of_like_devices_fold_into_one_bar():
     picture = Picture(chart_of(*many_slices(8), *running("job", "a", "d0-0", "d0-1")))
     assert len(picture.cells) == 2

@@ -13,6 +13,7 @@ from allocator.analysis.capacity import CapacityOptions
 from allocator.analysis.what_if import WhatIf, screened
 from allocator.model.base import Value, to_json, to_plain
 from allocator.model.errors import InputError
+from allocator.scheduling.options import DEFAULT_OPTIONS
 from dra_web.celery import RUN_TASK, app
 from dra_web.database import holds_nul
 from dra_web.inventory.loading import load_node
@@ -57,7 +58,7 @@ def start_run(
         check_pod(cluster, revision, what_if, options.pod)
     run = Run(cluster=cluster, revision=revision, kind=kind, options=to_plain(options), origin=origin, author=author)
     run.what_if = to_plain(what_if)
-    run.is_baseline = kind == SIMULATE and not (run.options or what_if)
+    run.is_baseline = kind == SIMULATE and options == DEFAULT_OPTIONS and not what_if
     return enqueue(run)
 
 

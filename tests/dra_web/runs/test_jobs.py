@@ -69,6 +69,12 @@ def test_a_queued_baseline_gives_way_to_a_newer_one_unless_someone_asked_for_it(
     assert [fresh(each).status for each in (run, asked, newer)] == ["cancelled", "queued", "queued"]
 
 
+@pytest.mark.parametrize(("scoring", "expected"), [("least-allocated", True), ("most-allocated", False)])
+def test_options_that_spell_out_the_defaults_make_a_baseline_too(cluster, scoring, expected):
+    options = KINDS[SIMULATE].read_options({"scoring": scoring, "gates": {"DRAAdminAccess": True}})
+    assert jobs.start_run(cluster, SIMULATE, options).is_baseline is expected
+
+
 def test_only_one_worker_claims_a_run(run):
     assert Attempt.claim(run.pk)
     assert Attempt.claim(run.pk) is None

@@ -1,6 +1,6 @@
 """The one interface that plain resources, DRA devices, pinned CPUs and shared cards all implement."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
@@ -75,6 +75,14 @@ class Extender(Protocol[Ranked]):
 
     def best_first(self, need: Ranked) -> Iterator[str] | None:
         """The nodes that may fit, in falling `Grant.rank`; None if that takes a verdict from each."""
+
+
+@runtime_checkable
+class Surveying(Protocol[Ranked]):
+    """A resource that never gives an error, and can ask all nodes at once for the price of asking a few hundred."""
+
+    def survey(self, need: Ranked, nodes: Sequence[str]) -> dict[int, int] | None:
+        """Bitsets of the nodes that fit, by `Grant.points`; None if it cannot tell. `nodes` is always the same."""
 
 
 @runtime_checkable

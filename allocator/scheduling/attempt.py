@@ -78,6 +78,10 @@ class Attempt:
             return nominated
         if picked := self._extenders_pick():
             return picked
+        return self._nodes.first(best) if (best := self.best()) else None
+
+    def best(self) -> NodeSet:
+        """The feasible nodes with the highest score, of which kube-scheduler takes one at random."""
         best = self.feasible
         self.undecided = sum(refusal.nodes for refusal in self._sifted.undecided)
         if best.bit_count() > 1:
@@ -85,7 +89,7 @@ class Attempt:
                 best = verdicts.highest_ranked(best)
             scores = [verdicts.scores(best) for verdicts in self._filters]
             best = highest_total(best, [*scores, *self._surroundings.scores(self.pod, self._rules, best)])
-        return self._nodes.first(best) if best else None
+        return best
 
     @property
     def admitting(self) -> NodeSet:

@@ -10,6 +10,7 @@ from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.scheduling.causes import Crowded
+from allocator.scheduling.doubts import about_pod
 from allocator.scheduling.nodes import NodeIndex, NodeSet, gather
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.refusals import Refusal
@@ -26,7 +27,7 @@ class Notices:
         self._with_quota = {quota.namespace for quota in cluster.of(ResourceQuota).values()}
 
     def about(self, pod: Pod) -> list[Notice]:
-        return [*self._about_scheduling(pod), *self._about_admission(pod)]
+        return [*self._about_scheduling(pod), *self._about_admission(pod), *about_pod(self._cluster, pod)]
 
     def about_undecided(self, nodes: NodeSet) -> list[Notice]:
         if not nodes:

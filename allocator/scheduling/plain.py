@@ -1,14 +1,16 @@
 """CPU, memory, pod count and the other resources that a node lists as allocatable."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from allocator.dra.causes import listed
 from allocator.model.causes import Cause, Closeness
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
+from allocator.model.report import Notice, PodResult
 from allocator.model.resource import Grant
 from allocator.model.stock import UNLIMITED, Demand
 from allocator.scheduling import scores
@@ -16,6 +18,9 @@ from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.requests import Amounts, amounts, pod_requests
+
+if TYPE_CHECKING:
+    from allocator.scheduling.columns import Columns, Usage
 
 # What NodeResourcesFit assumes of a container that states no request, when it scores.
 ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
@@ -64,8 +69,8 @@ class _PlainStock:
 
     def glance(self, node: str) -> tuple[int, int]:
         allocatable = self.nodes[node].allocatable
-        if (listed := allocatable.get(self.name)) and listed.nanos:
-            total = listed.millis if self.name == "cpu" else listed.value
+        if (stated := allocatable.get(self.name)) and stated.nanos:
+            total = stated.millis if self.name == "cpu" else stated.value
             return total, total
         return (UNLIMITED, UNLIMITED) if self.is_optional or not allocatable else (0, 0)
 
@@ -91,8 +96,11 @@ class PlainResource:
         served_by_extender: Callable[[Pod], Collection[str]],
     ) -> None:
         self._nodes = cluster.nodes
+        self._has_capacities = any(node.allocatable for node in cluster.nodes.values())
         self._bound = bound
+        self._scoring = scoring
         self._strategy = _STRATEGIES[scoring]
+        self._columns: Columns | None = None
         self._served_by_classes = served_by_classes
         self._served_by_extender = served_by_extender
         self._priorities = Priorities(cluster)
@@ -135,6 +143,15 @@ class PlainResource:
                 break
         return _GRANTS[self._points(need, room)]
 
+    def survey(self, need: PlainNeed, nodes: Sequence[str]) -> scores.Levels | None:
+        if self._nominees:
+            return None
+        if self._columns is None:
+            from allocator.scheduling.columns import Columns  # Importing NumPy takes longer than most runs.
+
+            self._columns = Columns(nodes, self._scoring, self._usage, self._free)
+        return self._columns.levels(need.requests, (0, 0, need.cpu, need.memory, need.scored_cpu, need.scored_memory))
+
     def explain(self, need: PlainNeed, node: str) -> Cause:
         cause = self.fit(need, node)
         assert isinstance(cause, Cause)
@@ -166,7 +183,7 @@ class PlainResource:
     def reserve(self, pod: Pod, node: str, grant: Grant) -> Collection[str]:
         self._admit(self._room(node), pod)
         self._placed.add(pod.key)
-        return self._nominated_node(pod)
+        return self._changed(pod, node)
 
     def held(self, pod: Pod, node: str) -> Grant | None:
         return _GRANTS[0] if pod.key in self._room(node).pods else None
@@ -176,10 +193,20 @@ class PlainResource:
         if need := room.pods.pop(pod.key, None):
             room.count(need, -1)
         self._placed.discard(pod.key)
-        return self._nominated_node(pod)
+        return self._changed(pod, node)
 
     def record(self, pod: Pod, node: str, grant: Grant, result: PodResult) -> None:
-        """The node says it all."""
+        if self._room(node).allocatable:
+            return
+        # Where no node states its capacity, the question is plainly not about CPU or memory.
+        doubtful = [
+            name
+            for name, _ in self.need(pod).requests
+            if name not in self._served_by_classes and ("/" in name or (self._has_capacities and name != "pods"))
+        ]
+        if doubtful:
+            message = f"The input gives no capacity for {node}, so it is assumed to have enough {listed(doubtful)}."
+            result.warnings.append(Notice("capacity_unknown", message))
 
     def _room(self, node: str) -> _Room:
         return self._rooms.get(node) or self._open(node)
@@ -195,7 +222,23 @@ class PlainResource:
         need = room.pods[pod.key] = self.need(pod)
         room.count(need, 1)
 
-    def _nominated_node(self, pod: Pod) -> Collection[str]:
+    def _usage(self, node: str) -> "Usage":
+        room = self._room(node)
+        cpu, memory = room.allocatable.get("cpu", 0), room.allocatable.get("memory", 0)
+        return cpu, memory, room.cpu, room.memory, room.scored_cpu, room.scored_memory
+
+    def _free(self, node: str, name: str) -> int:
+        """The most that `_shortages` lets pass."""
+        room = self._room(node)
+        is_served = name in self._served_by_classes and not room.allocatable.get(name)
+        if is_served or not room.allocatable or (name == "pods" and name not in room.free):
+            return sys.maxsize
+        return room.free.get(name, 0)
+
+    def _changed(self, pod: Pod, node: str) -> Collection[str]:
+        """Returns the node that the pod is nominated to, if any, since that changes too."""
+        if self._columns:
+            self._columns.changed.add(node)
         return self._nominees.keys() & {pod.status.nominated_node_name} if self._nominees else ()
 
     def _free_for(self, need: PlainNeed, node: str) -> Amounts:

@@ -8,6 +8,7 @@ from allocator.model.groups import Group, may_be_member
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, Report
 from allocator.scheduling.advice import Adviser
+from allocator.scheduling.doubts import about_cluster
 from allocator.scheduling.options import DEFAULT_OPTIONS, Options
 from allocator.scheduling.queue import pending_pods
 from allocator.scheduling.scheduler import Scheduler
@@ -33,6 +34,7 @@ def simulate(
     parse_ordering(options.order).check(cluster.slices.values())
     if cluster.slices and (old := random_order_notice(cluster.nodes.values())):
         report.warnings.append(old)
+    report.warnings += about_cluster(cluster)
     if progress:
         progress(0, len(pods))
     scheduler = Scheduler(cluster, options)

@@ -6,15 +6,19 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
+from allocator.model.bitset import union
 from allocator.model.causes import Cause
-from allocator.model.resource import Extender, Grant, Resource
+from allocator.model.resource import Extender, Grant, Resource, Surveying
 from allocator.scheduling.nodes import NodeIndex, NodeSet, gather, leave
-from allocator.scheduling.scores import GRANT_WEIGHT, Levels, share_of_highest, summed
+from allocator.scheduling.scores import GRANT_WEIGHT, Levels, restricted, share_of_highest, summed
 
 AnyResource = Resource[Any, Any]
 
 _MOST_VERDICTS = 1_000_000  # For each resource. The needs least lately seen are forgotten first.
 _LONGEST_LOG = 50_000
+_SURVEY_AFTER = 100_000  # Verdicts given one by one, which take about as long as getting ready for surveys.
+_SURVEY_ABOVE = 150  # Nodes to ask.
+_MOST_SURVEYS = 20  # For one need. If it keeps coming, remembered verdicts are cheaper.
 
 
 class Verdicts:
@@ -32,13 +36,20 @@ class Verdicts:
         self._causes: dict[Hashable, NodeSet] = {}
         self._explained: dict[str, Cause] = {}
         self._holders: dict[str, Collection[str]] = {}
+        self._survey: Levels | None = None
+        self._survey_mark = -1
+        self._surveys = 0
 
     def fitting(self, nodes: NodeSet) -> NodeSet:
+        if (survey := self._surveyed(nodes)) is not None:
+            return nodes & union(survey.values())
         self._refresh(nodes)
         return nodes & self._fitting
 
     def unsettled(self, nodes: NodeSet) -> NodeSet:
         """The nodes that give an error or no decision."""
+        if self._surveyed(nodes) is not None:
+            return 0
         self._refresh(nodes)
         return nodes & self._unsettled
 
@@ -79,6 +90,8 @@ class Verdicts:
         return by_rank[max(by_rank)]
 
     def scores(self, feasible: NodeSet) -> Levels:
+        if (survey := self._surveyed(feasible)) is not None:
+            return restricted(survey, feasible)
         groups = [(key, shared) for key, nodes in self._grants.items() if (shared := nodes & feasible)]
         points = gather((points, nodes) for (_, _, points), nodes in groups)
         if not any(score for (_, score, _), _ in groups):
@@ -91,6 +104,19 @@ class Verdicts:
         if self.cursor < len(log):
             self._current &= ~reduce(or_, log[self.cursor :])
             self.cursor = len(log)
+
+    def _surveyed(self, nodes: NodeSet) -> Levels | None:
+        """The nodes that fit by their points, if that is cheaper than a verdict from each of these."""
+        ledger = self.ledger
+        if ledger.surveyor is None or ledger.asked < _SURVEY_AFTER:
+            return None
+        if self._survey_mark != ledger.mark:
+            self.catch_up()
+            if self._surveys >= _MOST_SURVEYS or (nodes & ~self._current).bit_count() <= _SURVEY_ABOVE:
+                return None
+            self._survey, self._survey_mark = ledger.surveyor.survey(self.need, ledger.nodes.names), ledger.mark
+            self._surveys += 1
+        return self._survey
 
     def _refresh(self, nodes: NodeSet) -> None:
         self.catch_up()
@@ -107,6 +133,7 @@ class Verdicts:
                 self._explained.pop(node, None)
                 self._holders.pop(node, None)
         self._current |= stale
+        self.ledger.asked += stale.bit_count()
 
     def _regroup(self, node: NodeSet, old: Grant | Cause | None, new: Grant | Cause) -> None:
         if isinstance(old, Grant):
@@ -135,6 +162,8 @@ class Ledger:
     def __init__(self, resource: AnyResource, nodes: NodeIndex) -> None:
         self.resource = resource
         self.extender: Extender[Any] | None = resource if isinstance(resource, Extender) else None
+        self.surveyor: Surveying[Any] | None = resource if isinstance(resource, Surveying) else None
+        self.asked = 0  # Verdicts given one by one.
         self.nodes = nodes
         self.log: list[NodeSet] = []
         self.touched: NodeSet = 0

@@ -1,0 +1,82 @@
+"""The nodes' plain resources as arrays, for a request that is cheaper to put to all nodes at once than to each."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allocator.scheduling.options import Scoring
+from allocator.scheduling.scores import MAX_SCORE, Levels
+
+Column = NDArray[np.int64]
+Usage = tuple[int, int, int, int, int, int]  # CPU and memory: allocatable, requested, and requested as scored.
+_LARGEST = 2**53  # Of the amounts that divide here just as they do in `scores`.
+
+
+class Columns:
+    """`free(node, resource)` and `usage(node)` are asked again only for the nodes put in `changed`."""
+
+    def __init__(
+        self, names: Sequence[str], scoring: Scoring, usage: Callable[[str], Usage], free: Callable[[str, str], int]
+    ) -> None:
+        self.changed = set(names)
+        self._positions = {name: position for position, name in enumerate(names)}
+        self._packs = scoring == "most-allocated"
+        self._usage_on, self._free_on = usage, free
+        self._usage = np.zeros((6, len(names)), np.int64)
+        self._free: dict[str, Column] = {}
+        self._oversized: set[str] = set()
+
+    def levels(self, requests: Iterable[tuple[str, int]], added: Usage) -> Levels | None:
+        """The nodes with room, by their points; None if an amount is too large for that."""
+        self._catch_up()
+        if self._oversized or max(added) >= _LARGEST:
+            return None
+        fits = np.ones(len(self._positions), np.bool_)
+        for name, amount in requests:
+            if amount >= _LARGEST:
+                return None
+            fits &= self._free_column(name) >= amount
+        points = self._points(added).astype(np.uint8)
+        return {
+            level: int.from_bytes(np.packbits(fits & (points == level), bitorder="little").tobytes(), "little")
+            for level in np.flatnonzero(np.bincount(points[fits])).tolist()
+        }
+
+    def _catch_up(self) -> None:
+        for node in self.changed:
+            position, usage = self._positions[node], self._usage_on(node)
+            if max(map(abs, usage)) >= _LARGEST:
+                self._oversized.add(node)
+                continue
+            self._oversized.discard(node)
+            self._usage[:, position] = usage
+            for name, column in self._free.items():
+                column[position] = self._bounded_free(node, name)
+        self.changed.clear()
+
+    def _bounded_free(self, node: str, name: str) -> int:
+        return max(0, min(self._free_on(node, name), _LARGEST))
+
+    def _free_column(self, name: str) -> Column:
+        if name not in self._free:
+            self._free[name] = np.array([self._bounded_free(node, name) for node in self._positions], np.int64)
+        return self._free[name]
+
+    def _points(self, added: Usage) -> Column:
+        """As `PlainResource` works them out for one node. Each pair of rows is CPU and memory."""
+        after = self._usage + np.array(added)[:, np.newaxis]
+        is_stated = self._usage[:2] > 0
+        allocatable = np.maximum(self._usage[:2], 1)
+        taken = np.minimum(after[4:], allocatable)
+        fit = ((taken if self._packs else allocatable - taken) * MAX_SCORE // allocatable * is_stated).sum(axis=0)
+        has_both, half = is_stated.all(axis=0), MAX_SCORE // 2
+        gain = (_balance(after[2:4], allocatable) - _balance(self._usage[2:4], allocatable)) * has_both
+        points: Column = np.where(has_both, fit // 2, fit) + half + (half + gain) // 2
+        return points
+
+
+def _balance(requested: Column, allocatable: Column) -> Column:
+    cpu, memory = np.minimum(requested / allocatable, 1)
+    balance: Column = ((1 - abs((cpu - memory) / 2)) * MAX_SCORE).astype(np.int64)
+    return balance

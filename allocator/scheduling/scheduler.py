@@ -58,6 +58,7 @@ class Scheduler:
         self._notices = Notices(cluster, self.nodes, bound)
         self._residents: dict[str, dict[str, Pod]] = {name: {} for name in cluster.nodes}
         self._homes: dict[str, str] = {}
+        self.moves = 0  # How often a pod has come or gone.
         self._undo: list[Callable[[], None]] | None = None
         for node, pods in bound.items():
             for pod in pods:
@@ -197,6 +198,7 @@ class Scheduler:
     def _move_in(self, pod: Pod, node: str, holding: _Holding) -> None:
         for ledger, grant in holding:
             ledger.changed(node, ledger.resource.reserve(pod, node, grant))
+        self.moves += 1
         key = pod.key
         self._residents[node][key] = pod
         self._homes[key] = node
@@ -206,6 +208,7 @@ class Scheduler:
     def _move_out(self, pod: Pod, node: str, holding: _Holding) -> None:
         for ledger, _ in reversed(holding):
             ledger.changed(node, ledger.resource.release(pod, node))
+        self.moves += 1
         del self._residents[node][pod.key], self._homes[pod.key]
         if self._is_on(node):
             self._surroundings.count(pod, node, False)

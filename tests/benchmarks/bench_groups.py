@@ -45,7 +45,7 @@ def measure(path, name):
     yield Figure(f"{name}: loading", loading, "s")
     for level in (RACK, BLOCK, ZONE, ""):
         cluster = clusters[0].changed(put=gang(level))
-        seconds, outcome = min(turn(cluster) for _ in range(2))
+        seconds, outcome = turn(cluster)
         where = f"one {level.rpartition('/')[2]}" if level else "any nodes"
         yield Figure(f"{name}, {where}: {outcome} in {seconds * 1000:.0f} ms", seconds / loading, "x", at_most=0.1)
     yield Figure(f"{name}: setting up any run", cpu_seconds(lambda: Scheduler(cluster)) / loading, "x")
@@ -53,6 +53,6 @@ def measure(path, name):
 
 
 def run(seed):
-    for fill in (0.6, 0.2):
+    for fill in (0.6, 0.2, 0):
         with generated_file(5000, 0, seed, fill) as path:
             yield from measure(path, f"{fill:.0%} full")

@@ -11,9 +11,10 @@ from allocator.readers.groups import coscheduling, kubernetes, kueue, volcano
 def read_groups(cluster: Cluster, pending: Sequence[Pod]) -> list[Group]:
     """The outermost groups that have any of the pending pods, in the order of the first of each."""
     turn = {pod.key: place for place, pod in enumerate(pending)}
-    namespaces = {pod.namespace for pod in pending if may_be_member(pod)}
+    marked = list(filter(may_be_member, pending))
+    namespaces = {pod.namespace for pod in marked}
     bound = (pod for pod in cluster.pods.values() if may_be_member(pod) and pod.is_bound)
-    pods = [*(pod for pod in bound if pod.namespace in namespaces and not pod.metadata.deletion_timestamp), *pending]
+    pods = [*(pod for pod in bound if pod.namespace in namespaces and not pod.metadata.deletion_timestamp), *marked]
     groups: list[Group] = []
     for reader in (kubernetes, volcano, coscheduling, kueue):  # A pod with marks of several belongs to the first.
         if found := list(reader.groups(cluster, pods)):

@@ -19,7 +19,7 @@ _DEEPEST = 4
 
 def groups(cluster: Cluster, pods: Sequence[Pod]) -> Iterator[Group]:
     children: dict[str, list[Group]] = {}
-    for key, members in pods_by(pods, _group_key).items():
+    for key, members in pods_by(pods, group_key).items():
         item = cluster.of(PodGroup).get(key)
         if item is None:
             yield Group(key, _SOURCE, members, missing=f"PodGroup {key}")
@@ -32,12 +32,12 @@ def groups(cluster: Cluster, pods: Sequence[Pod]) -> Iterator[Group]:
         yield _inline_group(cluster, namespace, reference, members)
 
 
-def _group_key(pod: Pod) -> str | None:
+def group_key(pod: Pod) -> str | None:
     return beside(pod, pod.spec.scheduling_group.pod_group_name) if pod.spec.scheduling_group else None
 
 
 def _workload_reference(pod: Pod) -> tuple[str, WorkloadReference] | None:
-    return (pod.namespace, pod.spec.workload_ref) if pod.spec.workload_ref and not _group_key(pod) else None
+    return (pod.namespace, pod.spec.workload_ref) if pod.spec.workload_ref and not group_key(pod) else None
 
 
 def _inline_group(cluster: Cluster, namespace: str, reference: WorkloadReference, pods: tuple[Pod, ...]) -> Group:
@@ -52,7 +52,7 @@ def _inline_group(cluster: Cluster, namespace: str, reference: WorkloadReference
 
 
 def _pod_group(item: PodGroup, pods: tuple[Pod, ...]) -> Group:
-    group = _leaf(item.key, item.spec.scheduling_policy, tuple(_with_group_claims(pod, item) for pod in pods))
+    group = _leaf(item.key, item.spec.scheduling_policy, tuple(with_group_claims(pod, item) for pod in pods))
     return replace(group, levels=_levels(item.spec.scheduling_constraints))
 
 
@@ -66,7 +66,7 @@ def _levels(constraints: Constraints) -> tuple[Level, ...]:
     return (Level(constraints.topology[0].key) if constraints.topology else ANYWHERE,)
 
 
-def _with_group_claims(pod: Pod, group: PodGroup) -> Pod:
+def with_group_claims(pod: Pod, group: PodGroup) -> Pod:
     """Points the pod at the one claim that each template yields for the group, under a name of ours until it exists."""
     made = {status.name: status.resource_claim_name for status in group.status.resource_claim_statuses}
     shared = tuple(

@@ -41,8 +41,6 @@ def planned(placer: Placer, group: Group, arrival: Arriving) -> Placement:
 
 def _one_by_one(placer: Placer, cycle: Cycle) -> Placement:
     group, placement = cycle.group, Placement()
-    if not (group.children or placer.plan(cycle)):  # Fewer of the same members, in the same order, do no better.
-        return placement
     seen = set(cycle.running)
     for pod in cycle.queued:
         seen.add(pod.key)
@@ -51,6 +49,8 @@ def _one_by_one(placer: Placer, cycle: Cycle) -> Placement:
         if placement and not group.children:  # It is pinned now, and a cycle takes its members one by one anyway.
             placement.add(placer.settle(group))
             break
+        if len(seen) == cycle.least and not (group.children or placer.plan(cycle)):
+            break  # If all of them together fit nowhere, neither do the first few.
     return placement
 
 

@@ -55,11 +55,12 @@ class Placer:
 
     def fill(self, cycle: Cycle, domain: Domain) -> Placement:
         """Places each member that fits when its turn comes, whether or not they are enough."""
-        placement = Placement(domains={cycle.group.key: domain})
+        placement = Placement()
         for child in cycle.group.children:
             placement.add(self.settle(child, domain.nodes))
         if cycle.group.pods:
             placement.pods += self._greedy(cycle, domain)
+        placement.domains[cycle.group.key] = domain
         return placement
 
     def _greedy(self, cycle: Cycle, domain: Domain) -> Iterator[tuple[Pod, str]]:

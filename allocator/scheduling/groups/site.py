@@ -51,7 +51,7 @@ class Site:
         self.is_large = len(scheduler.nodes.names) > NODES_ALWAYS_TRIED
         self._domains: dict[Hashable, list[Domain]] = {}
         self._figures: dict[Hashable, ByNode[Any]] = {}
-        self._mark = scheduler.mark()
+        self._moves, self._mark = scheduler.moves, scheduler.mark()
 
     def domains(self, level: Level, within: NodeSet) -> list[Domain]:
         """By name, which settles ties."""
@@ -65,9 +65,9 @@ class Site:
 
     def figures(self, measure: Callable[[str], T]) -> ByNode[T]:
         """`measure` of each node, remembered. Ask again after any change to the scheduler."""
-        if (mark := self.scheduler.mark()) != self._mark:
+        if self.scheduler.moves != self._moves:
             changed = list(self.scheduler.nodes.names_in(self.scheduler.changed_since(self._mark)))
-            self._mark = mark
+            self._moves, self._mark = self.scheduler.moves, self.scheduler.mark()
             for figures in self._figures.values():
                 for node in changed:
                     figures.pop(node, None)

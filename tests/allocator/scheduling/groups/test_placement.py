@@ -9,8 +9,10 @@ from allocator.model.cluster import Cluster
 from allocator.scheduling import Scheduler
 from allocator.scheduling.groups import GroupScheduler, pending_groups
 from allocator.scheduling.groups.contest import Trials
+from tests.allocator.cpu.machines import facts, guaranteed
 from tests.allocator.scheduling.groups.racks import (
     BLOCK,
+    RACK,
     codes,
     composite,
     fates,
@@ -21,7 +23,8 @@ from tests.allocator.scheduling.groups.racks import (
     racks,
     run,
 )
-from tests.builders import device, device_class, pod, request, resource_slice, running, template
+from tests.allocator.sharing import hami
+from tests.builders import device, device_class, node, pod, request, resource_slice, running, template
 
 GATED = {"schedulingGates": [{"name": "wait"}]}
 FABRIC = [
@@ -201,6 +204,40 @@ def test_placing_follows_nodes_that_are_switched_on_and_pods_that_leave():
     assert groups.place(group) == {}
     scheduler.release("default/old")
     assert groups.place(group) == {"default/g-0": "a0", "default/g-1": "a1"}
+
+
+def test_an_extended_resource_counts_whether_a_class_or_a_plugin_serves_it():
+    served = [device_class(extendedResourceName="example.com/gpu"), *gpu_node("a1", "a", 0, **{"example.com/gpu": 2})]
+    members = [member("g", at, requests={"example.com/gpu": 2}) for at in range(2)]
+    assert fates(run(*racks(a=[2], b=[2]), *served, pod_group("g", 2), *members)) == ["a0", "a1"]
+
+
+def test_shared_cards_count():
+    nodes = [
+        hami.node(name, {hami.REGISTER: hami.cards(name, cards)}, {RACK: name}) for name, cards in (("a", 1), ("b", 2))
+    ]
+    members = [hami.pod(f"g-{at}", hami.gpu(memory=30_000), schedulingGroup={"podGroupName": "g"}) for at in range(3)]
+    report = run(*nodes, pod_group("g", 2), *members[:2])
+    assert sorted(card for each in report.pods for card in hami.taken(each)) == ["b-0", "b-1"]
+    refused = run(*nodes, pod_group("g", 3), *members).groups[0]
+    assert [(each.name, each.fits) for each in refused.domains] == [("b", 2), ("a", 1)]
+
+
+def test_pinned_cpus_count():
+    """Each NUMA node has 8 CPUs, and two of the first are reserved."""
+    nodes = [node(name, {RACK: name}, cpu=14) for name in "ab"]
+    members = [guaranteed(f"g-{at}", 7, schedulingGroup={"podGroupName": "g"}) for at in range(2)]
+    kubelets = {"a": facts("single-numa-node"), "b": facts()}
+    report = simulate(Cluster([*nodes, pod_group("g", 2), *members], kubelets))
+    assert [(each.node, bool(each.cpus)) for each in report.pods] == [("b", True)] * 2
+    refused = simulate(Cluster([nodes[0], pod_group("g", 2), *members], {"a": kubelets["a"]})).pods[0].cause
+    assert (refused.code, refused.available, refused.others[0].code) == ("no_domain_fits", 1, "topology_affinity")
+
+
+def test_the_copies_that_capacity_counts_share_their_groups_claim():
+    group = pod_group("g", 2, resourceClaims=[{"name": "link", "resourceClaimTemplateName": "link"}])
+    cluster = Cluster([*racks(a=[0]), *FABRIC, group, member("g", 0, templates=["link"])])
+    assert capacity(cluster, CapacityOptions(pod="default/g-0")).gang.size == 8
 
 
 def test_capacity_tells_the_largest_gang_in_one_rack():

@@ -10,7 +10,7 @@ from allocator.scheduling import Scheduler, pod_requests
 from allocator.scheduling.groups import GroupScheduler, pending_groups
 from allocator.scheduling.groups.ceilings import ceiling
 from tests.allocator.scheduling.groups.racks import RACK, gpu_node, member, pod_group, racks, run
-from tests.builders import claim, device, device_class, request, resource_slice, running, template
+from tests.builders import claim, device, device_class, node, request, resource_slice, running, template
 
 SEEDS = range(250)
 HOSTNAME = "kubernetes.io/hostname"
@@ -53,9 +53,9 @@ def most_placed(scheduler, pods, nodes):
     """Over every subset, order and node."""
     best = 0
     for pod in pods:
-        for node in nodes:
+        for name in nodes:
             with scheduler.trial():
-                if best < len(pods) and scheduler.place(pod, scheduler.nodes.only[node]):
+                if best < len(pods) and scheduler.place(pod, scheduler.nodes.only[name]):
                     best = max(best, 1 + most_placed(scheduler, [each for each in pods if each is not pod], nodes))
     return best
 
@@ -101,6 +101,17 @@ def test_a_gang_is_all_or_nothing_in_the_rack_that_simulating_every_rack_gives(s
     else:
         assert room(scheduler, group.pods) == before
         assert {each.name: each.fits for each in result.domains} == counts
+
+
+@pytest.mark.parametrize("seed", SEEDS[:100])
+def test_the_shortcuts_for_large_clusters_do_not_change_a_placement(seed):
+    objects = world(seed)
+    unusable = [node(f"spare-{at}", cpu="1m") for at in range(101)]
+    small, large = run(*objects).groups[0], run(*objects, *unusable).groups[0]
+    assert (large.nodes, large.assignment) == (small.nodes, small.assignment)
+    truth = {each.name: each.fits for each in small.domains}
+    for each in large.domains if small.assignment else ():
+        assert each.fits == truth[each.name] if each.exact else each.fits >= truth[each.name]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -25,6 +25,7 @@ class Options(Value, frozen=True, forbid_unknown_fields=True):
     arrival: Arriving = "together"  # How the pending members of a group reach the scheduler.
     scheduling_gates: Gating = "as-written"  # Those of a group's members.
     assignment_steps: Annotated[int, Meta(ge=0, le=MOST_ASSIGNMENT_STEPS)] = DEFAULT_ASSIGNMENT_STEPS  # For one group.
+    all_fixes: bool = False  # Whether to look for fixes however many differently shaped pods fail.
 
     def __post_init__(self) -> None:
         parse_ordering(self.order)

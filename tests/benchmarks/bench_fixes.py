@@ -41,7 +41,7 @@ def counting(cluster, pod, label):
         scheduler, copies = scheduling.Scheduler(cluster), Copies(cluster, pod, share_claims=False)
         for template in copies.templates:
             scheduler.define(template)
-        counts.append(one_by_one(scheduler, copies, lambda _done, _total: None).counts.total())
+        counts.append(one_by_one(scheduler, copies, lambda _done, _total: None, scheduler.active).counts.total())
 
     quick = cpu_seconds(lambda: counts.append(capacity(cluster, CapacityOptions(pod=pod.key)).count))
     yield Figure(f"{label}: time", quick, "s")

@@ -25,7 +25,7 @@ class Filled:
 def node_by_node(scheduler: Scheduler, copies: Copies, progress: Progress) -> Filled | None:
     """Each resource on each node by itself, and like ones once. None if the order of placing could matter."""
     attempt = scheduler.attempt(copies[0])
-    if attempt.minds_neighbours or copies.shared or attempt.grants is None:
+    if attempt.minds_neighbours or attempt.hopeless or copies.shared:
         return None
     gauges = sorted((_Gauge(verdicts, copies) for verdicts in attempt.needs), key=lambda gauge: not gauge.divides)
     filled = Filled()
@@ -46,6 +46,8 @@ def node_by_node(scheduler: Scheduler, copies: Copies, progress: Progress) -> Fi
         if stop:
             filled.stops[node] = stop
         filled.is_cut_short |= stop is None
+    if not filled.counts.total():  # The scheduler knows best which nodes came closest.
+        return None
     filled.stops = dict(sorted(filled.stops.items(), key=lambda each: -each[1].closeness))
     _note_refusals(filled, scheduler, copies, scheduler.active & ~attempt.open)
     return filled

@@ -127,8 +127,8 @@ class Adviser:
         else:
             shape.edits = edit_fixes(draft, attempt.refusals())
         if shape.release and shape.found:
-            nodes = (shape.release.node, *shape.release.moves.values())
-            changed = {node for node in nodes if self._changed_in.get(node, 0) > shape.turn}
+            involved = (shape.release.node, *shape.release.moves.values())
+            changed = {node for node in involved if self._changed_in.get(node, 0) > shape.turn}
             if attempt.minds_neighbours or attempt.choice or shape.release.node in changed:
                 self._find_release(shape, draft.original, shape.found)
             elif changed:

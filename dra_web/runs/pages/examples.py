@@ -5,7 +5,7 @@ import json
 from django.db.models import Count
 from django.template.loader import render_to_string
 
-from dra_web.inventory.models import Cluster, DeviceClass, Slice
+from dra_web.inventory.models import Claim, Cluster, DeviceClass, Slice
 
 EXAMPLES = {
     "pod": "A pod with a device",
@@ -17,10 +17,11 @@ EXAMPLES = {
 
 
 def example(cluster: Cluster, name: str) -> str:
-    """For the most widespread driver of GPUs, or else of anything."""
+    """For the GPU driver that most claims use, or else for any driver."""
     slices, classes = Slice.objects.current(cluster), DeviceClass.objects.current(cluster)
-    spread = dict(slices.order_by().values_list("driver").annotate(pools=Count("pool", distinct=True)))
-    driver = max(spread, key=lambda driver: ("gpu" in driver, spread[driver]), default="")
+    uses = dict(Claim.objects.current(cluster).order_by().values_list("driver").annotate(claims=Count("id")))
+    drivers = slices.order_by("driver").values_list("driver", flat=True).distinct()
+    driver = max(drivers, key=lambda driver: ("gpu" in driver, uses.get(driver, 0)), default="")
     chosen, pool = classes.filter(name=driver).first() or classes.first(), slices.filter(driver=driver).first()
     names = {
         "device_class": chosen.name if chosen else "gpu.example.com",

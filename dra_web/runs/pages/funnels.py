@@ -1,5 +1,6 @@
 """The details of a cause, laid out for the Pod page."""
 
+import re
 from typing import NamedTuple
 
 from allocator.dra.causes import Funnel, Supply
@@ -7,6 +8,7 @@ from allocator.model.base import from_plain
 from allocator.model.report import NodeGroupCause, PodCause
 
 _MOST_VALUES = 12
+_DOMAIN = re.compile(r"""device\.(attributes|capacity)\[['"][^'"]*['"]\]\.""")
 
 
 class Row(NamedTuple):
@@ -16,6 +18,11 @@ class Row(NamedTuple):
     width: float  # Of the bar, in percent.
     lost: int  # At this stage.
     state: str  # "enough", "falls short" for the first stage that leaves too few, then "short".
+
+    @property
+    def brief(self) -> str:
+        """A selector's clause without the domains of the attributes that it reads."""
+        return _DOMAIN.sub("", self.label)
 
 
 class DrawnFunnel(NamedTuple):

@@ -25,7 +25,7 @@ from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, render_tab
 from dra_web.runs.jobs import ensure_baseline, start_fix
 from dra_web.runs.kinds import SIMULATE
-from dra_web.runs.models import Run, Status
+from dra_web.runs.models import Run
 from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.funnels import node_groups
 from dra_web.runs.what_ifs import load_pod
@@ -79,9 +79,10 @@ def pod_page(request: HttpRequest, cluster: str, key: str) -> HttpResponse:
 
 def run_pod_page(request: HttpRequest, run: int, key: str) -> HttpResponse:
     row = get_object_or_404(Run.objects.select_related("cluster"), pk=run, kind=SIMULATE)
-    if row.status == Status.FINISHED and not row.verdicts.filter(name=key).exists():
+    asks = _asks(row.cluster, row.revision, row.changes, key)
+    if asks is None and not (row.is_active or row.verdicts.filter(name=key).exists()):
         raise Http404
-    return _render(request, row.cluster, key, _asks(row.cluster, row.revision, row.changes, key), row, "runs")
+    return _render(request, row.cluster, key, asks, row, "runs")
 
 
 @require_POST
@@ -109,16 +110,20 @@ def _render(
     request: HttpRequest, cluster: Cluster, key: str, asks: Asks | None, run: Run | None, tab: str
 ) -> HttpResponse:
     verdict = run.verdicts.filter(name=key).first() if run else None
-    context = _explained(verdict.value, asks) | against_origin(run) if run and verdict else {}
+    context = _explained(cluster, verdict.value, asks) | against_origin(run) if run and verdict else {}
     return render_tab(request, "runs/pod.html", cluster, tab, key=key, asks=asks, run=run, **context)
 
 
-def _explained(result: PodResult, asks: Asks | None) -> dict[str, object]:
+def _explained(cluster: Cluster, result: PodResult, asks: Asks | None) -> dict[str, object]:
+    groups = node_groups(result.cause) if result.cause else []
+    named = [node for group in groups for node in group.cause.nodes]
     return {
         **(_sentences(result.cause) if result.cause else {}),
         "pod": result,
         "fixes": [(fix, list(asks.changed_lines(fix)) if asks else []) for fix in result.fixes],
-        "groups": node_groups(result.cause) if result.cause else [],
+        "is_unsought": any(warning.code == "fixes_not_sought" for warning in result.warnings),
+        "groups": groups,
+        "stored_nodes": set(cluster.nodes.filter(name__in=named).values_list("name", flat=True)),  # Not added ones.
     }
 
 

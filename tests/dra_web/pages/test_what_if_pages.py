@@ -90,6 +90,7 @@ def test_capacity_of_a_pasted_pod(submit):
 def test_an_evicted_pod_has_its_page_in_the_run(operator, submit):
     run = submit(drain_nodes="a").context["run"]
     page = operator.get(f"/runs/{run.pk}/pods/default/holder/")
+    assert "It runs on" in operator.get(f"/runs/{submit().context['run'].pk}/pods/default/holder/").text
     assert (page.context["asks"].pod.is_pending, page.context["pod"].outcome) == (True, "unschedulable")
 
 

@@ -210,3 +210,10 @@ def test_like_pods_share_one_search(monkeypatch):
     waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(50)]
     report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
     assert (len(searches), all(pod.fixes for pod in report.pods)) == (1, True)
+
+
+def test_past_many_shapes_a_pod_says_that_its_fixes_were_not_sought_unless_all_are_asked_for():
+    cluster = Cluster([b.node("a"), *(b.pod(f"p{n}", {"cpu": 100 + n}) for n in range(adviser.FEWEST_SHAPES + 1))])
+    *first, last = allocator.simulate(cluster).pods
+    assert (all(pod.fixes for pod in first), last.fixes, last.warnings[0].code) == (True, [], "fixes_not_sought")
+    assert all(pod.fixes for pod in allocator.simulate(cluster, allocator.Options(all_fixes=True)).pods)

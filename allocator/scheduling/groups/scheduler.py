@@ -227,9 +227,9 @@ def _no_domain_fits(kind: type[causes.NoDomainFits], cycle: Cycle, found: list[S
     if cause is None:
         return told
     first = NodeGroupCause(**{name: getattr(cause, name) for name in NodeGroupCause.__struct_fields__})
-    return replace(
-        told, nodes=cause.nodes, node_count=cause.node_count, holders=cause.holders, others=(first, *cause.others)
-    )
+    unplaced = {pod.key for pod in cycle.queued}  # Some of them were in the way, but only during the simulation.
+    holders = tuple(key for key in cause.holders if key not in unplaced)
+    return replace(told, nodes=cause.nodes, node_count=cause.node_count, holders=holders, others=(first, *cause.others))
 
 
 def _greedy_warning(group: Group, nodes: dict[str, str]) -> Notice:

@@ -97,6 +97,10 @@ def test_a_refused_gang_leaves_its_room_to_later_pods():
     assert fates(run(*racks(a=[4]), *gang("g", [4, 4]), pod("late", templates=["gpus-4"])))[-1] == "a0"
 
 
+def test_a_refused_gang_is_not_in_its_own_way():
+    assert run(*racks(a=[4]), *gang("g", [4, 4])).pods[1].cause.holders == ()
+
+
 def test_a_group_takes_the_turn_of_its_first_member():
     objects = [pod_group("g", 2), member("g", 0, 4), pod("between", templates=["gpus-4"]), member("g", 1, 4)]
     assert fates(run(*racks(a=[4, 4]), *objects)) == ["a0", "a1", "not_enough_free_devices"]

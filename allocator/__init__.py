@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from allocator.analysis.capacity import CapacityOptions as CapacityOptions
     from allocator.analysis.capacity import capacity as capacity
     from allocator.analysis.fixes import simulate as simulate
+    from allocator.analysis.scaling import ScaleOptions as ScaleOptions
+    from allocator.analysis.scaling import plan_scale_up as plan_scale_up
+    from allocator.analysis.scaling import read_policy as read_policy
     from allocator.analysis.what_if import WhatIf as WhatIf
     from allocator.analysis.what_if import apply_fix as apply_fix
     from allocator.analysis.what_if import apply_what_if as apply_what_if
@@ -33,12 +36,15 @@ _HOMES = {
     "Options": "scheduling",
     "PodResult": "model.report",
     "Report": "model.report",
+    "ScaleOptions": "analysis.scaling",
     "Scheduler": "scheduling",
     "WhatIf": "analysis.what_if",
     "apply_fix": "analysis.what_if",
     "apply_what_if": "analysis.what_if",
     "capacity": "analysis.capacity",
     "load": "readers",
+    "plan_scale_up": "analysis.scaling",
+    "read_policy": "analysis.scaling",
     "simulate": "analysis.fixes",
     "to_json": "model.base",
 }

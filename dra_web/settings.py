@@ -71,6 +71,7 @@ INSTALLED_APPS = [
     "dra_web.accounts",
     "dra_web.inventory",
     "dra_web.runs",
+    "dra_web.scaling",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

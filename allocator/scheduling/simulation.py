@@ -29,6 +29,17 @@ def simulate(
     adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
     """`progress(done, total)` is called at the start and after each pod or group, and may raise to stop the run."""
+    return run_queue(Scheduler(cluster, options), options, progress, adviser)
+
+
+def run_queue(
+    scheduler: Scheduler,
+    options: Options,
+    progress: Progress | None = None,
+    adviser: Callable[[Scheduler], Adviser] | None = None,
+) -> Report:
+    """The same on a new scheduler, for a caller that goes on from the state in which the run leaves it."""
+    cluster = scheduler.cluster
     pods = pending_pods(cluster)
     report = Report([], [_SAMPLING] if pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else [])
     parse_ordering(options.order).check(cluster.slices.values())
@@ -37,7 +48,6 @@ def simulate(
     report.warnings += about_cluster(cluster)
     if progress:
         progress(0, len(pods))
-    scheduler = Scheduler(cluster, options)
     advice = adviser(scheduler) if adviser else None
     turns: Sequence[Pod | Group] = pods
     if any(map(may_be_member, pods)):

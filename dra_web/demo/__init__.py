@@ -3,6 +3,7 @@
 cluster/            Kubernetes objects, one file for each feature shown
 machines/TYPE/      node files for every node of that instance type
 nodes/NAME/         node files for one node
+scale-up.yaml       its scale-up policy
 """
 
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from pathlib import Path
 from django.db import transaction
 from msgspec.structs import replace
 
+from allocator.analysis.scaling import read_policy
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Cluster
 from dra_web.inventory.uploads import Upload, read_upload
+from dra_web.scaling.policies import store_policy
 
 NAME = "demo"
 _ROOT = Path(__file__).parent
@@ -28,6 +31,7 @@ def load_demo() -> Cluster:
         node_files = tuple(found for upload in _node_uploads() for found in upload.node_files)
         names = (*objects.files, *(found.file for found in node_files))
         import_upload(cluster, replace(objects, node_files=node_files, files=names))
+        store_policy(cluster, read_policy((_ROOT / "scale-up.yaml").read_bytes(), "scale-up.yaml"))
     return cluster
 
 

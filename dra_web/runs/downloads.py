@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from allocator.analysis.difference import Difference, difference
 from allocator.analysis.exports import capacity_csv, claims_yaml, pods_csv
+from allocator.analysis.scaling import nodes_yaml
 from allocator.analysis.what_if import apply_what_if
 from allocator.model.base import from_json
 from allocator.model.report import PodResult
 from dra_web.inventory.loading import load_cluster
-from dra_web.runs.kinds import CAPACITY, SIMULATE
+from dra_web.runs.kinds import CAPACITY, KINDS, SCALE_UP, SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.results import load_result
 
@@ -26,12 +27,18 @@ def _claims(run: Run) -> str:
     return claims_yaml(apply_what_if(load_cluster(run.cluster, run.revision), run.changes), load_result(run).pods)
 
 
+def _new_nodes(run: Run) -> str:
+    cluster = apply_what_if(load_cluster(run.cluster, run.revision), run.changes)
+    return nodes_yaml(cluster, KINDS[run.kind].read_options(run.options).policy, load_result(run, with_pods=False).add)
+
+
 # By kind of run, then by file name.
 DOWNLOADS = {
     SIMULATE: {
         "report.csv": Download("CSV", "text/csv", lambda run: pods_csv(load_result(run).pods)),
         "claims.yaml": Download("Claims", "application/yaml", _claims),
     },
+    SCALE_UP: {"nodes.yaml": Download("New nodes", "application/yaml", _new_nodes)},
     CAPACITY: {"report.csv": Download("CSV", "text/csv", lambda run: capacity_csv(load_result(run)))},
 }
 

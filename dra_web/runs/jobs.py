@@ -10,6 +10,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from allocator.analysis.capacity import CapacityOptions
+from allocator.analysis.scaling import ScaleOptions
 from allocator.analysis.what_if import WhatIf, screened
 from allocator.model.base import Value, to_json, to_plain
 from allocator.model.errors import InputError
@@ -21,6 +22,7 @@ from dra_web.inventory.models import Cluster
 from dra_web.runs.kinds import KINDS, SIMULATE
 from dra_web.runs.models import ACTIVE, Run, StagedUpload, Status
 from dra_web.runs.what_ifs import check_pod, check_what_if
+from dra_web.scaling.policies import with_policy
 
 MAX_ATTEMPTS = 3
 
@@ -54,6 +56,8 @@ def start_run(
         check_what_if(cluster, revision, what_if)
     elif scope := row.scope:
         scope.check(load_node(cluster, scope.node(options), revision, pod_keys=scope.pod_keys(options)), options)
+    if isinstance(options, ScaleOptions):
+        options = with_policy(cluster, revision, options, has_what_if=bool(what_if))
     if isinstance(options, CapacityOptions):
         check_pod(cluster, revision, what_if, options.pod)
     run = Run(cluster=cluster, revision=revision, kind=kind, options=to_plain(options), origin=origin, author=author)

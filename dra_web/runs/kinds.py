@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from allocator import cpu
-from allocator.analysis import capacity, fixes, lint
+from allocator.analysis import capacity, fixes, lint, scaling
 from allocator.analysis.ordering import comparison
 from allocator.cpu.views import AssignmentRequest, AssignmentResult
 from allocator.model.base import Value, from_plain
@@ -25,6 +25,7 @@ CAPACITY = "capacity"
 ASSIGN = "assign"
 COMPARE = "compare"
 LINT = "lint"
+SCALE_UP = "scale-up"
 IMPORT = "import"  # A large upload's job. It changes the inventory, so it is not among KINDS.
 
 
@@ -55,6 +56,7 @@ class Kind(Generic[KindOptions, KindResult]):
 KINDS: dict[str, Kind[Any, Any]] = {
     SIMULATE: Kind("Simulation", Options, fixes.simulate, Report),
     CAPACITY: Kind("Capacity", capacity.CapacityOptions, capacity.capacity, capacity.Capacity),
+    SCALE_UP: Kind("Scale-up plan", scaling.ScaleOptions, scaling.plan_scale_up, scaling.Plan),
     LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport),
     COMPARE: Kind("Order comparison", comparison.CompareOptions, comparison.compare, comparison.Comparison),
     ASSIGN: Kind(

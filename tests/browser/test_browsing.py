@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 TABS = ["", "nodes/", "pods/", "claims/", "slices/", "topologies/", "runs/", "assign/", "slice-order/", "upload/"]
-TABS += ["groups/", "lint/", "what-if/", "what-if/capacity/", "what-if/selector/"]
+TABS += ["scale-up/", "groups/", "lint/", "what-if/", "what-if/capacity/", "what-if/selector/"]
 
 
 def test_a_search_and_a_grouping_survive_in_the_address(page):

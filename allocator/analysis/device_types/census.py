@@ -37,11 +37,14 @@ class NodeHardware(Value, frozen=True):
 
 
 class Census:
-    def __init__(self, cluster: Cluster, gates: FeatureGates | None = None) -> None:
+    def __init__(self, cluster: Cluster, gates: FeatureGates | None = None, live: Sequence[object] = ()) -> None:
+        """`live` is a scheduler's resources, to see the hardware as it stands there."""
         self._cluster = cluster
         self._gates = gates or FeatureGates()
-        self._devices = DeviceResource(cluster, self._gates)
-        self._cards = CardResource(cluster)
+        self._devices = next((r for r in live if isinstance(r, DeviceResource)), None) or DeviceResource(
+            cluster, self._gates
+        )
+        self._cards = next((r for r in live if isinstance(r, CardResource)), None) or CardResource(cluster)
         self._classes = extended_resource_classes(cluster, self._gates)
 
     def node(self, name: str) -> NodeHardware:
@@ -54,9 +57,8 @@ class Census:
         local += [piece for piece in plugin_hardware(self._cluster.nodes[name]) if not self._is_among(piece, local)]
         return NodeHardware(pools, cards, local)
 
-    def expected(self, name: str, template: str) -> list[Hardware]:
+    def expected(self, node: NodeHardware, model: NodeHardware) -> list[Hardware]:
         """A node's hardware, or its template's for as long as a driver has yet to publish its pools."""
-        node, model = self.node(name), self.node(template)
         late = {pool.driver for pool in model.pools if _ready(node, pool.driver) < _ready(model, pool.driver)}
         published = [piece for piece in model.local if piece.driver in late]
         kept = [piece for piece in node.local if piece.driver not in late and not self._is_among(piece, published)]
@@ -66,12 +68,7 @@ class Census:
 
     def count(self, device_type: DeviceType, hardware: Iterable[Hardware]) -> int:
         """Tainted and unhealthy hardware counts too: it is still paid for."""
-        measure = self._measure(device_type)
-        return sum(map(measure, hardware))
-
-    def uncovered(self, device_types: Iterable[DeviceType], hardware: Iterable[Hardware]) -> list[Hardware]:
-        measures = [self._measure(device_type) for device_type in device_types]
-        return [piece for piece in hardware if not any(measure(piece) for measure in measures)]
+        return sum(map(self.measure(device_type), hardware))
 
     def _is_among(self, offered: Hardware, hardware: list[Hardware]) -> bool:
         """Whether an extended resource stands for cards that are known in a better way."""
@@ -85,7 +82,8 @@ class Census:
             for piece in hardware
         ) or any(self.count(DeviceType(device_class=name), hardware) for name in classes)
 
-    def _measure(self, wanted: DeviceType) -> Callable[[Hardware], int]:
+    def measure(self, wanted: DeviceType) -> Callable[[Hardware], int]:
+        """How much of the type a piece is. Raises InputError for a class or an expression that cannot be used."""
         matches = self._matcher(wanted)
 
         def measure(piece: Hardware) -> int:
@@ -93,8 +91,11 @@ class Census:
                 return 0
             if piece.source != "dra":
                 # The same model counts whichever way a node offers it, so moving a group to DRA changes no total.
-                by_name = folded(wanted.value) == folded(piece.type) if wanted.value else not wanted.driver
+                is_any = not (wanted.driver or wanted.attribute)
+                by_name = folded(wanted.value) == folded(piece.type) if wanted.value else is_any
                 return piece.count if by_name and not (wanted.device_class or wanted.cel) else 0
+            if wanted.driver not in ("", piece.driver):
+                return 0
             found = (matches(piece.driver, view.device) for view in piece.devices)
             return sum(found) if wanted.count == "instances" else piece.count * any(found)
 
@@ -107,8 +108,6 @@ class Census:
             raise InputError(str(error), subject=wanted.device_class, field="cel") from error
 
         def matches(driver: str, device: Device) -> bool:
-            if wanted.driver not in ("", driver):
-                return False
             if wanted.attribute:
                 found = own_attribute(driver, device, wanted.attribute)
                 if found is None or wanted.value not in ("", str(found)):

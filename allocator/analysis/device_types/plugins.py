@@ -7,7 +7,7 @@ from allocator.analysis.device_types.naming import kind_of, vendor_domain
 from allocator.model.nodes import Node
 
 _ACCELERATOR = re.compile(r"[^/]+/(gpu(\.shared)?|mig-.+|gaudi|xe|i915|directx|tpu|neuron|fpga)")
-_MODEL_LABELS = (
+MODEL_LABELS = (
     "cloud.google.com/gke-accelerator",
     "k8s.amazonaws.com/accelerator",
     "cluster-api/accelerator",
@@ -37,7 +37,7 @@ def plugin_hardware(node: Node) -> list[Hardware]:
 def _model(node: Node, vendor: str) -> str:
     if product := node.labels.get(f"{vendor}/gpu.product"):
         return re.sub(r"(-MIG-.+|-SHARED)$", "", product)
-    return next((node.labels[label] for label in _MODEL_LABELS if label in node.labels), "")
+    return next((node.labels[label] for label in MODEL_LABELS if label in node.labels), "")
 
 
 def _cards(node: Node, vendor: str, offered: int) -> int:

@@ -1,12 +1,12 @@
 """Adding, draining and reconfiguring nodes."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from allocator.analysis.what_if.moulds import Mould, new_names
 from allocator.analysis.what_if.names import find_node
-from allocator.analysis.what_if.pods import belongs_to_node, unbound, without_pods
+from allocator.analysis.what_if.pods import belongs_to_node, without_pods
 from allocator.analysis.what_if.screening import kubelet_settings
 from allocator.analysis.what_if.values import AddedNodes, KubeletChange
 from allocator.cpu import check_settings
@@ -15,62 +15,16 @@ from allocator.model.base import to_plain
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
-from allocator.model.meta import KubernetesObject, Metadata
-from allocator.model.nodes import Node, NodeSpec
-from allocator.model.pods import Pod
-from allocator.model.slices import ResourceSlice
+from allocator.model.nodes import Node
 
-_HOSTNAME = "kubernetes.io/hostname"
-_PASSING_TAINTS = "node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeleted", "DeletionCandidate"
 # kubelet refuses its old state file after a change to these, so the pods are pinned anew.
 _RESETTING = {"cpuManagerPolicy", "reservedSystemCPUs"}
 
 
 def with_added_nodes(cluster: Cluster, added: AddedNodes) -> Cluster:
-    model = find_node(cluster, added.like)
-    slices = [item for item in cluster.slices.values() if item.spec.node_name == model.name]
-    daemons = [pod for pod in cluster.pods.values() if pod.spec.node_name == model.name and _is_plain_daemon(pod)]
-    candidates = (f"{model.name}-new-{number}" for number in count(1))
-    names = list(islice((name for name in candidates if name not in cluster.nodes), added.count))
-    objects = [item for name in names for item in _copy(model, slices, daemons, name)]
-    facts = dict.fromkeys(names, _idle(cluster.facts[model.name])) if model.name in cluster.facts else {}
-    return cluster.changed(put=objects, facts=facts)
-
-
-def _is_plain_daemon(pod: Pod) -> bool:
-    return pod.is_bound and belongs_to_node(pod) and not pod.claim_keys
-
-
-def _copy(
-    model: Node, slices: Sequence[ResourceSlice], daemons: Sequence[Pod], name: str
-) -> Iterator[KubernetesObject]:
-    metadata = Metadata(name, labels=model.labels | {_HOSTNAME: name}, annotations=model.metadata.annotations)
-    taints = tuple(taint for taint in model.spec.taints if not taint.key.startswith(_PASSING_TAINTS))
-    yield replace(model, metadata=metadata, spec=NodeSpec(taints=taints))
-    for item in slices:
-        pool = item.spec.pool
-        pool = replace(pool, name=name if pool.name == model.name else f"{pool.name}-{name}")
-        devices = item.spec.devices
-        if any(device.taints for device in devices):
-            devices = tuple(replace(device, taints=()) for device in devices)
-        spec = replace(item.spec, node_name=name, pool=pool, devices=devices)
-        yield ResourceSlice(metadata=Metadata(f"{name}-{item.name}"), spec=spec)
-    for pod in map(unbound, daemons):
-        metadata = replace(pod.metadata, name=f"{pod.name}-{name}", uid="")
-        yield replace(pod, metadata=metadata, spec=replace(pod.spec, node_name=name))
-
-
-def _idle(facts: NodeFacts) -> NodeFacts:
-    return NodeFacts(
-        machine=facts.machine,
-        kubelet=node_settings(facts, None, facts.machine) if facts.machine and facts.pins else facts.kubelet,
-        cpu_policy=facts.cpu_policy,
-        plugin_devices=tuple(replace(device, pod="", container="") for device in facts.plugin_devices),
-        zones=tuple(
-            replace(zone, resources={name: replace(r, available=r.allocatable) for name, r in zone.resources.items()})
-            for zone in facts.zones
-        ),
-    )
+    mould = Mould.of(cluster, find_node(cluster, added.like).name, added.labels)
+    names = new_names(cluster, added.name or added.like, added.count)
+    return cluster.changed(put=[item for name in names for item in mould.copy(name)], facts=mould.facts_of(names))
 
 
 def with_drained_nodes(cluster: Cluster, names: Collection[str]) -> Cluster:

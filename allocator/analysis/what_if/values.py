@@ -19,6 +19,8 @@ class AddedNodes(Value, frozen=True, forbid_unknown_fields=True):
 
     like: str
     count: Annotated[int, Meta(ge=1, le=MOST_ADDED_NODES)] = 1
+    name: str = ""  # They are called NAME-new-1 and so on. By default, after the node.
+    labels: dict[str, str] = {}  # Set over the node's own.
 
 
 class KubeletChange(Value, frozen=True, forbid_unknown_fields=True):

@@ -11,6 +11,7 @@ from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Namespace, Node, PriorityClass, ResourceQuota
 from allocator.model.pods import Pod
+from allocator.model.quotas import CapacityQuota
 from allocator.model.slices import DeviceTaintRule, ResourceSlice
 from allocator.model.workloads import Deployment, Job, ReplicaSet, StatefulSet
 from allocator.readers.kubernetes.versions import Plain, unwrap_devices, wrap_requests, wrap_template_requests
@@ -40,6 +41,7 @@ _TABLE = (
     Kind(Pod),
     Kind(PriorityClass),
     Kind(ResourceQuota),
+    Kind(CapacityQuota, {"v1beta1": None, "v1alpha1": None}),
     Kind(Deployment),
     Kind(ReplicaSet),
     Kind(StatefulSet),

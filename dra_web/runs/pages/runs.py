@@ -17,10 +17,11 @@ from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.downloads import DOWNLOADS
 from dra_web.runs.filtersets import RunFilter
 from dra_web.runs.jobs import cancel_run, start_run
-from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SIMULATE
+from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SCALE_UP, SIMULATE
 from dra_web.runs.models import Run, Status
 from dra_web.runs.pages import assignment, comparison, simulation, what_if
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.scaling import pages as scaling
 
 
 def _imported(request: HttpRequest, run: Run) -> dict[str, object]:
@@ -34,6 +35,7 @@ _RESULTS: dict[str, Callable[[HttpRequest, Run], dict[str, object]]] = {
     ASSIGN: assignment.result,
     COMPARE: comparison.result,
     LINT: findings.result,
+    SCALE_UP: scaling.result,
     IMPORT: _imported,
 }
 

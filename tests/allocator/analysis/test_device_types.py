@@ -47,11 +47,6 @@ def test_a_type_that_cannot_be_used_is_refused(wrong, message):
         count(wrong)
 
 
-def test_hardware_that_no_type_covers_is_listed():
-    census = Census(cluster_of(gpu_slice("a", [gpu(0)]), resource_slice("a", [device("x")])))
-    assert [piece.name for piece in census.uncovered([H100S], census.node("a").local)] == ["x"]
-
-
 def test_eight_gpus_with_dynamic_mig_are_eight():
     assert totals(*mig_slices("a", 8)) == {H100: 8}
     assert count(H100S, *mig_slices("a", 8)) == 8
@@ -130,12 +125,13 @@ def test_a_node_counts_as_its_template_until_its_pools_are_complete():
             gpu_slice("smaller", [gpu(0)]),
         )
     )
-    assert [census.count(H100S, census.expected(name, "a")) for name in ("booting", "partly", "smaller")] == [8, 8, 1]
+    expected = [census.expected(census.node(name), census.node("a")) for name in ("booting", "partly", "smaller")]
+    assert [census.count(H100S, hardware) for hardware in expected] == [8, 8, 1]
 
 
 def test_a_node_counts_as_its_template_until_its_device_plugin_reports():
     census = Census(cluster_of(node("model", **{"nvidia.com/gpu": 4})))
-    assert census.count(DeviceType(type="nvidia.com/gpu"), census.expected("a", "model")) == 4
+    assert census.count(DeviceType(type="nvidia.com/gpu"), census.expected(census.node("a"), census.node("model"))) == 4
 
 
 def test_only_the_newest_generation_counts():

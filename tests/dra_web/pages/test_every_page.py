@@ -13,6 +13,7 @@ TABS += ["lint/", "lint/panel/", "slice-order/", "what-if/selector/"]
 TABS += ["groups/", "groups/topology/"]
 TABS += ["what-if/", "what-if/capacity/"]
 FORMS = ("assign/", "what-if/", "capacity/")  # A viewer sees these with the button disabled.
+TABS += ["scale-up/"]
 MARKUP = '"><img src=x>'
 
 

@@ -1,0 +1,54 @@
+"""The names and ids that hardware can be searched by."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from allocator.analysis.device_types.hardware import Hardware
+from allocator.model.slices import Device
+
+_ID_ATTRIBUTES = ("uuid", "parentUUID", "mac")
+_NUMBERED = re.compile(r"gpu-[0-9]+(?=-|$)")
+
+
+class Terms(NamedTuple):
+    """In lower case, with a space on both sides of each, so that a database can test them as we do."""
+
+    names: str = ""
+    ids: str = ""
+
+
+def terms_from(names: Iterable[str], ids: Iterable[str]) -> Terms:
+    return Terms(f" {' '.join(names)} ".lower(), f" {' '.join(ids)} ".lower())
+
+
+def device_ids(driver: str, device: Device) -> list[str]:
+    found = (device.attribute(driver, f"{driver}/{name}") for name in _ID_ATTRIBUTES)
+    return [attribute.string for attribute in found if attribute and attribute.string]
+
+
+def card_name(piece: Hardware) -> str:
+    """`gpu-3` for the card of that index, however its driver names or cuts it."""
+    if piece.card:
+        return f"gpu-{piece.card.index}"
+    if numbered := _NUMBERED.match(piece.name):
+        return numbered[0]
+    is_gpu = piece.kind == "gpu" and piece.devices
+    index = piece.devices[0].device.attribute(piece.driver, f"{piece.driver}/index") if is_gpu else None
+    return f"gpu-{index.integer}" if index and index.integer is not None else piece.name
+
+
+def node_terms(hardware: Iterable[Hardware]) -> Terms:
+    """Without CPUs, which are many and named alike on every node."""
+    names, ids = [], []
+    for piece in hardware:
+        if piece.kind == "cpu" or piece.resources:
+            continue
+        names.append(card_name(piece))
+        names += [view.device.name for view in piece.devices]
+        if piece.card:
+            ids.append(piece.card.id)
+        # Partitions that are made on demand have no id but their card's.
+        for view in piece.devices[:1] if piece.counters is not None else piece.devices:
+            ids += device_ids(piece.driver, view.device)
+    return terms_from(dict.fromkeys(names), ids)

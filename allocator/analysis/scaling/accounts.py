@@ -1,0 +1,222 @@
+"""What the nodes provide under each limit, and what a new node of each group would add."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from allocator.analysis.device_types import Census, Hardware, NodeHardware, SharedHardware
+from allocator.analysis.device_types.naming import folded, vendor_domain
+from allocator.analysis.device_types.plugins import MODEL_LABELS
+from allocator.analysis.scaling.plan import Uncovered, amount_in
+from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP, Limit, Policy, label_selector
+from allocator.analysis.scaling.reading import at
+from allocator.analysis.scaling.spellings import quota_limits
+from allocator.analysis.scaling.templates import Counts, Templates
+from allocator.analysis.what_if.values import MOST_ADDED_NODES
+from allocator.dra.causes import listed
+from allocator.model.cluster import Cluster
+from allocator.model.gates import FeatureGates
+from allocator.model.nodes import Node
+from allocator.model.quotas import CapacityQuota
+from allocator.model.report import Notice
+
+
+@dataclass(eq=False)
+class Account:
+    limit: Limit
+    used: int = 0
+    by_node: dict[str, int] = field(default_factory=dict)
+    by_group: dict[str, int] = field(default_factory=dict)  # For one new node.
+    sources: set[str] = field(default_factory=set)
+
+    def after(self, counts: Counts) -> int:
+        return self.used + self.added(counts)
+
+    def added(self, counts: Counts) -> int:
+        return sum(amount * counts.get(group, 0) for group, amount in self.by_group.items())
+
+    def is_broken_by(self, counts: Counts) -> bool:
+        """A total that is over already stops only the nodes that would add to it."""
+        return self.limit.most is not None and self.added(counts) > max(0, self.limit.most - self.used)
+
+
+class _Meter:
+    def __init__(self, limit: Limit, census: Census) -> None:
+        self.account = Account(limit)
+        self.selector = label_selector(limit.node_selector)
+        self.shared = SharedHardware()
+        self._measure: Callable[[Hardware], int] = census.measure(limit.device_type)
+
+    def amount(self, node: Node | None, hardware: Sequence[Hardware], covered: set[int]) -> int:
+        """Notes in `covered` the places of the pieces that it puts a maximum on."""
+        limit = self.account.limit
+        if limit.resource:
+            return _provided(node, limit) if node else 0
+        total = 0
+        for place, piece in enumerate(hardware):
+            if (not limit.gpu or _is_gpu_of_type(piece, node, limit.gpu)) and (count := self._measure(piece)):
+                total += count
+                self.account.sources.add(piece.source)
+                if limit.max is not None:
+                    covered.add(place)
+        return total
+
+
+def _provided(node: Node, limit: Limit) -> int:
+    if limit.unit == "nodes":
+        return 1
+    amount = (node.allocatable | node.status.capacity).get("memory" if limit.unit == "bytes" else "cpu")
+    return amount.value if amount else 0
+
+
+def _is_gpu_of_type(piece: Hardware, node: Node | None, name: str) -> bool:
+    """By the provider's label, as Cluster Autoscaler has it, or else by model or by extended resource."""
+    if folded(piece.type) == folded(name) or name in piece.resources:
+        return True
+    if piece.kind != "gpu":
+        return False
+    if name.endswith("/gpu"):
+        return vendor_domain(piece.card.resource if piece.card else piece.driver or piece.name) == vendor_domain(name)
+    return node is not None and any(node.labels.get(label) == name for label in MODEL_LABELS)
+
+
+class Accounts:
+    """Raises InputError for a limit on a class that is not there."""
+
+    def __init__(self, templates: Templates, policy: Policy, census: Census, gates: FeatureGates) -> None:
+        self._templates = templates
+        self.warnings: list[Notice] = []
+        self.starting: list[str] = []  # Nodes that count as their template, since a driver has yet to publish.
+        self._meters = []
+        for place, limit in enumerate(policy.limits):
+            with at(f"limits[{place}]"):
+                self._meters.append(_Meter(limit, census))
+        self._meters += [_Meter(limit, census) for limit in self._quota_limits(policy)]
+        self.limits = [meter.account for meter in self._meters]
+        self._bare_of_group: dict[str, Counter[str]] = {}
+        self._bare: list[tuple[Counter[str], bool]] = []  # Hardware under no maximum, and whether it is a node's.
+        self._count_nodes(census, self._count_templates(gates))
+        self._caps = [*self.limits, *self._group_caps(policy)]
+        self.warnings += self._doubts()
+
+    def room(self, group: str, counts: Counts) -> int:
+        """How many more whole nodes the group may add to these."""
+        rooms = (
+            (most - account.after(counts)) // each
+            for account in self._caps
+            if (most := account.limit.most) is not None and (each := account.by_group.get(group))
+        )
+        return max(0, min(rooms))
+
+    def broken_by(self, counts: Counts) -> list[Account]:
+        return [account for account in self._caps if account.is_broken_by(counts)]
+
+    def uncovered(self, counts: Counts) -> list[Uncovered]:
+        used, added, nodes = Counter[str](), Counter[str](), Counter[str]()
+        spellings: dict[str, str] = {}
+        parts = [(bare, used, 1, int(is_node)) for bare, is_node in self._bare]
+        parts += [(bare, added, counts.get(g, 0), counts.get(g, 0)) for g, bare in self._bare_of_group.items()]
+        for bare, totals, times, node_count in parts:
+            for spelling, amount in bare.items():
+                name = spellings.setdefault(folded(spelling), spelling)
+                totals[name] += amount * times
+                nodes[name] += node_count
+        return [Uncovered(type=n, used=used[n], after=used[n] + added[n], nodes=nodes[n]) for n in sorted(nodes)]
+
+    def _quota_limits(self, policy: Policy) -> Iterator[Limit]:
+        """A policy's limit takes the place of a quota's that has its name."""
+        own = {limit.name for limit in policy.limits}
+        for quota in self._templates.cluster.of(CapacityQuota).values():
+            if quota.is_enforced:
+                yield from (limit for limit in quota_limits(quota) if limit.name not in own)
+            else:
+                message = f"The autoscaler has marked CapacityQuota {quota.name} as not valid, so it is left out."
+                self.warnings.append(Notice("quota_not_valid", message))
+
+    def _count_templates(self, gates: FeatureGates) -> dict[str, NodeHardware]:
+        templates = self._templates
+        samples = templates.added_to(Cluster(templates.cluster.classes.values()), dict.fromkeys(templates.by_group, 1))
+        census, models = Census(samples, gates), {}
+        for group in templates.by_group:
+            [name] = templates.names(group, 1)
+            models[group] = census.node(name)
+            amounts, self._bare_of_group[group] = self._amounts(samples.nodes[name], models[group].local)
+            for meter, amount in amounts.items():
+                meter.account.by_group[group] = amount
+        return models
+
+    def _count_nodes(self, census: Census, models: dict[str, NodeHardware]) -> None:
+        everywhere = SharedHardware()
+        for name, node in self._templates.cluster.nodes.items():
+            if node.labels.get("type") == "virtual-kubelet":
+                continue
+            found = census.node(name)
+            hardware = found.local
+            if group := self._templates.group_of(node):
+                hardware = census.expected(found, models[group])
+                if set(map(id, hardware)) != set(map(id, found.local)):
+                    self.starting.append(name)
+            amounts, bare = self._amounts(node, hardware)
+            self._bare.append((bare, True))
+            sees_shared = any(not piece.node_local for pool in found.pools for piece in pool.slices)
+            for meter, amount in amounts.items():
+                meter.account.by_node[name] = amount
+                meter.account.used += amount
+            for shared in (everywhere, *(meter.shared for meter in amounts)) if sees_shared else ():
+                shared.add(found.pools)
+        self._count_shared(everywhere.hardware())
+
+    def _count_shared(self, everywhere: list[Hardware]) -> None:
+        """A device that is local to no node counts once, under each limit that has a node that sees it."""
+        capped = set()
+        for meter in self._meters:
+            hardware, covered = meter.shared.hardware(), set[int]()
+            meter.account.used += meter.amount(None, hardware, covered)
+            capped |= {(hardware[place].driver, hardware[place].pool, hardware[place].name) for place in covered}
+        self._bare.append((_by_type(p for p in everywhere if (p.driver, p.pool, p.name) not in capped), False))
+
+    def _amounts(self, node: Node, hardware: Sequence[Hardware]) -> tuple[dict[_Meter, int], Counter[str]]:
+        covered: set[int] = set()
+        meters = [meter for meter in self._meters if meter.selector.matches(node.labels)]
+        amounts = {meter: meter.amount(node, hardware, covered) for meter in meters}
+        if any(meter.account.limit.unit == "cores" and meter.account.limit.max is not None for meter in meters):
+            covered.update(place for place, piece in enumerate(hardware) if piece.kind == "cpu")
+        return amounts, _by_type(piece for place, piece in enumerate(hardware) if place not in covered)
+
+    @staticmethod
+    def _group_caps(policy: Policy) -> Iterator[Account]:
+        """The most nodes that a plan may add, which bind like any limit."""
+        names = [group.name for group in policy.node_groups]
+        caps = [("one plan's nodes", MOST_ADDED_NODES, names)]
+        for group in policy.node_groups:
+            caps.append((f"one plan's nodes of {group.name}", MOST_NODES_OF_A_GROUP, [group.name]))
+            if group.max is not None:
+                caps.append((f"node group {group.name}", group.max, [group.name]))
+        for name, most, groups in caps:
+            yield Account(Limit(name=name, resource="nodes", max=most), by_group=dict.fromkeys(groups, 1))
+
+    def _doubts(self) -> Iterator[Notice]:
+        for account in self.limits:
+            limit, used = account.limit, amount_in(account.limit.unit, account.used)
+            if not (account.used or any(account.by_group.values())):
+                message = f"{limit.name} counts nothing on any node or template. Check its spelling: {limit.subject}."
+                yield Notice("limit_matches_nothing", message)
+            elif limit.most is not None and account.used > limit.most:
+                message = f"{limit.name} is at {used}, over its maximum already. No node that adds to it is planned."
+                yield Notice("limit_exceeded", message)
+            elif account.used < (limit.least or 0):
+                message = f"{limit.name} is at {used}, under its minimum. A minimum keeps nodes, and never adds any."
+                yield Notice("below_minimum", message)
+        if self.starting:
+            message = (
+                f"A driver has yet to publish all devices of {listed(self.starting)}. Limits count them as the group's "
+                "template has them, but no pod is placed on what is not published."
+            )
+            yield Notice("driver_not_ready", message)
+
+
+def _by_type(hardware: Iterable[Hardware]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for piece in hardware:
+        counts[piece.type] += piece.count
+    return counts

@@ -1,0 +1,1 @@
+"""The stored scale-up policy, its endpoint and its pages."""

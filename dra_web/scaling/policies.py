@@ -1,0 +1,64 @@
+"""Reading and storing a cluster's policy."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from allocator.analysis.scaling import Policy, ScaleOptions, screened_policy
+from allocator.model.base import from_json, to_json
+from allocator.model.errors import InputError
+from allocator.model.nodes import Node
+from dra_web.database import holds_nul
+from dra_web.inventory.models import Cluster, DeviceClass, Slice, StoredObject
+from dra_web.scaling.models import StoredPolicy
+
+_EMPTY = Policy()
+
+
+def stored_policy(cluster: Cluster) -> Policy:
+    row = StoredPolicy.objects.filter(pk=cluster.pk).first()
+    return from_json(row.body, Policy) if row else _EMPTY
+
+
+@transaction.atomic
+def change_policy(cluster: Cluster, change: Callable[[Policy], Policy]) -> Policy:
+    """Raises InputError, and then stores nothing. Changes made at the same time take effect one after the other."""
+    row, _ = StoredPolicy.objects.select_for_update().get_or_create(pk=cluster.pk, defaults={"body": "{}"})
+    earlier = from_json(row.body, Policy)
+    policy = screened_policy(change(earlier))
+    _check(cluster, cluster.revision, policy, earlier)
+    row.body = to_json(policy).decode()
+    row.save()
+    return policy
+
+
+def store_policy(cluster: Cluster, policy: Policy) -> Policy:
+    return change_policy(cluster, lambda _earlier: policy)
+
+
+def with_policy(cluster: Cluster, revision: int, options: ScaleOptions, *, has_what_if: bool) -> ScaleOptions:
+    """A run's options, with the stored policy unless they bring their own."""
+    policy = screened_policy(stored_policy(cluster) if options.policy is None else options.policy)
+    _check(cluster, revision, policy, policy if has_what_if else _EMPTY)
+    return replace(options, policy=policy)
+
+
+def _check(cluster: Cluster, revision: int, policy: Policy, excused: Policy) -> None:
+    """Names that `excused` has too are let through, or a node that has left would block every other edit."""
+    if holds_nul(to_json(policy).decode()):
+        raise InputError("a NUL character cannot be stored")
+    rows = StoredObject.objects.at(cluster, revision).order_by()
+    likes = {group.like for group in policy.node_groups}
+    nodes = set(rows.filter(kind__in=[Node.KIND, Slice.KIND], node__in=likes).values_list("node", flat=True))
+    nodes |= {"", *(group.like for group in excused.node_groups)}
+    for place, group in enumerate(policy.node_groups):
+        if group.like not in nodes:
+            raise InputError(f"there is no node called {group.like[:320]}", field=f"nodeGroups[{place}].like")
+    classes = set(rows.filter(kind=DeviceClass.KIND).values_list("key", flat=True))
+    classes |= {"", *(limit.device_class for limit in excused.limits)}
+    for place, limit in enumerate(policy.limits):
+        if limit.device_class not in classes:
+            raise InputError(
+                f"there is no DeviceClass {limit.device_class[:320]}", field=f"limits[{place}].deviceClass"
+            )

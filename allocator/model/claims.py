@@ -126,6 +126,15 @@ class Allocation(Value, frozen=True):
     devices: AllocatedDevices = AllocatedDevices()
     node_selector: NodeSelector | None = None
 
+    @property
+    def only_node(self) -> str:
+        """The node that it is tied to by name, if there is one."""
+        terms = self.node_selector.node_selector_terms if self.node_selector else ()
+        for requirement in terms[0].match_fields if len(terms) == 1 else ():
+            if requirement.operator == "In" and len(requirement.values) == 1:
+                return requirement.values[0]
+        return ""
+
 
 class Consumer(Value, frozen=True):
     name: str

@@ -29,11 +29,12 @@ def command(
     from dra_web.server.preload import load_paths
     from dra_web.server.serving import serve
 
+    shown = load_demo() if demo else None
     if files or node_files:
         click.echo(f"Reading the files into the cluster {cluster!r}.", err=True)
-        load_paths(cluster, files, node_files)
-    if demo:
-        load_demo()
+        shown = load_paths(cluster, files, node_files)
+    if shown:
+        settings.LOGIN_REDIRECT_URL = f"/clusters/{shown.name}/"  # Signing in leads straight to the answer.
 
     def announce(link: str) -> None:
         click.echo(f"dra-web is running, with its data in {settings.DATA_DIR}. Ctrl-C stops it.")

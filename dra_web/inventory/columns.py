@@ -37,12 +37,4 @@ def _of_allocation(allocation: claims.Allocation) -> Columns:
     results = allocation.devices.results
     pools = {result.pool for result in results} or {""}
     pool = pools.pop() if len(pools) == 1 else Claim.MANY_POOLS
-    return Columns(_only_node(allocation), results[0].driver if results else "", pool, _ALLOCATED)
-
-
-def _only_node(allocation: claims.Allocation) -> str:
-    terms = allocation.node_selector.node_selector_terms if allocation.node_selector else ()
-    for field in terms[0].match_fields if len(terms) == 1 else ():
-        if field.operator == "In" and len(field.values) == 1:
-            return field.values[0]
-    return ""
+    return Columns(allocation.only_node, results[0].driver if results else "", pool, _ALLOCATED)

@@ -246,6 +246,9 @@ class Node(models.Model):
     gpus = models.PositiveIntegerField()
     free_gpus = models.FloatField()
     pods = models.PositiveIntegerField()
+    # Its devices' `Terms`, for the search.
+    device_names = models.TextField(blank=True)
+    device_ids = models.TextField(blank=True)
 
     class Meta:
         ordering = ["name"]

@@ -15,7 +15,10 @@ from dra_web.inventory.loading import CLUSTER_WIDE_KINDS, NODE, bare_nodes, load
 from dra_web.inventory.models import Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.inventory.writing import Changes
 
-_COLUMNS = ("cluster_id", "name", "labels", "usage", "schedulable", "device_types", "gpus", "free_gpus", "pods")
+_COLUMNS = (
+    *("cluster_id", "name", "labels", "usage", "schedulable", "device_types", "gpus", "free_gpus", "pods"),
+    *("device_names", "device_ids"),
+)
 
 
 def touched_nodes(cluster: Cluster, changes: Changes) -> set[str] | None:
@@ -69,7 +72,8 @@ def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | No
         cluster.nodes.filter(name__in=some).delete()
     others = cluster.nodes.order_by().values_list(Cast("usage", TextField()), flat=True)
     summaries = [*(from_json(usage, NodeSummary) for usage in others), *fleet.nodes.values()]
-    insert_rows(Node, _COLUMNS, ((cluster.pk, *_node_row(view.nodes[name], fleet.nodes[name])) for name in present))
+    rows = ((cluster.pk, *_node_row(view.nodes[name], fleet.nodes[name]), *fleet.terms[name]) for name in present)
+    insert_rows(Node, _COLUMNS, rows)
 
     objects = StoredObject.objects.current(cluster).order_by()
     cluster.counts = dict(objects.values_list("kind").annotate(Count("id"))) | {NODE: len(summaries)}

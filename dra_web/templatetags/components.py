@@ -4,7 +4,6 @@ from django import template
 from django.http import QueryDict
 from django.template import Context
 from django.templatetags.static import static
-from django.urls import reverse
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -69,12 +68,6 @@ def command(text: str) -> SafeString:
     button = '<button class="button quiet small" type="button" data-copy>Copy</button>'
     breakable = SafeString(escape(text).replace(",", ",<wbr>"))
     return format_html('<div class="command"><pre>{}</pre>' + button + "</div>", breakable)
-
-
-@register.simple_tag(takes_context=True)
-def cluster_tab(context: Context, url_name: str, label: str) -> SafeString:
-    current = SafeString(' aria-current="page"' if context.get("tab") == url_name else "")
-    return format_html('<a href="{}"{}>{}</a>', reverse(url_name, args=[context["cluster"].name]), current, label)
 
 
 def _query_without(context: Context, *names: str) -> QueryDict:

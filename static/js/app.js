@@ -63,6 +63,3 @@ on("keydown", "[data-menu]", (menu, { key }) => {
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(failure, () => (document.getElementById("connection-lost").hidden = false));
 }
-
-const tabs = document.querySelector(".tabs");
-if (tabs) tabs.scrollLeft = (tabs.querySelector("[aria-current]")?.offsetLeft ?? 0) - tabs.clientWidth / 3;

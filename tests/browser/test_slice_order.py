@@ -26,6 +26,7 @@ def test_trace_a_claim_change_the_order_and_export_it(page):
 
 def test_compare_orderings(page):
     page.goto("/clusters/demo/")
+    page.get_by_role("link", name="What-if", exact=True).click()
     page.get_by_role("link", name="Slice order").click()
     page.get_by_role("button", name="Compare orderings").click()
     expect(page.locator("#comparison dra-figure[data-ready]")).to_contain_text("Capacity wasted")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from allocator.analysis.device_types.hardware import Hardware
@@ -22,9 +23,14 @@ def terms_from(names: Iterable[str], ids: Iterable[str]) -> Terms:
     return Terms(f" {' '.join(names)} ".lower(), f" {' '.join(ids)} ".lower())
 
 
+@lru_cache(maxsize=256)
+def _id_keys(driver: str) -> list[str]:
+    return [key for name in _ID_ATTRIBUTES for key in (name, f"{driver}/{name}")]
+
+
 def device_ids(driver: str, device: Device) -> list[str]:
-    found = (device.attribute(driver, f"{driver}/{name}") for name in _ID_ATTRIBUTES)
-    return [attribute.string for attribute in found if attribute and attribute.string]
+    attributes = device.attributes
+    return [text for key in _id_keys(driver) if key in attributes and (text := attributes[key].string)]
 
 
 def card_name(piece: Hardware) -> str:

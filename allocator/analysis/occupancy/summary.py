@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
 from allocator.analysis.device_types.naming import folded
+from allocator.analysis.device_types.terms import node_terms
 from allocator.analysis.occupancy.shares import IDLE, shares_of
 from allocator.analysis.occupancy.values import Amount, FleetSummary, NodeSummary, TypeUsage
 from allocator.model.cluster import Cluster
@@ -23,14 +24,15 @@ def summarise(cluster: Cluster, names: Iterable[str] | None = None) -> FleetSumm
     for pod in cluster.pods.values():
         if pod.is_bound:
             pods.setdefault(pod.spec.node_name, []).append(pod)
-    nodes = {}
+    nodes, terms = {}, {}
     for name in cluster.nodes if names is None else names:
         hardware = census.node(name)
         shared.add(hardware.pools)
         nodes[name] = summarise_node(cluster.nodes[name], hardware, pods.get(name, ()))
+        terms[name] = node_terms(hardware.local)
     elsewhere = total_usage(_published_usage(shared.hardware()))
     every = [usage for summary in nodes.values() for usage in summary.types]
-    return FleetSummary(nodes, elsewhere, total_usage([*every, *elsewhere]))
+    return FleetSummary(nodes, elsewhere, total_usage([*every, *elsewhere]), terms)
 
 
 def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> NodeSummary:

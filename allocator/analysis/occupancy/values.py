@@ -1,6 +1,7 @@
 """How full a node is, in few enough numbers to store for every node of a large cluster."""
 
 from allocator.analysis.device_types import Kind, Source
+from allocator.analysis.device_types.terms import Terms
 from allocator.model.base import Value
 
 
@@ -36,3 +37,4 @@ class FleetSummary(Value, frozen=True):
     nodes: dict[str, NodeSummary]
     shared: tuple[TypeUsage, ...] = ()  # Devices that are local to no node, counted once.
     types: tuple[TypeUsage, ...] = ()  # The whole cluster, those included.
+    terms: dict[str, Terms] = {}  # What the devices of each node are searched by.

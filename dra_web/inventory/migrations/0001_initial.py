@@ -178,6 +178,8 @@ class Migration(migrations.Migration):
                 ("gpus", models.PositiveIntegerField()),
                 ("free_gpus", models.FloatField()),
                 ("pods", models.PositiveIntegerField()),
+                ("device_names", models.TextField(blank=True)),
+                ("device_ids", models.TextField(blank=True)),
                 (
                     "cluster",
                     models.ForeignKey(

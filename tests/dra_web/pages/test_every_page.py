@@ -14,6 +14,7 @@ TABS += ["groups/", "groups/topology/"]
 TABS += ["what-if/", "what-if/capacity/"]
 FORMS = ("assign/", "what-if/", "capacity/")  # A viewer sees these with the button disabled.
 TABS += ["scale-up/"]
+TABS += ["search/?q=gpu-0"]
 MARKUP = '"><img src=x>'
 
 

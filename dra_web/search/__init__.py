@@ -1,0 +1,1 @@
+"""The search in every page's header, its page and its endpoint."""

@@ -7,7 +7,7 @@ from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.nodes.merge import merge_facts
-from allocator.readers.reading import Reading, collector_paused, read, read_objects
+from allocator.readers.reading import Reading, collector_paused, read, read_object, read_objects
 
 __all__ = [
     "KINDS",
@@ -21,6 +21,7 @@ __all__ = [
     "load",
     "merge_facts",
     "read",
+    "read_object",
     "read_objects",
     "read_paths",
 ]

@@ -10,6 +10,7 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
 from allocator.readers.assembly import assemble
+from allocator.readers.content import read_stream
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.reading import Reading, read
@@ -41,11 +42,11 @@ def contents(
     for path in map(Path, paths):
         try:
             if str(path) == "-":
-                yield "standard input", sys.stdin.buffer.read(max_bytes + 1)
+                yield "standard input", read_stream(sys.stdin.buffer, max_bytes)
                 continue
             for file in _files_in(path, suffixes) if path.is_dir() else [path]:
                 with file.open("rb") as stream:
-                    yield str(file), stream.read(max_bytes + 1)
+                    yield str(file), read_stream(stream, max_bytes)
         except OSError as error:
             raise InputError((error.strerror or "cannot be read").lower(), file=str(error.filename or path)) from None
 
@@ -84,6 +85,10 @@ def load(
             if not found.node:
                 raise InputError(f"say which node this {found.format} file is for: --node-file NODE={file}", file=file)
             by_node[found.node].append(found)
+        for exported in reading.exported_files:
+            shared = NodeFile(exported.format, exported.facts)
+            for node in exported.serves:
+                by_node[node].append(shared)
     node_files = list(node_files)
     for node, path in node_files:
         for file, reading in read_paths([path], max_bytes, of_node=True):

@@ -15,19 +15,21 @@ from allocator.model.base import Value, to_json
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
+from allocator.readers import exports
 from allocator.readers.content import HEAD_BYTES, unpack, without_prompts
 from allocator.readers.documents import (
     TOO_DEEP,
     TOO_MANY_OBJECTS,
     Document,
     check_size,
+    convert,
     decode,
     documents,
     entries,
     parse,
 )
 from allocator.readers.kubernetes.decoder import ObjectDecoder
-from allocator.readers.kubernetes.kinds import KINDS, find_kind, group_of
+from allocator.readers.kubernetes.kinds import KINDS, Kind, find_kind, group_of
 from allocator.readers.limits import MAX_BYTES, MAX_OBJECTS
 from allocator.readers.nodes import formats
 
@@ -41,6 +43,8 @@ class Reading:
     objects: list[KubernetesObject] = field(default_factory=list)
     node_files: list[NodeFile] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    export: exports.Header | None = None
+    exported_files: list[exports.ExportedFile] = field(default_factory=list)
 
 
 class _Header(Value, frozen=True):
@@ -66,6 +70,15 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def read_object(json: bytes | Raw, kind: Kind, api_version: str, decoder: ObjectDecoder) -> KubernetesObject:
+    """One object whose kind and version are known."""
+    if upgrade := kind.upgrade_for(api_version):
+        plain = parse(json)
+        upgrade(plain)
+        json = to_json(plain)
+    return decoder.decode(kind.model, json)
 
 
 class _Reader:
@@ -132,17 +145,27 @@ class _Reader:
         else:
             self._reading.skipped[(f"{header.kind}.{group}" if header.kind in KINDS else header.kind)[:200]] += 1
 
+    def _add_exported(self, json: bytes | Raw, header: _Header) -> None:
+        if header.api_version != exports.API_VERSION:
+            raise InputError("this export is of another version of dra-web", field="apiVersion")
+        if header.kind == "ClusterExport":
+            self._reading.export = convert(parse(json), exports.Header)
+            return
+        exported = decode(json, exports.ExportedFile)
+        exports.check_facts(exported.facts)
+        self._count += len(exported.targets) + len(exported.serves)
+        self._reading.exported_files.append(exported)
+
     def _add_object(self, json: bytes | Raw, header: _Header) -> None:
         check_size(json)
+        if group_of(header.api_version) == group_of(exports.API_VERSION):
+            self._add_exported(json, header)
+            return
         kind = find_kind(header.api_version, header.kind)
         if kind is None:
             self._add_other(json, header)
             return
-        if upgrade := kind.upgrade_for(header.api_version):
-            plain = parse(json)
-            upgrade(plain)
-            json = to_json(plain)
-        item = self._decoder.decode(kind.model, json)
+        item = read_object(json, kind, header.api_version, self._decoder)
         if not item.metadata.name:
             item = self._with_generated_name(item, json)
         self._objects[item.KIND, item.key] = item  # As with kubectl apply, the last one given wins.

@@ -55,6 +55,7 @@ class Partitions:
             fields = [field for field, users in additive.items() if self.renumber(users) & piece]
             used = [sum(field for field in fields if field & self.draws[rank]) for rank in bitset.members(piece)]
             self.fields_ahead += list(accumulate(reversed(used), or_))[::-1]
+        self._draw_sizes: dict[Kind, int] = {}
         self._sweeps: dict[tuple[Kind, ...], _Sweep] = {}
 
     def _binding_counters(self, left: int, devices: int) -> tuple[list[int], dict[int, int]]:
@@ -91,19 +92,27 @@ class Partitions:
 
     def can_supply(self, wanted: dict[Kind, int], taken: int, left: int) -> bool:
         """False only if the counts surely cannot be had once `taken` is gone."""
-        kinds = sorted(wanted, key=lambda kind: kind.devices.bit_count() / kind.most)
-        while prod(kind.most + 1 for kind in kinds) > _MAX_VECTORS:
-            kinds.pop()
-        if self.given_up or not kinds:
-            return True
-        if (sweep := self._sweeps.get(tuple(kinds))) is None:
-            sweep = self._sweeps[tuple(kinds)] = _Sweep(self, kinds)
+        kinds = sorted(wanted, key=self._smallest_draw, reverse=True)
         gone = [self.conflicts[self._ranks[position]] for position in bitset.members(taken) if position in self._ranks]
-        try:
-            return sweep.reaches([wanted[kind] for kind in kinds], sweep.devices & ~bitset.union(gone), left)
-        except _TooIntricateError:
-            self.given_up = True
-            return True
+        open_devices = ~bitset.union(gone)
+        # The largest kinds alone are far cheaper to sweep, and are usually what a bad choice has shut out.
+        for size in range(1, len(kinds) + 1):
+            some = tuple(kinds[:size])
+            if self.given_up or prod(kind.most + 1 for kind in some) > _MAX_VECTORS:
+                break
+            if (sweep := self._sweeps.get(some)) is None:
+                sweep = self._sweeps[some] = _Sweep(self, some)
+            try:
+                if not sweep.reaches([wanted[kind] for kind in some], sweep.devices & open_devices, left):
+                    return False
+            except _TooIntricateError:
+                self.given_up = True
+        return True
+
+    def _smallest_draw(self, kind: Kind) -> int:
+        if kind not in self._draw_sizes:
+            self._draw_sizes[kind] = min(self.counters.draws[at].bit_count() for at in bitset.members(kind.devices))
+        return self._draw_sizes[kind]
 
 
 class _Sweep:

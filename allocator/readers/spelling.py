@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, get_args, get_origin
 import msgspec
 from msgspec import Raw
 
-from allocator.model import claims, meta, nodes, pods, slices, workloads
+from allocator.model import claims, kubelet, meta, nodes, pods, selectors, slices, workloads
 from allocator.model.errors import InputError
-from allocator.model.kubelet import KubeletSettings
 
 # The API's fields that the models leave out. Of kubelet's many, only those that resemble one that is read.
 _UNREAD: dict[type, str] = {
@@ -24,7 +23,9 @@ _UNREAD: dict[type, str] = {
     claims.ClaimStatus: "devices",
     claims.Consumer: "apiGroup",
     claims.TemplateSpec: "metadata",
-    nodes.NodeSpec: "configSource externalID podCIDR podCIDRs providerID",
+    nodes.Namespace: "spec",
+    nodes.QuotaSpec: "scopeSelector scopes",
+    nodes.NodeSpec: "configSource externalID podCIDR podCIDRs podPreemptionPolicy providerID",
     nodes.NodeStatus: """addresses config daemonEndpoints declaredFeatures features phase runtimeHandlers
         volumesAttached volumesInUse""",
     nodes.PriorityClass: "description preemptionPolicy",
@@ -32,9 +33,9 @@ _UNREAD: dict[type, str] = {
         restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath
         terminationMessagePolicy tty volumeDevices volumeMounts workingDir""",
     pods.PodSpec: """activeDeadlineSeconds automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
-        ephemeralContainers hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os
-        readinessGates restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN
-        shareProcessNamespace subdomain terminationGracePeriodSeconds""",
+        ephemeralContainers evictionResponders hostAliases hostIPC hostPID hostUsers hostname hostnameOverride
+        imagePullSecrets os readinessGates restartPolicy securityContext serviceAccount serviceAccountName
+        setHostnameAsFQDN shareProcessNamespace subdomain terminationGracePeriodSeconds""",
     pods.Port: "name",
     pods.Resources: "claims",
     workloads.JobSpec: """activeDeadlineSeconds backoffLimit backoffLimitPerIndex completionMode managedBy
@@ -42,22 +43,19 @@ _UNREAD: dict[type, str] = {
         ttlSecondsAfterFinished""",
     workloads.ReplicatedSpec: "minReadySeconds paused progressDeadlineSeconds revisionHistoryLimit selector strategy",
     workloads.StatefulSetSpec: "persistentVolumeClaimRetentionPolicy podManagementPolicy serviceName updateStrategy",
-    KubeletSettings: "evictionSoft kubeReservedCgroup memoryReservationPolicy qosReserved systemReservedCgroup",
+    kubelet.KubeletSettings: "evictionSoft kubeReservedCgroup memoryReservationPolicy qosReserved systemReservedCgroup",
 }
 # Programs write these, or little of them is read.
 _UNCHECKED = (
     *(meta.OwnerReference, nodes.Condition, nodes.Image, nodes.NodeInfo),
-    *(pods.PodStatus, pods.Volume, workloads.JobStatus, workloads.VolumeTemplate),
+    *(pods.Named, pods.PodStatus, pods.Present, pods.Volume, workloads.JobStatus, workloads.VolumeTemplate),
 )
-_CHECKED_OBJECTS = (
-    *(nodes.Node, nodes.PriorityClass, pods.Pod, *get_args(workloads.Workload)),
-    *(claims.DeviceClass, claims.ResourceClaim, claims.ResourceClaimTemplate),
-    *(slices.ResourceSlice, slices.DeviceTaintRule),
-)
+# For the models of other modules the API's fields are not listed, so only a very close name counts as a slip.
+_FULLY_LISTED = {module.__name__ for module in (claims, kubelet, meta, nodes, pods, selectors, slices, workloads)}
 _OF_ANOTHER_VERSION: dict[tuple[type, str], str] = {
     (slices.Device, "basic"): "only v1beta1 has this field; move what it holds up one level"
 }
-_LIKENESS = 0.8
+_CLOSE, _VERY_CLOSE = 0.8, 0.9
 _LONGEST_NAME = 100
 _MOST_UNKNOWN = 300  # In one mapping. Each is compared with every known name.
 
@@ -74,9 +72,7 @@ def _part(hint: Any) -> _Part | None:
     inner = get_args(hint)[origin is dict] if origin in (UnionType, tuple, list, dict) else hint
     if get_origin(inner) or not (isinstance(inner, type) and issubclass(inner, msgspec.Struct)):
         return None
-    if issubclass(inner, _UNCHECKED) or (
-        issubclass(inner, meta.KubernetesObject) and not issubclass(inner, _CHECKED_OBJECTS)
-    ):
+    if issubclass(inner, _UNCHECKED):
         return None
     return _Part(inner, dict if origin is dict else list if origin in (tuple, list) else None)
 
@@ -111,26 +107,33 @@ def drop_unknown_fields(plain: object, model: type) -> list[str]:
     return list(_drop(plain, part, None, "")) if (part := _part(model)) else []
 
 
-def _drop(plain: Any, part: _Part, outer: type | None, path: str) -> Iterator[str]:
-    if type(plain) is not (part.container or dict):
-        return  # Typed decoding reports that.
-    if part.container:
-        for key, entry in plain.items() if isinstance(plain, dict) else enumerate(plain):
-            yield from _drop(entry, _Part(part.model, None), outer, f"{path}[{str(key)[:_LONGEST_NAME]}]")
-        return
-    fields, unread = _fields(part.model), _unread(part.model)
-    for place, name in enumerate([name for name in plain if name not in fields and name not in unread]):
+def _drop(plain: object, part: _Part, outer: type | None, path: str) -> Iterator[str]:
+    """What has another shape is left for typed decoding to report."""
+    one = _Part(part.model, None)
+    if isinstance(plain, list) and part.container is list:
+        for index, entry in enumerate(plain):
+            yield from _drop(entry, one, outer, f"{path}[{index}]")
+    elif isinstance(plain, dict) and part.container is dict:
+        for key, entry in plain.items():
+            yield from _drop(entry, one, outer, f"{path}[{key[:_LONGEST_NAME]}]")
+    elif isinstance(plain, dict) and part.container is None:
+        yield from _drop_own(plain, part.model, outer, path)
+        for name, inner in _fields(part.model).items():
+            if inner and name in plain:
+                yield from _drop(plain[name], inner, part.model, f"{path}.{name}")
+
+
+def _drop_own(plain: dict[str, object], model: type, outer: type | None, path: str) -> Iterator[str]:
+    fields, unread, is_listed = _fields(model), _unread(model), model.__module__ in _FULLY_LISTED
+    unknown = [name for name in plain if name not in fields and name not in unread]
+    for name in unknown[:_MOST_UNKNOWN]:
+        field, meant = f"{path}.{name[:_LONGEST_NAME]}".lstrip("."), _meant(name[:_LONGEST_NAME], model)
+        if problem := (is_listed and _misplaced(name, model, outer)) or _misspelled(meant, fields, plain):
+            raise InputError(problem, field=field)
+        if is_listed and meant not in unread:
+            yield field
+    for name in unknown:
         del plain[name]
-        if place < _MOST_UNKNOWN:
-            field = f"{path}.{name[:_LONGEST_NAME]}".lstrip(".")
-            meant = _meant(name[:_LONGEST_NAME], part.model)
-            if problem := _misplaced(name, part.model, outer) or _misspelled(meant, fields, plain):
-                raise InputError(problem, field=field)
-            if meant not in unread:
-                yield field
-    for name, inner in fields.items():
-        if inner and name in plain:
-            yield from _drop(plain[name], inner, part.model, f"{path}.{name}")
 
 
 def _misspelled(meant: str, read: Collection[str], given: Collection[str]) -> str:
@@ -148,11 +151,12 @@ def _misplaced(name: str, model: type, outer: type | None) -> str:
 
 @lru_cache(maxsize=1024)
 def _meant(name: str, model: type) -> str:
-    return resembled(name, [*_fields(model), *sorted(_unread(model))])
+    likeness = _CLOSE if model.__module__ in _FULLY_LISTED else _VERY_CLOSE
+    return resembled(name, [*_fields(model), *sorted(_unread(model))], likeness)
 
 
-def resembled(word: str, known: Collection[str]) -> str:
+def resembled(word: str, known: Collection[str], likeness: float = _CLOSE) -> str:
     """The known word that this one is likely a slip for, if any."""
     by_letters, letters = {each.lower(): each for each in known}, "".join(filter(str.isalnum, word.lower()))
     swapped = (each for each in by_letters if sorted(each) == sorted(letters))
-    return by_letters.get(next(swapped, "") or next(iter(get_close_matches(letters, by_letters, 1, _LIKENESS)), ""), "")
+    return by_letters.get(next(swapped, "") or next(iter(get_close_matches(letters, by_letters, 1, likeness)), ""), "")

@@ -1,6 +1,8 @@
 """Which pods are tried, and in what order."""
 
+import math
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from allocator.model.cluster import Cluster
 from allocator.model.meta import Metadata
@@ -29,11 +31,19 @@ def pending_pods(cluster: Cluster) -> list[Pod]:
     """Higher priority first, then older, then file order. A pod that was never created counts as the newest."""
     priorities = Priorities(cluster)
 
-    def turn(pod: Pod) -> tuple[int, bool, str]:
-        created = pod.metadata.creation_timestamp
-        return -priorities.of(pod), not created, created or ""
+    def turn(pod: Pod) -> tuple[int, float]:
+        return -priorities.of(pod), _seconds(pod.metadata.creation_timestamp or "")
 
     return sorted([*(pod for pod in cluster.pods.values() if pod.is_pending), *_lone_claims(cluster)], key=turn)
+
+
+def _seconds(timestamp: str) -> float:
+    """Times may be written in different zones, so their text does not order them."""
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return math.inf
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _lone_claims(cluster: Cluster) -> Iterator[Pod]:

@@ -99,6 +99,8 @@ def check_pod_spec(spec: PodSpec, field: str) -> None:
         for index, container in enumerate(containers):
             _check_resources(container.resources, f"{field}.{name}[{index}].resources")
             check_word(container.restart_policy, ("Always",), f"{field}.{name}[{index}].restartPolicy")
+            for place, port in enumerate(container.ports):
+                check_word(port.protocol, ("TCP", "UDP", "SCTP"), f"{field}.{name}[{index}].ports[{place}].protocol")
     check_effects(spec.tolerations, f"{field}.tolerations")
     if spec.resources:
         _check_resources(spec.resources, f"{field}.resources")

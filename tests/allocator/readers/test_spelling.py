@@ -1,10 +1,13 @@
 import json
+import re
 
 import pytest
+from kubernetes import client
 
 from allocator.model.base import to_plain
 from allocator.model.meta import UNKNOWN_FIELDS
-from allocator.readers import read, read_objects
+from allocator.readers import KINDS, read, read_objects
+from allocator.readers.spelling import drop_unknown_fields
 from tests.allocator.readers.manifests import (
     DRA,
     as_list,
@@ -18,6 +21,7 @@ from tests.allocator.readers.manifests import (
     workload,
 )
 
+VOLCANO = "scheduling.volcano.sh/v1beta1"
 SELECTORS = [{"cel": {"expression": "false"}}]
 PARTITION = {"name": "a", "consumesCounters": [{"counterSet": "gpu"}]}
 
@@ -49,6 +53,8 @@ def container(**fields):
         (container(limits={"cpu": 1}), "containers[0].limits", "it belongs under resources"),
         (container(tolerations=[]), "containers[0].tolerations", "it belongs one level up"),
         (container(restartPolicy="always"), "containers[0].restartPolicy", "did you mean Always?"),
+        (container(ports=[{"hostPort": 80, "protocol": "tcp"}]), "ports[0].protocol", "did you mean TCP?"),
+        (manifest("PodGroup", "g", VOLCANO, spec={"minMembers": 4}), "spec.minMembers", "did you mean minMember?"),
         (workload("Deployment", "d", replica=3), "spec.replica", "did you mean replicas?"),
         (workload("Job", "j", paralellism=3), "spec.paralellism", "did you mean parallelism?"),
         (manifest("Node", "a", metadata={"lables": {}}), "metadata.lables", "did you mean labels?"),
@@ -66,6 +72,31 @@ def test_the_apis_other_fields_and_slips_in_them_are_dropped():
     fields = {"restartPolicy": "Never", "hostname": "h", "containers": [{"name": "main", "comand": ["x"]}]}
     (read_pod,) = read_objects([pod("p", **fields)])
     assert (to_plain(read_pod.spec), read_pod.metadata.annotations) == ({"containers": [{"name": "main"}]}, {})
+
+
+def with_every_field(api_type):
+    """A value of one of the Kubernetes client's types."""
+    if listed := re.fullmatch(r"[lL]ist\[(.+)\]", api_type):
+        return [with_every_field(listed[1])]
+    if mapped := re.fullmatch(r"[dD]ict[(\[]str, (.+)[)\]]", api_type):
+        return {"key": with_every_field(mapped[1])}
+    if (model := getattr(client, api_type, None)) is None:
+        return "value"
+    return {model.attribute_map[name]: with_every_field(inner) for name, inner in model.openapi_types.items()}
+
+
+@pytest.mark.parametrize(
+    ("api_type", "kind"),
+    [(name, kind) for kind in KINDS for name in (f"V1{kind}", f"ResourceV1{kind}") if hasattr(client, name)],
+)
+def test_no_field_of_the_real_api_is_taken_for_a_slip(api_type, kind):
+    unknown = drop_unknown_fields(with_every_field(api_type), KINDS[kind])
+    assert len(unknown) <= 4  # Each version of Kubernetes adds a few.
+
+
+def test_the_other_fields_of_a_pod_group_are_dropped():
+    (group,) = read_objects([manifest("PodGroup", "g", VOLCANO, spec={"minTaskMember": {}, "minResources": {}})])
+    assert group.metadata.annotations == {}
 
 
 def test_a_field_of_a_later_version_is_noted_on_each_object_without_its_value():

@@ -76,6 +76,12 @@ def test_node_files_that_disagree_are_named_on_the_report():
     )
 
 
+def test_the_older_pod_goes_first_whatever_zone_its_time_is_in():
+    times = {"new": "2026-01-01T10:00:00.5Z", "middle": "2026-01-01T10:00:00Z", "old": "2026-01-01T11:00:00+02:00"}
+    pods = [pod(name, metadata={"creationTimestamp": time}) for name, time in times.items()]
+    assert list(run(node("a"), *pods)) == ["old", "middle", "new"]
+
+
 def test_a_claim_without_requests_still_lists_its_results():
     empty = ResourceClaim(metadata=Metadata(name="c"))
     assert to_plain(run(*HARDWARE, empty)["c"].claims) == {"c": {"devices": {"results": []}}}

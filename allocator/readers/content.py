@@ -5,7 +5,7 @@ import json
 import re
 from typing import BinaryIO
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.readers.limits import MAX_COMPRESSION_RATIO, MAX_INDENTED_TIMES, MIB
@@ -68,15 +68,16 @@ def _decompress(data: bytes, max_bytes: int) -> bytes:
     """Measures first and keeps nothing, since filling memory takes far longer than unpacking."""
     packed, size = io.BytesIO(data), 0
     try:
-        with igzip.IGzipFile(fileobj=packed) as stream:
+        with igzip.open(packed) as stream:
             while chunk := stream.read(MIB // 4):
                 size += len(chunk)
                 _check_size(size, max_bytes)
                 if size > max(16 * MIB, MAX_COMPRESSION_RATIO * packed.tell()):
                     raise InputTooLargeError(f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit")
             stream.seek(0)
-            return stream.read(size)
-    except (OSError, EOFError, isal_zlib.error):
+            content: bytes = stream.read(size)
+            return content
+    except (OSError, EOFError, igzip_lib.IsalError):  # type: ignore[misc]  # Its stub calls the class a value.
         raise InputError("the gzip data is damaged or cut short") from None
 
 

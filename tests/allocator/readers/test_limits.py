@@ -4,7 +4,7 @@ import json
 import pytest
 
 from allocator.model.errors import InputTooLargeError
-from allocator.readers import read
+from allocator.readers import contents, read
 from tests.allocator.readers.manifests import claim, refusal, request
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
@@ -49,3 +49,20 @@ def test_the_size_limit_applies_after_decompression(pack):
 
 def test_damaged_gzip_is_refused():
     assert "damaged or cut short" in refusal(gzip.compress(b"kind: Secret")[:-6])
+
+
+def test_json_that_is_too_large_only_by_its_indentation_is_read(tmp_path):
+    dump = {"kind": "List", "items": [claim(request(selectors=[{"cel": {"expression": "true\n  && true"}}]))] * 50}
+    (path := tmp_path / "dump.json").write_text(json.dumps(dump, indent=4))
+    limit = path.stat().st_size // 2
+    ((_name, data),) = contents([path], limit)
+    assert (json.loads(data), data.count(b"\n")) == (json.loads(path.read_text()), path.read_text().count("\n"))
+    assert read(data, "dump", max_bytes=limit).objects
+
+
+@pytest.mark.parametrize("text", ['{\n "kind": "Secret"\n' + " " * 6000 + "}", "a:\n" + " " * 2000 + "b: c"])
+def test_other_blanks_count_towards_the_size_limit(tmp_path, text):
+    (path := tmp_path / "dump").write_text(text)
+    ((_name, data),) = contents([path], 1000)
+    with pytest.raises(InputTooLargeError):
+        read(data, "dump", max_bytes=1000)

@@ -8,7 +8,7 @@ from allocator.cpu.admission import Verdict
 from allocator.cpu.demand import CPU, ContainerDemand, Demand, pod_demand
 from allocator.cpu.layout import group_cpus, layout_of, touched
 from allocator.cpu.node import NodeCpus
-from allocator.cpu.policy import CLOSEST, MASK_BITS, MAX_NODES, options_turned_on
+from allocator.cpu.policy import MASK_BITS, MAX_NODES, options_turned_on
 from allocator.cpu.resource import CpuResource
 from allocator.cpu.startup import as_static, node_settings, set_up
 from allocator.cpu.trace import story
@@ -28,7 +28,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.cpuset import MAX_CPU_ID, format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from allocator.model.machine import Machine
 from allocator.model.report import Notice
 

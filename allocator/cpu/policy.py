@@ -8,12 +8,11 @@ from allocator.cpu.accumulator import NO_OPTIONS, CpuOptions, KubeletHangsError,
 from allocator.cpu.layout import Layout, layout_of
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from allocator.model.machine import Machine
 from allocator.model.quantity import Quantity, parse_quantity
 from allocator.model.report import Notice
 
-CLOSEST = "prefer-closest-numa-nodes"
 MAX_NODES = "max-allowable-numa-nodes"
 DEFAULT_MAX_NODES = 8
 MASK_BITS = 64  # kubelet holds a set of NUMA nodes in one word.

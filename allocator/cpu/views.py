@@ -3,6 +3,7 @@
 from typing import Literal
 
 from allocator.model.base import Value
+from allocator.model.kubelet import CLOSEST
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 
@@ -36,6 +37,13 @@ class PolicyChoice(Value, frozen=True):
     topology_scope: str | None = None
     prefer_closest_numa_nodes: bool | None = None
     reserved_cpus: str | None = None
+
+    @property
+    def settings(self) -> list[str]:
+        """Each in a word or two, once the node's own have been filled in."""
+        closest = [CLOSEST] if self.prefer_closest_numa_nodes else []
+        policies = [f"policy {self.topology_policy}", f"scope {self.topology_scope}"]
+        return [*policies, f"reserved {self.reserved_cpus or 'none'}", *(self.options or ()), *closest]
 
 
 class AssignmentRequest(Value, frozen=True):

@@ -16,6 +16,7 @@ CPU_POLICY_OPTIONS = {
 }
 TOPOLOGY_POLICIES = ("none", "best-effort", "restricted", "single-numa-node")
 TOPOLOGY_SCOPES = ("container", "pod")
+CLOSEST = "prefer-closest-numa-nodes"
 
 
 class MemoryReservation(Value, frozen=True):

@@ -21,17 +21,22 @@ _ROWS_SHOWN = 30
 
 
 @click.command("capacity")
-@options.files
+@options.inputs
 @click.option("--pod", required=True, metavar="NS/NAME", help="The pod to copy, running or pending.")
 @click.option("--by", default="", metavar="LABEL", help="Add up by this node label. By default the rack or zone.")
 @click.option("--share-claims", is_flag=True, help="Let the copies share the claims that the pod names.")
-@options.node_files
 @options.feature_gates
 @options.scoring
 @options.search_budget
 @options.order
 @what_if_options
-@click.option("-o", "--output", type=click.Choice(["table", "json", "csv"]), default="table", help="The format.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    help="Tables for people, JSON or CSV.",
+)
 def command(
     files: tuple[str, ...],
     pod: str,
@@ -45,9 +50,13 @@ def command(
     what_if: WhatIf,
     output: str,
 ) -> None:
-    """Count how many more pods like one fit, and say what runs out.
+    """Count how many more pods like one would fit.
 
-    Pending pods are left aside. The exit status is 1 if none fits.
+    It also says what runs out. Pending pods are left aside. The exit status is 1 if none fits.
+
+    \b
+    Example:
+      dra-web capacity --demo --pod research/lora-0
     """
     from allocator.analysis.capacity import CapacityOptions, capacity
     from allocator.analysis.what_if import apply_what_if

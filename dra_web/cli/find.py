@@ -16,20 +16,24 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("words")
-@options.files
+@options.inputs
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most to list of each kind.")
 @options.output
-def command(words: str, files: tuple[str, ...], limit: int, output: str) -> None:
-    """Find nodes, pods, claims and devices, and who holds each device.
+def command(words: str, files: tuple[str, ...], node_files: options.NodeFiles, limit: int, output: str) -> None:
+    """Find who holds a device, or a node, pod or claim.
 
-    WORDS is one argument, such as 'h100-a gpu-3', a device's UUID or part of a name. The exit status is 1 if nothing
+    WORDS is one argument: a node and a device, a device's UUID, or part of a name. The exit status is 1 if nothing
     matches.
+
+    \b
+    Example:
+      dra-web find 'h100-b gpu-3' --demo
     """
     from allocator.analysis.search import parse_query, search
     from dra_web.cli.shared.running import load_unchecked, print_json
 
     query = parse_query(words)
-    found = search(load_unchecked(files, []), query, limit)
+    found = search(load_unchecked(files, node_files), query, limit)
     if output == "json":
         print_json(found)
     else:

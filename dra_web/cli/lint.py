@@ -20,8 +20,7 @@ _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
 
 
 @click.command("lint")
-@options.files
-@options.node_files
+@options.inputs
 @options.feature_gates
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option("--ignore", multiple=True, metavar="CODE,...", help="Leave out the findings with these codes.")
@@ -36,18 +35,22 @@ def command(
 ) -> None:
     """Find faults in slices, claims and kubelet settings.
 
-    FILE is a kubectl dump or a manifest, a folder of them, a .gz, or - for standard input. Slices alone will do.
-    Exits with 1 if a finding is an error.
+    Slices alone will do. The exit status is 1 if a finding is an error.
+
+    \b
+    Example:
+      dra-web lint --demo
     """
     from allocator.analysis.lint import LintReport, lint
     from allocator.model.errors import InputError
-    from dra_web.cli.shared.running import load_unchecked, print_json
+    from dra_web.cli.shared.running import load_unchecked, print_json, spinner
 
     cluster = load_unchecked(files, node_files)
     if not (count := sum(1 for _ in cluster)):  # A CI job that checks nothing must not pass.
         raise InputError("the input has no object of a kind that is checked, such as a ResourceSlice")
     ignored = {code.strip() for code in ",".join(ignore).split(",")}
-    findings = [finding for finding in lint(cluster, gates) if finding.code not in ignored]
+    with spinner("Checking"):
+        findings = [finding for finding in lint(cluster, gates) if finding.code not in ignored]
     if output == "json":
         print_json(LintReport(findings))
     else:

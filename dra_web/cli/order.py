@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command("order")
-@options.files
-@options.node_files
+@options.inputs
 @click.option(
     "--by",
     default="smallest-fit",
@@ -35,23 +34,31 @@ if TYPE_CHECKING:
 def command(
     files: tuple[str, ...], node_files: options.NodeFiles, by: str, node: str, driver: str, output: str
 ) -> None:
-    """Write ResourceSlices again, so that the scheduler tries devices in a better order.
+    """Write ResourceSlices again, in a better order.
 
-    Each pool is cut within the API's limits and gets a new generation. Kubernetes 1.36 or later follows the order.
+    Each pool is cut within the API's limits and gets a new generation. From Kubernetes 1.36, the scheduler tries
+    devices in that order.
+
+    \b
+    Example:
+      dra-web order --demo --node mixed-a --by smallest-fit -o yaml
     """
     from allocator.analysis.ordering.export import VerbatimDecoder, export_slices
     from allocator.dra.ordering import parse_ordering
-    from dra_web.cli.shared.running import load_unchecked, print_json
+    from dra_web.cli.shared.running import load_unchecked, print_json, spinner
 
     ordering, decoder = parse_ordering(by), VerbatimDecoder()
     cluster = load_unchecked(files, node_files, decoder)
-    export = export_slices(cluster, ordering, node=node, driver=driver)
+    with spinner("Ordering"):
+        export = export_slices(cluster, ordering, node=node, driver=driver)
     if output == "json":
         print_json(export.manifest(decoder.slices_of(cluster)))
     elif output == "yaml":
         from allocator.analysis.ordering.manifests import to_yaml
 
-        click.echo(to_yaml(export.manifest(decoder.slices_of(cluster))), nl=False)
+        with spinner("Writing"):
+            text = to_yaml(export.manifest(decoder.slices_of(cluster)))
+        click.echo(text, nl=False)
     else:
         _print_table(export)
     for warning in export.warnings:

@@ -21,8 +21,8 @@ _NODES_SHOWN = 20
 
 
 @click.command("scale-up")
-@options.files
-@click.option("--policy", "policy_file", required=True, metavar="FILE", help="Node groups and limits.")
+@options.inputs
+@click.option("--policy", "policy_file", metavar="FILE", help="Node groups and limits. Needed without --demo.")
 @click.option("--cores-total", multiple=True, metavar="MIN:MAX", help="A limit on cores.")
 @click.option("--memory-total", multiple=True, metavar="MIN:MAX", help="A limit on memory, in GiB.")
 @click.option("--max-nodes-total", multiple=True, metavar="NUMBER", help="A limit on nodes; 0 for none.")
@@ -30,7 +30,6 @@ _NODES_SHOWN = 20
 @click.option(
     "--expander", multiple=True, metavar="NAME,...", help="least-waste, most-pods, least-nodes, priority or price."
 )
-@options.node_files
 @options.feature_gates
 @options.scoring
 @options.search_budget
@@ -45,7 +44,7 @@ _NODES_SHOWN = 20
 )
 def command(
     files: tuple[str, ...],
-    policy_file: str,
+    policy_file: str | None,
     node_files: options.NodeFiles,
     gates: FeatureGates,
     scoring: Scoring,
@@ -55,15 +54,21 @@ def command(
     output: str,
     **flags: tuple[str, ...],
 ) -> None:
-    """Plan which nodes to add for the pending pods, within limits, and list those that could go.
+    """Plan which nodes to add, within limits.
 
-    The exit status is 1 if a pod would still wait.
+    The plan is for the pending pods, and also lists the nodes that could go. The exit status is 1 if a pod would still
+    wait.
+
+    \b
+    Example:
+      dra-web scale-up --demo --max-nodes-total 20
     """
     from allocator.analysis.scaling import ScaleOptions, nodes_yaml, plan_scale_up
     from allocator.analysis.what_if import apply_what_if
     from allocator.model.errors import InputError
     from dra_web.cli.shared.running import load_cluster, print_json, progress_bar
 
+    policy_file = policy_file or _demo_policy()
     policy = _policy(policy_file, flags)
     cluster = apply_what_if(load_cluster(files, node_files), what_if)
     asked = ScaleOptions(gates, scoring, search_budget, order=order, policy=policy)
@@ -83,6 +88,14 @@ def command(
 
         print_lines(_lines(plan))
     raise SystemExit(0 if plan.placed == plan.pending else 1)
+
+
+def _demo_policy() -> str:
+    from dra_web.demo_files import POLICY
+
+    if not click.get_current_context().params["demo"]:
+        raise click.UsageError("Missing option '--policy'.")
+    return str(POLICY)
 
 
 def _policy(path: str, flags: dict[str, tuple[str, ...]]) -> Policy:

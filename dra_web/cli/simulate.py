@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command("simulate")
-@options.files
-@options.node_files
+@options.inputs
 @options.feature_gates
 @options.scoring
 @options.search_budget
@@ -67,7 +66,12 @@ def command(
 ) -> None:
     """Place pending pods, and say why the others do not fit.
 
-    FILE is a kubectl dump or a manifest in YAML or JSON, a folder of them, a .gz, or - for standard input.
+    FILE is a kubectl dump or a manifest in YAML or JSON, a folder of them, a .gz, or - for standard input. The exit
+    status is 1 if a pod is not placed.
+
+    \b
+    Example:
+      dra-web simulate --demo --drain h100-b
     """
     from allocator.analysis.fixes import simulate
     from allocator.analysis.what_if import apply_what_if

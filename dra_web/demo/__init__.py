@@ -13,13 +13,13 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from allocator.analysis.scaling import read_policy
+from dra_web.demo_files import MACHINE_LABEL, MACHINES, NODES, OBJECTS, POLICY
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Cluster
 from dra_web.inventory.uploads import Upload, read_upload
 from dra_web.scaling.policies import store_policy
 
 NAME = "demo"
-_ROOT = Path(__file__).parent
 
 
 @transaction.atomic
@@ -27,18 +27,18 @@ def load_demo() -> Cluster:
     """A cluster that already has the demo's name is left as it is."""
     cluster, is_new = Cluster.objects.get_or_create(name=NAME)
     if is_new:
-        objects = read_upload(_files(_ROOT / "cluster"))
+        objects = read_upload(_files(OBJECTS))
         node_files = tuple(found for upload in _node_uploads() for found in upload.node_files)
         names = (*objects.files, *(found.file for found in node_files))
         import_upload(cluster, replace(objects, node_files=node_files, files=names))
-        store_policy(cluster, read_policy((_ROOT / "scale-up.yaml").read_bytes(), "scale-up.yaml"))
+        store_policy(cluster, read_policy(POLICY.read_bytes(), POLICY.name))
     return cluster
 
 
 def _node_uploads() -> Iterator[Upload]:
-    for folder in sorted(_ROOT.glob("machines/*/")):
-        yield read_upload(_files(folder), selector=f"node.kubernetes.io/instance-type={folder.name}")
-    for folder in sorted(_ROOT.glob("nodes/*/")):
+    for folder in sorted(MACHINES.glob("*/")):
+        yield read_upload(_files(folder), selector=f"{MACHINE_LABEL}={folder.name}")
+    for folder in sorted(NODES.glob("*/")):
         yield read_upload(_files(folder), node=folder.name)
 
 

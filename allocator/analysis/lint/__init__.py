@@ -14,6 +14,8 @@ from allocator.readers import collector_paused
 
 __all__ = ["LintOptions", "LintReport", "lint", "lint_report"]
 
+_ALL_ON = FeatureGates()
+
 
 class LintOptions(Value, frozen=True):
     gates: FeatureGates = FeatureGates()
@@ -24,7 +26,7 @@ class LintReport(Value, frozen=True):
 
 
 @collector_paused()
-def lint(cluster: Cluster, gates: FeatureGates) -> list[Finding]:
+def lint(cluster: Cluster, gates: FeatureGates = _ALL_ON) -> list[Finding]:
     """Errors first. What the input leaves out, such as its pods or classes, is never an error."""
     published = Pools(cluster, gates).published()
     return as_findings(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
     from allocator.model.gates import FeatureGates
 
+Command = Callable[..., None]
 NodeFiles = list[tuple[str, str]]
 
 
@@ -86,3 +89,26 @@ scoring = click.option(
     show_default=True,
     help="Spread pods over nodes, or pack them.",
 )
+url = click.option("--url", envvar="DRA_WEB_URL", default="http://127.0.0.1:8000", show_default=True, show_envvar=True)
+token = click.option(
+    "--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create`."
+)
+
+
+def inputs(command: Command) -> Command:
+    """FILE, --node-file and --demo. The command gets `files` and `node_files`, with the demo's first."""
+
+    @click.argument("files", nargs=-1, metavar="[FILE]...")
+    @click.option("--demo", is_flag=True, help="Start from the demo cluster. FILEs add to it.")
+    @node_files
+    @wraps(command)
+    def with_inputs(files: tuple[str, ...], node_files: NodeFiles, demo: bool, **others: Any) -> None:
+        if demo:
+            from dra_web.demo_files import OBJECTS, demo_node_files
+
+            files, node_files = (str(OBJECTS), *files), [*demo_node_files(), *node_files]
+        if not files:
+            raise click.UsageError("Give a FILE, such as a kubectl dump, or try --demo.")
+        command(files=files, node_files=node_files, **others)
+
+    return with_inputs

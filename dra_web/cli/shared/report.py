@@ -82,7 +82,7 @@ def _particulars(cause: PodCause) -> Iterator[Line]:
     if cause.admitting_nodes:
         yield _detail("would admit", (some_of(cause.admitting_nodes, cause.admitting_node_count, shown=5), ""))
     findings = ((finding(other.message, cause.message), other) for other in cause.others)
-    for place, (found, other) in enumerate(pair for pair in findings if pair[0] not in cause.message):
+    for place, (found, other) in enumerate(pair for pair in findings if pair[0].lower() not in cause.message.lower()):
         yield _detail("" if place else "other nodes", (found, "dim"), *_where(other))
 
 

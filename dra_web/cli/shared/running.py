@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -32,7 +33,8 @@ def load_cluster(files: Iterable[str], node_files: NodeFiles) -> Cluster:
 def load_unchecked(files: Iterable[str], node_files: NodeFiles, decoder: ObjectDecoder | None = None) -> Cluster:
     """Even if kubelet would refuse a node's settings."""
     skipped: Counter[str] = Counter()
-    cluster = load(files, node_files, decoder=decoder, skipped=skipped)
+    with spinner("Reading"):
+        cluster = load(files, node_files, decoder=decoder, skipped=skipped)
     if skipped:
         kinds = listed([f"{count:,} {kind}" for kind, count in skipped.most_common()], most=10)
         click.echo(printable(f"Skipped, since these kinds are not read: {kinds}."), err=True)
@@ -52,6 +54,25 @@ def _check_kubelets(cluster: Cluster, node_files: NodeFiles) -> None:
 
 def print_json(value: object) -> None:
     click.echo(msgspec.json.format(to_json(value)))
+
+
+@contextmanager
+def spinner(description: str) -> Iterator[None]:
+    """For work of unknown length. It draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+
+    status = Console(stderr=True).status(description)
+    start = threading.Timer(_QUIET_SECONDS, status.start)
+    start.start()
+    try:
+        yield
+    finally:
+        start.cancel()
+        start.join()
+        status.stop()
 
 
 @contextmanager

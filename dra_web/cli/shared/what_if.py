@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from allocator.analysis.what_if import WhatIf
-
-Command = Callable[..., None]
+    from dra_web.cli.shared.options import Command
 
 _OPTIONS = (
     click.option("--remove-pod", "removed", multiple=True, metavar="NS/NAME", help="What if this pod were gone."),

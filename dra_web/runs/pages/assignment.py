@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404, redirect
 from msgspec.structs import asdict
 
 from allocator.analysis.occupancy import view_node
-from allocator.cpu.policy import CLOSEST
 from allocator.cpu.views import AssignmentRequest, AssignmentResult, PolicyChoice
+from allocator.cpu.wanted import wanted_text
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
@@ -18,7 +18,7 @@ from dra_web.pages import find_cluster, render_tab
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import ASSIGN, KINDS
 from dra_web.runs.models import Run
-from dra_web.runs.pages.forms import AssignmentForm, PolicyForm, own_choice, wanted_text
+from dra_web.runs.pages.forms import AssignmentForm, PolicyForm, own_choice
 from dra_web.runs.results import load_result
 
 _SET_NAMES = "ab"
@@ -102,20 +102,14 @@ def _start(
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found: AssignmentResult = load_result(run)
     loaded = load_node(run.cluster, found.node, run.revision)
-    common = set.intersection(*(set(_settings(each.choice)) for each in found.assignments))
+    common = set.intersection(*(set(each.choice.settings) for each in found.assignments))
     sets = [
         {
             "name": name.upper(),
             "assignment": each,
-            "settings": [(setting, setting not in common) for setting in _settings(each.choice)],
+            "settings": [(setting, setting not in common) for setting in each.choice.settings],
             "chart": node_map(view_node(loaded, found.node, pinning=each.before), assignment_steps(each), name),
         }
         for name, each in zip(_SET_NAMES, found.assignments, strict=False)
     ]
     return {"node": found.node, "sets": sets}
-
-
-def _settings(choice: PolicyChoice) -> list[str]:
-    closest = [CLOSEST] if choice.prefer_closest_numa_nodes else []
-    policies = [f"policy {choice.topology_policy}", f"scope {choice.topology_scope}"]
-    return [*policies, f"reserved {choice.reserved_cpus or 'none'}", *(choice.options or ()), *closest]

@@ -1,19 +1,17 @@
 """The options of a simulation, and what a CPU assignment is asked to do."""
 
-import re
 from collections.abc import Iterable
 
 from django import forms
 from msgspec.structs import asdict, replace
 
-from allocator.cpu.policy import CLOSEST, options_turned_on
+from allocator.cpu.policy import options_turned_on
 from allocator.cpu.views import AssignmentRequest, PolicyChoice
-from allocator.model.base import from_plain
-from allocator.model.cpuset import MAX_CPU_ID, parse_cpuset
+from allocator.cpu.wanted import parse_wanted
+from allocator.model.cpuset import parse_cpuset
 from allocator.model.errors import InputError
 from allocator.model.gates import FeatureGates
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
-from allocator.model.pods import Pod
+from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from allocator.scheduling.options import DEFAULT_OPTIONS, MOST_SEARCH_STEPS, Options
 
 
@@ -128,36 +126,12 @@ class AssignmentForm(forms.Form):
     )
     compare = forms.BooleanField(label="Compare with a second set", required=False)
 
-    def clean_wanted(self) -> list[int] | list[str]:
-        words = re.findall(r"[^\s,;]+", self.cleaned_data["wanted"])
-        if words and all("/" in word for word in words):
-            return words
-        if not words or not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
-            raise forms.ValidationError("Give either whole numbers of CPUs, or pods as namespace/name.")
-        counts = [int(word) for word in words]
-        if not all(1 <= count <= MAX_CPU_ID + 1 for count in counts):
-            raise forms.ValidationError(f"A number of CPUs is between 1 and {MAX_CPU_ID + 1:,}.")
-        return counts
+    def clean_wanted(self) -> AssignmentRequest:
+        try:
+            return parse_wanted(self.cleaned_data["wanted"])
+        except InputError as error:
+            raise forms.ValidationError(error.problem) from None
 
     def request(self, node: str, choices: tuple[PolicyChoice, ...]) -> AssignmentRequest:
-        wanted, start = self.cleaned_data["wanted"], self.cleaned_data["start"]
-        if isinstance(wanted[0], str):
-            return AssignmentRequest(node, pod_keys=tuple(wanted), start=start, choices=choices)
-        if len(wanted) == 1:
-            return AssignmentRequest(node, count=wanted[0], start=start, choices=choices)
-        pods = tuple(_guaranteed_pod(f"pod-{number}", count) for number, count in enumerate(wanted, 1))
-        return AssignmentRequest(node, pods=pods, start=start, choices=choices)
-
-
-def wanted_text(request: AssignmentRequest) -> str:
-    """What to type in the form to ask for the same again."""
-    sizes = [
-        sum(cpus.value for each in pod.spec.containers if (cpus := each.resources.effective_requests.get("cpu")))
-        for pod in request.pods
-    ]
-    return ", ".join(map(str, [*request.pod_keys, *sizes] or [request.count]))
-
-
-def _guaranteed_pod(name: str, cpus: int) -> Pod:
-    container = {"name": "main", "resources": {"limits": {"cpu": cpus, "memory": "1Mi"}}}
-    return from_plain({"metadata": {"namespace": "new", "name": name}, "spec": {"containers": [container]}}, Pod)
+        wanted: AssignmentRequest = self.cleaned_data["wanted"]
+        return replace(wanted, node=node, start=self.cleaned_data["start"], choices=choices)

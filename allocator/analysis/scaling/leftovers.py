@@ -13,7 +13,7 @@ from allocator.analysis.scaling.templates import Counts
 from allocator.analysis.scaling.workbench import Turn, members_of
 from allocator.dra.causes import listed
 from allocator.model.base import Value
-from allocator.model.causes import Cause, Closeness, counted
+from allocator.model.causes import Cause, counted
 from allocator.model.groups import Group
 from allocator.model.report import NodeGroupCause, PodCause, PodResult
 from allocator.scheduling import Refusal
@@ -153,8 +153,8 @@ def _no_template_fits(refusals: dict[str, Refusal]) -> PodCause:
     closest = sorted(refusals.items(), key=lambda each: distance(each[1]))[:_GROUPS_SHOWN]
     others = []
     for place, (group, refusal) in enumerate(closest):
-        # Explaining missing hardware would speak of the whole cluster, not of the template.
-        is_worth_explaining = not place and refusal.cause.closeness > Closeness.NO_SUCH_HARDWARE
+        # Explained, a selector that matches nothing would speak of the whole cluster and not of the template.
+        is_worth_explaining = not place and refusal.cause.code != "selector_matches_nothing"
         cause = refusal.explain() if is_worth_explaining else refusal.cause
         message = cause.sentence(f"a new {group} node").replace(". a new ", ". A new ")
         others.append(

@@ -17,6 +17,8 @@ from allocator.model.cluster import Cluster
 from allocator.model.report import Notice
 from allocator.scheduling import Progress
 
+_MOVES_FOR_A_SIMULATION = 300
+
 
 def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | None = None) -> Plan:
     """Its pods are those of a simulation, with the same options, of the cluster with the new nodes.
@@ -31,7 +33,8 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
     best = search.best(policy.expanders)
     pods = explain(search, best)
     scale_down = ScaleDown(templates, accounts, best)
-    scale_down.search(policy.scale_down_moves, search.tick)
+    moves = policy.scale_down_moves
+    scale_down.search(_MOVES_FOR_A_SIMULATION * search.allowance if moves is None else moves, search.tick)
     capped = (pod.cause for pod in pods if pod.cause and pod.cause.code == LimitReached.code)
     binding = {limit["name"] for cause in capped for limit in cause.details["limits"]}
     return Plan(

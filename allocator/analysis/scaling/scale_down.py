@@ -10,9 +10,10 @@ from allocator.analysis.what_if.pods import belongs_to_node, unbound
 from allocator.model.groups import may_be_member
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.scheduling import NodeSet
+from allocator.scheduling.verdicts import Verdicts
 
 _AUTOSCALER = "cluster-autoscaler.kubernetes.io"
+_VERDICTS_IN_A_MOVE = 100  # A pod unlike those before it takes a verdict from every node, and is charged for them.
 _CONTROL_PLANE = {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
 
 
@@ -29,6 +30,8 @@ class ScaleDown:
         self.removable: list[Removable] = []
         self.kept: dict[str, list[str]] = {}
         self.unexamined = 0
+        self._moves = 0
+        self._needs: set[Verdicts] = set()
 
     def search(self, most_moves: int, tick: Callable[[], None]) -> None:
         nodes, only = self._templates.cluster.nodes, self._scheduler.nodes.only
@@ -38,10 +41,9 @@ class ScaleDown:
             pods = loads[name]
             if only[name] & self._staying or not _may_go(nodes[name], pods):
                 continue
-            if len(pods) > most_moves:
+            if pods and self._moves + len(pods) > most_moves:
                 self.unexamined += 1
                 continue
-            most_moves -= len(pods)
             tick()
             self._try(nodes[name], pods, emptiest_first)
 
@@ -71,8 +73,10 @@ class ScaleDown:
     def _move(self, pod: Pod, fullest_first: Iterable[str]) -> str | None:
         """To a node that stays anyway, or else the fullest, so that as many others as possible can still go."""
         scheduler, only = self._scheduler, self._scheduler.nodes.only
-        homes: NodeSet = scheduler.attempt(pod, self._existing & self._staying).admitting
-        homes = homes or scheduler.attempt(pod, self._existing).admitting
+        attempt = scheduler.attempt(pod, self._existing & self._staying)
+        self._moves += 1 + (not self._needs.issuperset(attempt.needs)) * len(only) // _VERDICTS_IN_A_MOVE
+        self._needs.update(attempt.needs)
+        homes = attempt.admitting or scheduler.attempt(pod, self._existing).admitting
         return scheduler.place(pod, next(only[name] for name in fullest_first if only[name] & homes)) if homes else None
 
 

@@ -1,14 +1,13 @@
 """Estimates, made by really placing pods on spare nodes that are switched on one at a time."""
 
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 from allocator.analysis.occupancy.summary import summarise_node
 from allocator.analysis.scaling.accounts import Accounts
 from allocator.analysis.scaling.expanders import Offer, best_offer, idle_shares
+from allocator.analysis.scaling.gangs import Gangs, shape_of
 from allocator.analysis.scaling.live import scheduler_and_census
 from allocator.analysis.scaling.templates import Counts, Templates
 from allocator.model.cluster import Cluster
@@ -18,9 +17,10 @@ from allocator.model.pods import Pod
 from allocator.model.report import PodResult
 from allocator.model.slices import ResourceSlice
 from allocator.scheduling import NodeSet, Options, Refusal, pending_pods
-from allocator.scheduling.groups import GroupScheduler, take_turns
+from allocator.scheduling.groups import take_turns
 
 Turn = Pod | Group
+_Step = tuple[list[str], list[tuple[Pod, str]]]  # The nodes switched on for a turn, and where its pods went.
 _NODES_SAMPLED_FOR_WASTE = 16
 
 
@@ -66,7 +66,7 @@ class Workbench:
         cluster = templates.added_to(existing, spares)
         off = [name for names in self._spares.values() for name in names]
         self.scheduler, self._census = scheduler_and_census(cluster, options, off)
-        self._groups = GroupScheduler(self.scheduler, options)
+        self._gangs = Gangs(self.scheduler, options, tick)
         self._turns = take_turns(cluster, pending_pods(cluster))
         self._pods = {pod.key: pod for turn in self._turns for pod in members_of(turn)}
         self.counts = Counter[str]()  # The spares that are on.
@@ -101,9 +101,8 @@ class Workbench:
             if not (useful := [offer for offer in offers.values() if offer.nodes]):
                 break
             self.accept(best_offer(useful, chain))
-        for turn in turns:
-            if isinstance(turn, Group) and len(fitting) > 1:
-                self._place_across_groups(turn)
+        if len(groups) > 1:
+            self._place_across_groups((turn for turn in turns if isinstance(turn, Group)), groups)
 
     def fitting(self, turns: Sequence[Turn]) -> dict[str, list[Turn]]:
         """For each group, the turns that have a pod that one of its nodes, empty, might take."""
@@ -130,10 +129,7 @@ class Workbench:
         known: dict[Hashable, dict[str, Refusal | None]] = {}
         with self._probes() as probes:
             for pod in pods:
-                attempt = self.scheduler.attempt(pod, sum(probes.values()))
-                rules = tuple(pod.spec.node_selector.items()), pod.spec.affinity.node_affinity, pod.spec.tolerations
-                shape = pod.key if attempt.minds_neighbours else (rules, attempt.hopeless, *attempt.needs)
-                if shape not in known:
+                if (shape := shape_of(self.scheduler.attempt(pod))) not in known:
                     found = {group: self.scheduler.attempt(pod, node).refusals() for group, node in probes.items()}
                     known[shape] = {group: next(iter(each), None) for group, each in found.items()}
                 yield pod, known[shape]
@@ -145,6 +141,7 @@ class Workbench:
         if not spares:
             return offer
         opened: NodeSet = 0
+        refused: set[Hashable] = set()
         with self.scheduler.trial():
             for turn in turns:
                 if not self._waiting(turn):
@@ -152,7 +149,7 @@ class Workbench:
                 self._tick()
                 closed = spares[len(offer.nodes) :]
                 nodes, placed = (
-                    self._place_group(turn, closed)
+                    self._place_group(turn, closed, refused)
                     if isinstance(turn, Group)
                     else self._place_pod(turn, opened, closed)
                 )
@@ -190,8 +187,7 @@ class Workbench:
             self._switch_on([names[-1] for names in self._spares.values()])
             yield {group: self.scheduler.nodes.only[names[-1]] for group, names in self._spares.items()}
 
-    def _place_pod(self, pod: Pod, opened: NodeSet, closed: list[str]) -> tuple[list[str], list[tuple[Pod, str]]]:
-        """Gives the nodes that it switched on, and the placement."""
+    def _place_pod(self, pod: Pod, opened: NodeSet, closed: list[str]) -> _Step:
         scheduler, only = self.scheduler, self.scheduler.nodes.only
         if opened and (fitting := scheduler.attempt(pod, opened).admitting):
             node = scheduler.nodes.first(fitting)
@@ -205,42 +201,29 @@ class Workbench:
                     return [node], [(pod, node)]
         return [], []
 
-    def _place_group(self, group: Group, closed: list[str]) -> tuple[list[str], list[tuple[Pod, str]]]:
-        if not (needed := self._fewest(group, [closed])):
+    def _place_group(self, group: Group, closed: list[str], refused: set[Hashable]) -> _Step:
+        if (kind := self._gangs.kind_of(group)) in refused:
             return [], []
-        [nodes] = needed
-        self._switch_on(nodes)
-        return nodes, [(self._pods[key], node) for key, node in self._groups.place(group).items()]
+        [nodes], placed = self._gangs.place(group, [closed])
+        if not placed:
+            refused.add(kind)
+        return nodes, [(self._pods[key], node) for key, node in placed.items()]
 
-    def _place_across_groups(self, group: Group) -> None:
-        """For a gang whose members need different kinds of node."""
-        if not self._waiting(group):
-            return
-        closed = [self._next(name, self._accounts.room(name, self.counts)) for name in self._spares]
-        if needed := self._fewest(group, closed):
-            counts = self.counts + Counter(dict(zip(self._spares, map(len, needed), strict=True)))
-            if not self._accounts.broken_by(counts):
-                self._switch_on([node for nodes in needed for node in nodes])
-                self.counts = counts
-                self._groups.place(group)
-
-    def _fewest(self, group: Group, closed: Sequence[list[str]]) -> list[list[str]]:
-        """Each list cut down to the fewest nodes that place as many members as all would. Empty if it is refused."""
-        size = len(self._waiting(group))
-        lists = [nodes[:size] for nodes in closed]
-
-        def placed_with(place: int, count: int) -> int:
-            self._tick()
-            with self.scheduler.trial():
-                for other, nodes in enumerate(lists):
-                    self._switch_on(nodes[:count] if other == place else nodes)
-                return len(self._groups.place(group))
-
-        if not (most := placed_with(0, size)):
-            return []
-        for place in reversed(range(len(lists))):
-            del lists[place][bisect_left(range(len(lists[place])), most, key=partial(placed_with, place)) :]
-        return lists
+    def _place_across_groups(self, gangs: Iterable[Group], groups: Collection[str]) -> None:
+        """For gangs whose members need different kinds of node, or more nodes than one group has left."""
+        refused: set[Hashable] = set()
+        for gang in gangs:
+            if not self._waiting(gang) or (kind := self._gangs.kind_of(gang)) in refused:
+                continue
+            closed = [self._next(name, self._accounts.room(name, self.counts)) for name in groups]
+            with self.scheduler.trial() as trial:
+                needed, placed = self._gangs.place(gang, closed)
+                counts = self.counts + Counter(dict(zip(groups, map(len, needed), strict=True)))
+                if placed and not self._accounts.broken_by(counts):
+                    trial.keep()
+                    self.counts = counts
+                else:
+                    refused.add(kind)
 
     def _waste(self, nodes: Sequence[str]) -> float:
         count = min(len(nodes), _NODES_SAMPLED_FOR_WASTE)

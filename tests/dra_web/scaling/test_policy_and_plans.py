@@ -156,4 +156,4 @@ def test_the_demos_policy_adds_nodes_and_caps_one_group(db, work):
     run = start_run(load_demo(), SCALE_UP)
     work()
     plan = load_result(run)
-    assert (plan.add["h100"], [use.name for use in plan.limits if use.binds]) == (1, ["l4-cards"])
+    assert (plan.add["h100"], plan.add["rig"], [use.name for use in plan.limits if use.binds]) == (1, 1, ["l4-cards"])

@@ -1,4 +1,4 @@
-"""A client of the REST API, for `dra-web push`. It needs no Django."""
+"""A client of the REST API, for `dra-web push` and `export`. It needs no Django."""
 
 import json
 import secrets
@@ -40,11 +40,20 @@ class Client:
         self._token = token.strip()
 
     def call(self, path: str, body: bytes | None = None, content_type: str = "application/json") -> Any:
+        try:
+            return json.loads(self._fetch(path, body, content_type))
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise InputError(f"the answer from {self._url} is not dra-web's") from None
+
+    def export(self, cluster: str) -> bytes:
+        return self._fetch(f"clusters/{quote(cluster, safe='@')}/export/")
+
+    def _fetch(self, path: str, body: bytes | None = None, content_type: str = "application/json") -> bytes:
         request = Request(f"{self._url}/api/v1/{path}", body, {"Content-Type": content_type})
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
             with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
-                return json.load(response)
+                return bytes(response.read())
         except HTTPError as error:
             raise InputError(_problem(error)) from None
         except (OSError, HTTPException, ValueError) as error:

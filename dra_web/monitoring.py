@@ -9,8 +9,8 @@ from django.views.decorators.http import require_safe
 
 from dra_web.accounts.access import public
 from dra_web.inventory.models import Cluster
+from dra_web.runs.automatic import fresh_baseline
 from dra_web.runs.models import Run, Status
-from dra_web.runs.results import latest_baseline
 
 Sample = tuple[Mapping[str, str], float]
 
@@ -47,13 +47,13 @@ def _devices(cluster: Cluster) -> Iterator[Sample]:
 
 
 def _causes(cluster: Cluster) -> Iterator[Sample]:
-    if (run := latest_baseline(cluster)) and run.revision == cluster.revision:
+    if run := fresh_baseline(cluster):
         for code, count in run.verdicts.exclude(code="").order_by("code").values_list("code").annotate(Count("id")):
             yield {"cluster": cluster.name, "cause": code}, count
 
 
 def _metrics() -> Iterator[str]:
-    clusters = list(Cluster.objects.all())
+    clusters = list(Cluster.objects.select_related("feed"))
     runs = dict(Run.objects.order_by().values_list("status").annotate(Count("id")))
     finished = Run.objects.filter(status=Status.FINISHED).order_by("kind").values_list("kind")
     times = finished.annotate(time=Sum(F("finished") - F("started"), output_field=DurationField()))
@@ -61,6 +61,11 @@ def _metrics() -> Iterator[str]:
         "objects",
         "Stored objects.",
         (({"cluster": each.name, "kind": kind}, count) for each in clusters for kind, count in each.counts.items()),
+    )
+    yield from _gauge(
+        "sync_current_timestamp_seconds",
+        "When a live cluster was last known to be in step with its API server.",
+        (({"cluster": c.name}, c.live.current_at.timestamp()) for c in clusters if c.live and c.live.current_at),
     )
     yield from _gauge("devices", "Pieces of hardware.", (sample for each in clusters for sample in _devices(each)))
     yield from _gauge(

@@ -5,15 +5,12 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
+from dra_web.inventory.finding import find_cluster as find_cluster
 from dra_web.inventory.models import Cluster
 
 PAGE_SIZE = 50
-
-
-def find_cluster(name: str) -> Cluster:
-    return get_object_or_404(Cluster, name=name)
 
 
 def number_in(text: str) -> int:

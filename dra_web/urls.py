@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("dra_web.inventory.pages.urls")),
     path("", include("dra_web.runs.pages.urls")),
     path("", include("dra_web.lint.urls")),
+    path("", include("dra_web.history.urls")),
     path("", include("dra_web.search.urls")),
     path("", include("dra_web.scaling.urls")),
 ]

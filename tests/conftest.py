@@ -19,7 +19,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     """No test may reach the data of an installation that the shell is set up for."""
     for name in list(os.environ):
-        if name in SERVICE_VARIABLES or (name.startswith("DRA_WEB_") and name not in SERVICE_VARIABLES.values()):
+        if name in SERVICE_VARIABLES or (
+            name.startswith("DRA_WEB_") and name not in (*SERVICE_VARIABLES.values(), "DRA_WEB_PEER_DIR")
+        ):
             del os.environ[name]
     data_dir = tempfile.TemporaryDirectory(prefix="dra-web-tests-")
     config.add_cleanup(data_dir.cleanup)

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from dra_web.accounts.access import public
 from dra_web.api.errors import no_such_endpoint
+from dra_web.history.api import Changes, Export
 from dra_web.lint.api import SelectorTester
 from dra_web.scaling.api import PolicyEndpoint
 from dra_web.search.api import Search
@@ -19,6 +20,8 @@ urlpatterns = [
     path("v1/clusters/<str:cluster>/selector/", SelectorTester.as_view(), name="api-selector"),
     path("v1/clusters/<str:cluster>/policy/", PolicyEndpoint.as_view(), name="api-policy"),
     path("v1/clusters/<str:cluster>/search/", Search.as_view(), name="api-search"),
+    path("v1/clusters/<str:cluster>/changes/", Changes.as_view(), name="api-changes"),
+    path("v1/clusters/<str:cluster>/export/", Export.as_view(), name="api-export"),
     path("v1/<path:rest>", no_such_endpoint),
     path("schema/", schema, name="api-schema"),
     path("docs/", docs, name="api-docs"),

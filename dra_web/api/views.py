@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from django.http import Http404
 from rest_framework.generics import GenericAPIView
 
+from dra_web.inventory.finding import find_cluster, refuse_if_past
 from dra_web.inventory.models import Cluster
 
 
@@ -14,7 +14,7 @@ class ClusterEndpoint(GenericAPIView[Any]):
     def cluster(self) -> Cluster:
         if getattr(self, "swagger_fake_view", False):  # The schema asks for querysets to learn their models.
             return Cluster(pk=0)
-        name = self.kwargs["cluster"]
-        if cluster := Cluster.objects.filter(name=name).first():
-            return cluster
-        raise Http404(f"There is no cluster called {name!r}.")
+        cluster = find_cluster(self.kwargs["cluster"])
+        if self.request.method == "DELETE":
+            refuse_if_past(cluster)
+        return cluster

@@ -62,6 +62,7 @@ class Scene:
     width: float = 0
     height: float = 0
     lattice_gap: int = 0  # Between cells that are all of one size. Many of those are drawn as a heatmap.
+    corner_radius: int = 2
     boxes: list[tuple[Rect, Paint]] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
@@ -105,7 +106,7 @@ class Scene:
                 "paper_bgcolor": _colour("surface"),
                 "plot_bgcolor": _colour("surface"),
                 "barmode": "overlay",
-                "barcornerradius": 2,
+                "barcornerradius": self.corner_radius,
                 "hovermode": "closest",
                 "hoverdistance": 1,
                 "dragmode": False,

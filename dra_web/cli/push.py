@@ -22,8 +22,8 @@ def _describe(cluster: str, revision: Any) -> str:
 @click.option("--node", default="", help="The node that topology, kubelet and state files are for.")
 @click.option("-l", "--selector", default="", help="Or the labels of the nodes that they are for, as in rack=a.")
 @click.option("--replace", is_flag=True, help="The files are a full snapshot: remove the objects that they lack.")
-@click.option("--url", envvar="DRA_WEB_URL", default="http://127.0.0.1:8000", show_default=True, show_envvar=True)
-@click.option("--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create`.")
+@options.url
+@options.token
 @options.output
 def command(
     files: tuple[str, ...], cluster: str, node: str, selector: str, replace: bool, url: str, token: str, output: str

@@ -1,11 +1,17 @@
 """The columns that an object is looked up by. Kinds not named here need none."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from allocator.model import claims, nodes, pods, slices
 from allocator.model.meta import KubernetesObject
+from allocator.model.workloads import Deployment, ReplicaSet, Workload
+from allocator.readers.kubernetes.replicas import controller_of
 from dra_web.inventory.models import Claim, Pod, Slice
 
+WORKLOAD_KINDS = [kind.KIND for kind in get_args(Workload)]
+POD_SOURCES = {Pod.KIND, *WORKLOAD_KINDS}
+
+_LONGEST_FAMILY = 600  # Kubernetes does not limit an owner's name, but an index does.
 # Plain strings, since drivers adapt an enumeration's members slowly.
 _LOCAL, _SHARED, _PER_DEVICE = Slice.State.values
 _UNALLOCATED, _ALLOCATED = Claim.State.values
@@ -38,3 +44,24 @@ def _of_allocation(allocation: claims.Allocation) -> Columns:
     pools = {result.pool for result in results} or {""}
     pool = pools.pop() if len(pools) == 1 else Claim.MANY_POOLS
     return Columns(allocation.only_node, results[0].driver if results else "", pool, _ALLOCATED)
+
+
+def stem(key: str) -> str:
+    """A Deployment's ReplicaSet is called NAME-HASH, and a pod that a workload lacks NAME-NUMBER."""
+    namespace, _, name = key.partition("/")
+    return f"{namespace}/{name.rpartition('-')[0] or name}"
+
+
+def family_of(item: KubernetesObject) -> str | None:
+    """A workload and its pods, or a Deployment with its ReplicaSets and theirs, all have the key of their head."""
+    head = _head(item) if item.KIND in POD_SOURCES else None
+    return head and head[:_LONGEST_FAMILY]
+
+
+def _head(item: KubernetesObject) -> str | None:
+    kind, key = controller_of(item) or ("", "")
+    if isinstance(item, ReplicaSet):
+        return key if kind == Deployment.KIND else stem(item.key)
+    if isinstance(item, pods.Pod):
+        return stem(key) if kind == ReplicaSet.KIND else key if kind in WORKLOAD_KINDS else None
+    return item.key

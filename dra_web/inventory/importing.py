@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import get_args
 
 from django.db import transaction
 
+from allocator.analysis.scaling import typed_policy
 from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.workloads import Workload
+from allocator.model.errors import InputError
 from allocator.readers import KINDS, assemble, collector_paused
 from dra_web.inventory import loading, summaries, topologies
-from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, StoredObject, Topology
+from dra_web.inventory.columns import POD_SOURCES, WORKLOAD_KINDS
+from dra_web.inventory.families import missing_pods
+from dra_web.inventory.finding import refuse_if_past
+from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, Topology
 from dra_web.inventory.node_checks import check_node_files
 from dra_web.inventory.uploads import Upload, read_upload
 from dra_web.inventory.writing import ObjectWriter
+from dra_web.scaling.policies import restore_policy
 
-_WORKLOAD_KINDS = [kind.KIND for kind in get_args(Workload)]
-_POD_SOURCES = {Pod.KIND, *_WORKLOAD_KINDS}
 _MOST_NODES_LOADED_APART = 2000  # For more, it is as quick to load the whole cluster.
 
 
@@ -34,6 +36,7 @@ def import_files(
 
 
 def import_upload(cluster: Cluster, upload: Upload, *, author: str = "") -> Revision:
+    refuse_if_past(cluster)
     with collector_paused(), transaction.atomic():
         revision = _import(Cluster.objects.select_for_update().get(pk=cluster.pk), upload, author)
     cluster.refresh_from_db()
@@ -46,8 +49,9 @@ def detach_topology(cluster: Cluster, topology: Topology, *, author: str = "") -
 
 
 def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
+    _settle_source(cluster, upload)
     had_nodes = loading.has_node_objects(cluster, cluster.revision)
-    is_snapshot = not cluster.revision or (upload.replace and bool(upload.objects))
+    is_snapshot = not cluster.revision or (upload.replace and bool(upload.objects or upload.export))
     cluster.revision += 1
     writer = ObjectWriter(cluster, cluster.revision)
     given = EngineCluster(upload.objects)
@@ -55,14 +59,18 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
         _write_snapshot(writer, upload, given)
     else:
         _write_changes(cluster, writer, upload, given)
+    if upload.export and upload.replace:
+        topologies.detach(cluster.revision, list(Attachment.objects.current(cluster).values_list("id", flat=True)))
     topologies.attach(cluster, cluster.revision, upload.node_files, alone=upload.replace)
     topologies.detach(cluster.revision, upload.detached)
 
     names = None
     if had_nodes and loading.has_node_objects(cluster, cluster.revision):  # Otherwise node files imply nodes.
         names = summaries.touched_nodes(cluster, writer.changes)
-    summaries.summarise(cluster, _view(cluster, names, given if is_snapshot else None), names)
-    warnings = check_node_files(cluster, upload.node_files)
+    summaries.summarise(cluster, _view(cluster, names, given if is_snapshot else None), names, writer.changes)
+    warnings = check_node_files(cluster, upload.node_files, lenient=bool(upload.export))
+    if upload.export and (upload.export.policy or upload.replace):
+        restore_policy(cluster, typed_policy(upload.export.policy))
     cluster.save()
     return cluster.revisions.create(
         number=cluster.revision,
@@ -75,6 +83,8 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
         changed=writer.changes.changed,
         removed=writer.changes.removed,
         usage=cluster.usage,
+        counts=cluster.counts,
+        pending_pods=cluster.pending_pods,
     )
 
 
@@ -85,13 +95,13 @@ def _view(cluster: Cluster, names: Collection[str] | None, snapshot: EngineClust
         return loading.with_nodes_and_facts(cluster, cluster.revision, snapshot)
     if names is None or len(names) > _MOST_NODES_LOADED_APART:
         return loading.load_cluster(cluster)
-    return loading.load_nodes(cluster, names, cluster.revision)
+    return loading.load_nodes(cluster, names, cluster.revision, cluster_wide=summaries.DEVICE_WIDE_KINDS)
 
 
 def _write_snapshot(writer: ObjectWriter, upload: Upload, given: EngineCluster) -> None:
     pods = given.pods
-    if any(given.of(KINDS[kind]) for kind in _WORKLOAD_KINDS):
-        pods = assemble(item for item in upload.objects if item.KIND in _POD_SOURCES).pods
+    if any(given.of(KINDS[kind]) for kind in WORKLOAD_KINDS):
+        pods = assemble(item for item in upload.objects if item.KIND in POD_SOURCES).pods
     writer.replace(Pod.KIND, pods, derived=pods.keys() - given.pods.keys())
     for kind in KINDS.keys() - {Pod.KIND}:
         writer.replace(kind, given.of(KINDS[kind]))
@@ -101,26 +111,20 @@ def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, given
     deleted = defaultdict(set)
     for kind, key in upload.deleted:
         deleted[kind].add(key)
-    if any(given.of(KINDS[kind]) or deleted[kind] for kind in _POD_SOURCES):
-        _write_pod_changes(cluster, writer, upload, deleted[Pod.KIND])
+    if any(given.of(KINDS[kind]) or deleted[kind] for kind in POD_SOURCES):
+        sources = [item for item in upload.objects if item.KIND in POD_SOURCES]
+        gone = {identity for identity in upload.deleted if identity[0] in POD_SOURCES}
+        pods, derived, derived_before = missing_pods(cluster, sources, gone)
+        writer.merge(Pod.KIND, pods, deleted[Pod.KIND] | derived_before, derived)
     for kind in KINDS.keys() - {Pod.KIND}:
         writer.merge(kind, given.of(KINDS[kind]), deleted[kind])
 
 
-def _write_pod_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, deleted: set[str]) -> None:
-    """The pods that workloads lack are worked out again, from the real ones in those workloads' namespaces."""
-    rows = StoredObject.objects.current(cluster).order_by()
-    given = [item for item in upload.objects if item.KIND in _POD_SOURCES]
-    workloads = list(loading.decode(rows.filter(kind__in=_WORKLOAD_KINDS)))
-    namespaces = {item.namespace for item in (*workloads, *given) if item.KIND != Pod.KIND}
-    pods = rows.filter(kind=Pod.KIND, namespace__in=namespaces)
-    gone = set(upload.deleted)
-    stored = [
-        item for item in (*loading.decode(pods.filter(derived=False)), *workloads) if (item.KIND, item.key) not in gone
-    ]
-
-    every_pod = assemble([*stored, *given]).pods
-    given_keys = {item.key for item in given if item.KIND == Pod.KIND}
-    derived = every_pod.keys() - given_keys - {item.key for item in stored if item.KIND == Pod.KIND}
-    written = {key: pod for key, pod in every_pod.items() if key in derived or key in given_keys}
-    writer.merge(Pod.KIND, written, {*deleted, *pods.filter(derived=True).values_list("key", flat=True)}, derived)
+def _settle_source(cluster: Cluster, upload: Upload) -> None:
+    """Uploaded objects would make a live cluster differ from its server unnoticed."""
+    if cluster.live and upload.objects and not upload.is_live:
+        if cluster.live.is_running:
+            raise InputError(
+                f"{cluster} follows {cluster.live}, so it takes only node files; try manifests in a what-if"
+            )
+        cluster.live.delete()

@@ -41,7 +41,11 @@ def load_node(
 
 
 def load_nodes(
-    cluster: Cluster, names: Collection[str], revision: int, pod_keys: Collection[str] = ()
+    cluster: Cluster,
+    names: Collection[str],
+    revision: int,
+    pod_keys: Collection[str] = (),
+    cluster_wide: Collection[str] = CLUSTER_WIDE_KINDS,
 ) -> EngineCluster:
     rows = StoredObject.objects.at(cluster, revision).order_by()
     slices, claims = rows.filter(kind=Slice.KIND), rows.filter(kind=Claim.KIND)
@@ -52,7 +56,7 @@ def load_nodes(
         spanning = spanning.filter(node__in=[*names, ""])
     with collector_paused():
         objects = decode(
-            rows.filter(kind__in=CLUSTER_WIDE_KINDS),
+            rows.filter(kind__in=cluster_wide),
             rows.filter(kind__in=[NODE, Pod.KIND, Claim.KIND], node__in=names),
             rows.filter(kind__in=[Slice.KIND, Claim.KIND], pool__in=pools),
             rows.filter(kind=Pod.KIND, key__in=pod_keys),

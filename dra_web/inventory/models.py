@@ -1,11 +1,13 @@
 """A cluster's objects and node files at every revision, and the summaries that pages read."""
 
+from datetime import timedelta
 from functools import cached_property
 from typing import ClassVar, Self, TypeVar
 
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from allocator import readers
 from allocator.analysis.occupancy import NodeSummary, TypeUsage
@@ -15,6 +17,8 @@ from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
 
 CLUSTER_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+# Only a query that repeats this uses the index on `since`, which SQLite would otherwise prefer to far better ones.
+AFTER_FIRST = Q(since__gt=1)
 
 
 class Cluster(models.Model):
@@ -33,6 +37,9 @@ class Cluster(models.Model):
     pending_pods = models.PositiveIntegerField(default=0, editable=False)
     usage = models.JSONField(default=list, editable=False, help_text="Use of each device type.")
     shared_usage = models.JSONField(default=list, editable=False, help_text="Of the devices local to no node.")
+    last_position = models.FloatField(default=0, editable=False)  # No stored object's is higher.
+
+    past: "Revision | None" = None  # Set on a read-only view of one revision, whose `name` is NAME@REVISION.
 
     class Meta:
         ordering = ["name"]
@@ -43,6 +50,49 @@ class Cluster(models.Model):
     @property
     def types(self) -> list[TypeUsage]:
         return from_plain(self.usage, list[TypeUsage])
+
+    @property
+    def own_name(self) -> str:
+        return self.name.partition("@")[0]
+
+    @property
+    def nodes(self) -> "VersionedQuerySet[Node]":
+        return Node.objects.current(self)
+
+    @property
+    def live(self) -> "Feed | None":
+        return None if self.past else getattr(self, "feed", None)
+
+
+class Feed(models.Model):
+    """The API server that a cluster's objects come from, and how its sync is doing."""
+
+    SILENCE = timedelta(seconds=30)
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True)
+    server = models.TextField()
+    holder = models.CharField(max_length=16)  # Tells one run of `dra-web sync` from another.
+    heartbeat = models.DateTimeField()
+    is_stopped = models.BooleanField(default=False)
+    current_at = models.DateTimeField(null=True, help_text="When the inventory was last known to be in step.")
+    problem = models.TextField(blank=True)
+    absent = models.JSONField(default=list, help_text="Resources that the server does not have.")
+    warnings = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.server
+
+    @property
+    def is_running(self) -> bool:
+        return not self.is_stopped and timezone.now() - self.heartbeat < self.SILENCE
+
+    @property
+    def why_not_current(self) -> str:
+        return self.problem if self.is_running else "sync was stopped" if self.is_stopped else "sync has fallen silent"
+
+    @property
+    def is_current(self) -> bool:
+        return not self.why_not_current
 
 
 class Revision(models.Model):
@@ -60,6 +110,8 @@ class Revision(models.Model):
     changed = models.PositiveIntegerField(default=0)
     removed = models.PositiveIntegerField(default=0)
     usage = models.JSONField(default=list, help_text="Use of each device type afterwards.")
+    counts = models.JSONField(default=dict, help_text="Objects by kind afterwards.")
+    pending_pods = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["-number"]
@@ -68,13 +120,23 @@ class Revision(models.Model):
     def __str__(self) -> str:
         return f"revision {self.number}"
 
+    @property
+    def address(self) -> str:
+        """Takes the place of the cluster's name in any address."""
+        return f"{self.cluster.own_name}@{self.number}"
+
+    @property
+    def summary(self) -> str:
+        counts = {"added": self.added, "changed": self.changed, "removed": self.removed}
+        return ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count) or "None changed"
+
 
 Row = TypeVar("Row", bound="Versioned")
 
 
 class VersionedQuerySet(models.QuerySet[Row]):
     def current(self, cluster: Cluster) -> Self:
-        return self.filter(cluster=cluster, until=None)
+        return self.at(cluster, cluster.revision) if cluster.past else self.filter(cluster=cluster, until=None)
 
     def at(self, cluster: Cluster, revision: int) -> Self:
         """Unlike `current`, this gives the same rows while an import commits."""
@@ -116,6 +178,7 @@ class StoredObject(Versioned):
     driver = models.TextField(blank=True)
     pool = models.TextField(blank=True)
     state = models.TextField(blank=True)
+    family = models.TextField(null=True)  # noqa: DJ001 - Rows without one stay out of the index.
     derived = models.BooleanField(default=False, help_text="A pod that a workload would make; no file held it.")
     position = models.FloatField()  # File order within a kind. Fractional, so that one fits between two others.
     body = models.TextField()
@@ -127,8 +190,15 @@ class StoredObject(Versioned):
         indexes = [
             models.Index(fields=["cluster", "kind", "until", "key"], name="object_by_key"),
             models.Index(fields=["cluster", "kind", "node", "until", "key"], name="object_by_node"),
-            models.Index(fields=["cluster", "kind", "pool"], name="object_by_pool"),
+            models.Index(fields=["cluster", "kind", "pool", "until"], name="object_by_pool"),
             models.Index(fields=["cluster", "kind", "until", "state", "key"], name="object_by_state"),
+            models.Index(
+                fields=["cluster", "kind", "family", "until"],
+                name="object_by_family",
+                condition=Q(family__isnull=False),
+            ),
+            models.Index(fields=["cluster", "since"], name="object_by_beginning", condition=AFTER_FIRST),
+            models.Index(fields=["cluster", "until"], name="object_by_end", condition=Q(until__isnull=False)),
         ]
 
     def __str__(self) -> str:
@@ -209,11 +279,12 @@ class Topology(models.Model):
 
     @property
     def nodes(self) -> list[str]:
-        return [each.node for each in self.attachments.all() if each.node and each.until is None]
+        """This and `selectors` are for the rows of `topologies.in_use`."""
+        return [each.node for each in self.attachments.all() if each.node]
 
     @property
     def selectors(self) -> list[str]:
-        return [each.selector for each in self.attachments.all() if each.selector and each.until is None]
+        return [each.selector for each in self.attachments.all() if each.selector]
 
 
 class Attachment(Versioned):
@@ -233,10 +304,9 @@ class Attachment(Versioned):
         return f"{self.topology} for {self.node or self.selector}"
 
 
-class Node(models.Model):
-    """A node as it is now, summed up at import. Its Kubernetes object, if a file held one, is a StoredObject."""
+class Node(Versioned):
+    """A node, summed up at import. Its Kubernetes object, if a file held one, is a StoredObject."""
 
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="nodes", db_index=False)
     name = models.TextField()
     labels = models.JSONField(default=dict)
     usage = models.JSONField()
@@ -250,9 +320,11 @@ class Node(models.Model):
     device_names = models.TextField(blank=True)
     device_ids = models.TextField(blank=True)
 
+    objects: ClassVar[KindManager[Self]] = KindManager()
+
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_node_of_each_name")]
+        indexes = [models.Index(fields=["cluster", "until", "name"], name="node_by_name")]
 
     def __str__(self) -> str:
         return self.name

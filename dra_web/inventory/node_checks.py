@@ -16,8 +16,11 @@ from dra_web.inventory.uploads import TargetedFile
 _MAX_WARNINGS = 20
 
 
-def check_node_files(cluster: Cluster, files: Sequence[TargetedFile]) -> list[str]:
-    """Call it once they are attached. Returns warnings, and raises InputError for what cannot be right."""
+def check_node_files(cluster: Cluster, files: Sequence[TargetedFile], *, lenient: bool = False) -> list[str]:
+    """Call it once they are attached. Returns warnings, and raises InputError for what cannot be right.
+
+    An export's files are `lenient`: they come back as they were, even if their nodes have changed under them.
+    """
     if not files:
         return []
     targets = {found.node for found in files}
@@ -32,9 +35,9 @@ def check_node_files(cluster: Cluster, files: Sequence[TargetedFile]) -> list[st
         names = _nodes_of(found, known)
         if not names:
             target = f"is called {found.node}" if found.node else f"matches {found.selector}"
-            warnings += [f"{found.file}: no node {target} yet", *_check(found, found.content.facts, "")]
+            warnings += [f"{found.file}: no node {target} yet", *_check(found, found.content.facts, "", lenient)]
         for name in {id(facts[name]): name for name in reversed(names)}.values():  # One of each that are alike.
-            warnings += [f"{name}: {sentence}" for sentence in _check(found, facts[name], name)]
+            warnings += [f"{name}: {sentence}" for sentence in _check(found, facts[name], name, lenient)]
     return list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
 
 
@@ -48,11 +51,11 @@ def _nodes_of(found: TargetedFile, known: Mapping[str, nodes.Node]) -> list[str]
     raise InputError(f"the cluster has no node called {found.node!r}", file=found.file)
 
 
-def _check(found: TargetedFile, facts: NodeFacts, node: str) -> list[str]:
+def _check(found: TargetedFile, facts: NodeFacts, node: str, lenient: bool) -> list[str]:
     try:
         doubts = cpu.check_facts(facts)
     except InputError as error:
-        if not found.content.facts.kubelet:  # New hardware may well come before its new settings.
+        if lenient or not found.content.facts.kubelet:  # New hardware may well come before its new settings.
             return [*facts.contradictions, f"kubelet would not start with the stored settings: {error}"]
         error.file, error.subject = found.file, f"Node {node}" if node else ""
         raise

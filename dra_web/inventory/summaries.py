@@ -1,22 +1,28 @@
 """The per-node and per-cluster figures that pages and lists read, kept up to date for the nodes an import touched."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from django.db.models import Count, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast
+from msgspec.structs import replace
 
 from allocator.analysis import occupancy
 from allocator.analysis.occupancy import NodeSummary, TypeUsage
 from allocator.model import nodes
-from allocator.model.base import from_json, to_json, to_plain
+from allocator.model.base import from_json, from_plain, to_json, to_plain
 from allocator.model.cluster import Cluster as EngineCluster
+from allocator.model.slices import DeviceTaintRule
 from dra_web.database import chunks, insert_rows
-from dra_web.inventory.loading import CLUSTER_WIDE_KINDS, NODE, bare_nodes, load_nodes
-from dra_web.inventory.models import Claim, Cluster, Node, Pod, Slice, StoredObject
+from dra_web.inventory.loading import NODE, bare_nodes, load_nodes
+from dra_web.inventory.models import Claim, Cluster, DeviceClass, Node, Pod, Slice, VersionedQuerySet
 from dra_web.inventory.writing import Changes
 
+# Of the kinds that belong to no node, only these bear on the use of devices.
+DEVICE_WIDE_KINDS = (DeviceClass.KIND, DeviceTaintRule.KIND)
+_AMOUNTS = ("total", "used", "free", "stranded", "unavailable", "whole_free")
 _COLUMNS = (
-    *("cluster_id", "name", "labels", "usage", "schedulable", "device_types", "gpus", "free_gpus", "pods"),
+    *("cluster_id", "since", "name", "labels", "usage", "schedulable", "device_types", "gpus", "free_gpus", "pods"),
     *("device_names", "device_ids"),
 )
 
@@ -25,7 +31,7 @@ def touched_nodes(cluster: Cluster, changes: Changes) -> set[str] | None:
     """The nodes whose summaries may have changed, or None if any may have."""
     of_slices, of_claims = (changes.places.get(kind, set()) for kind in (Slice.KIND, Claim.KIND))
     if (
-        changes.places.keys() & CLUSTER_WIDE_KINDS
+        changes.places.keys() & DEVICE_WIDE_KINDS
         or any(not node for node, _pool in of_slices)
         or ("", Claim.MANY_POOLS) in of_claims
     ):
@@ -54,30 +60,72 @@ def _node_row(node: nodes.Node, summary: NodeSummary) -> tuple[object, ...]:
     )
 
 
-def _shared_usage(cluster: Cluster) -> tuple[TypeUsage, ...]:
+def _shared_usage(cluster: Cluster, changes: Changes) -> tuple[TypeUsage, ...]:
     """It depends on which nodes there are to reach such devices, but on nothing that those nodes hold."""
-    if not Slice.objects.current(cluster).filter(node="").exists():
+    pools = set(Slice.objects.current(cluster).filter(node="").values_list("pool", flat=True).order_by())
+    if not pools:
         return ()
-    view = load_nodes(cluster, [], cluster.revision)
-    return occupancy.summarise(view.changed(put=bare_nodes(cluster.nodes.all()))).shared
+    touched = {pool for kind in (Claim.KIND, Slice.KIND) for _node, pool in changes.places.get(kind, ())}
+    if not (touched & {*pools, Claim.MANY_POOLS} or NODE in changes.places or Slice.KIND in changes.places):
+        return from_plain(cluster.shared_usage, tuple[TypeUsage, ...])
+    view = load_nodes(cluster, [], cluster.revision, cluster_wide=DEVICE_WIDE_KINDS)
+    return occupancy.summarise(view.changed(put=bare_nodes(cluster.nodes))).shared
 
 
-def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | None) -> None:
-    """Rewrites the rows of the nodes named, or of all, from a view that holds them, and sets the cluster's fields."""
+class _StoredNode(NamedTuple):
+    id: int
+    name: str
+    labels: dict[str, str]
+    summary: NodeSummary
+    terms: tuple[str, ...]
+
+
+def _stored(queries: Iterable[VersionedQuerySet[Node]]) -> Iterator[_StoredNode]:
+    columns = ("id", "name", Cast("labels", TextField()), Cast("usage", TextField()), "device_names", "device_ids")
+    for query in queries:
+        for pk, name, labels, usage, *terms in query.order_by().values_list(*columns):
+            yield _StoredNode(pk, name, from_json(labels, dict[str, str]), from_json(usage, NodeSummary), tuple(terms))
+
+
+def _types(summaries: Iterable[NodeSummary], shared: Iterable[TypeUsage]) -> list[TypeUsage]:
+    return [*(usage for summary in summaries for usage in summary.types), *shared]
+
+
+def _total(
+    cluster: Cluster, old: list[TypeUsage], new: list[TypeUsage], shared: Iterable[TypeUsage]
+) -> Iterable[TypeUsage]:
+    """By difference, unless a type came or went, which may change the name and sources of its total."""
+    if {(u.type, u.kind, u.sources) for u in old} != {(u.type, u.kind, u.sources) for u in new}:
+        return occupancy.total_usage(_types((row.summary for row in _stored([cluster.nodes])), shared))
+    undone = [replace(usage, **{name: -getattr(usage, name) for name in _AMOUNTS}) for usage in old]
+    totals = occupancy.total_usage([*cluster.types, *new, *undone])
+    return [replace(usage, **{name: abs(getattr(usage, name)) for name in _AMOUNTS}) for usage in totals]  # No -0.0.
+
+
+def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | None, changes: Changes) -> None:
+    """Renews the rows of the nodes named, or of all, from a view that holds them, and sets the cluster's fields."""
     present = [name for name in (view.nodes if names is None else names) if name in view.nodes]
     fleet = occupancy.summarise(view, present)
-    if names is None:
-        cluster.nodes.all().delete()
-    for some in chunks(names or ()):
-        cluster.nodes.filter(name__in=some).delete()
-    others = cluster.nodes.order_by().values_list(Cast("usage", TextField()), flat=True)
-    summaries = [*(from_json(usage, NodeSummary) for usage in others), *fleet.nodes.values()]
-    rows = ((cluster.pk, *_node_row(view.nodes[name], fleet.nodes[name]), *fleet.terms[name]) for name in present)
+    queries = [cluster.nodes] if names is None else [cluster.nodes.filter(name__in=some) for some in chunks(names)]
+    stored, new, ended = list(_stored(queries)), dict(fleet.nodes), []
+    for pk, name, labels, summary, terms in stored:
+        if new.get(name) == summary and (view.nodes[name].labels, fleet.terms[name]) == (labels, terms):
+            del new[name]
+        else:
+            ended.append(pk)
+    for ids in chunks(ended):
+        Node.objects.filter(id__in=ids).update(until=cluster.revision)
+    rows = ((cluster.pk, cluster.revision, *_node_row(view.nodes[name], new[name]), *fleet.terms[name]) for name in new)
     insert_rows(Node, _COLUMNS, rows)
 
-    objects = StoredObject.objects.current(cluster).order_by()
-    cluster.counts = dict(objects.values_list("kind").annotate(Count("id"))) | {NODE: len(summaries)}
-    cluster.pending_pods = objects.filter(kind=Pod.KIND, state=Pod.State.PENDING).count()
-    shared = fleet.shared if names is None else _shared_usage(cluster)
+    growth = {**changes.growth, NODE: len(present) - len(stored)}  # Implied nodes count too.
+    counts = {kind: cluster.counts.get(kind, 0) + growth.get(kind, 0) for kind in sorted({*cluster.counts, *growth})}
+    cluster.counts = {kind: count for kind, count in counts.items() if count or kind == NODE}
+    cluster.pending_pods = Pod.objects.current(cluster).filter(state=Pod.State.PENDING).count()
+    if names is None:
+        cluster.usage, cluster.shared_usage = to_plain(fleet.types), to_plain(fleet.shared)
+        return
+    shared = _shared_usage(cluster, changes)
+    before = _types((row.summary for row in stored), from_plain(cluster.shared_usage, list[TypeUsage]))
+    cluster.usage = to_plain(_total(cluster, before, _types(fleet.nodes.values(), shared), shared))
     cluster.shared_usage = to_plain(shared)
-    cluster.usage = to_plain(occupancy.total_usage([*(use for each in summaries for use in each.types), *shared]))

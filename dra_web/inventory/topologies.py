@@ -74,6 +74,10 @@ def in_use(cluster: Cluster) -> QuerySet[Topology]:
 
 def files_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.Node]) -> dict[str, list[NodeFile]]:
     """Each topology is decoded once, so that the engine can tell which nodes are alike."""
+    return {name: [each.value for each in found] for name, found in topologies_by_node(attachments, known).items()}
+
+
+def topologies_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.Node]) -> dict[str, list[Topology]]:
     named: dict[str, list[Attachment]] = defaultdict(list)
     for attachment in attachments:
         named[attachment.node].append(attachment)
@@ -83,7 +87,7 @@ def files_by_node(attachments: Iterable[Attachment], known: Mapping[str, nodes.N
     for name in dict.fromkeys([*known, *named]):
         matched = [each for selector, each in selecting if name in known and selector.matches(known[name].labels)]
         if ids := _prevailing([*matched, *named.get(name, ())], topologies):
-            files[name] = [topologies[each].value for each in ids]
+            files[name] = [topologies[each] for each in ids]
     return files
 
 

@@ -11,7 +11,7 @@ from allocator.model.base import Value, from_json, to_json
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
-from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, content, read
+from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, content, exports, read
 from dra_web.inventory.labels import parse_selector
 from dra_web.middleware import upload_limit_message
 
@@ -35,6 +35,8 @@ class Upload(Value, frozen=True):
     files: tuple[str, ...] = ()
     skipped: dict[str, int] = {}
     replace: bool = False
+    export: exports.Header | None = None
+    is_live: bool = False  # From a sync.
 
     @property
     def counts(self) -> dict[str, int]:
@@ -50,11 +52,24 @@ def _target(file: str, found: NodeFile, node: str, selector: str, is_one_of_many
     return TargetedFile(file, replace(found, node=""), node, selector)
 
 
+def _exported(files: Iterable[exports.ExportedFile]) -> Iterator[TargetedFile]:
+    pairs = [(target, file) for file in files for target in file.targets]
+    for target, file in sorted(pairs, key=lambda pair: pair[0].order):
+        if target.selector:
+            parse_selector(target.selector)
+        found = NodeFile(_file_name(file.format), file.facts, target.node)
+        yield TargetedFile(_file_name(file.file), found, target.node, target.selector)
+
+
+def _file_name(given: str) -> str:
+    return "".join(filter(str.isprintable, given))[-_MAX_FILE_NAME:]
+
+
 def _unpacked(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
     """Many small compressed files must not add up to more than an upload may be."""
     room = settings.MAX_UPLOAD_BYTES
     for given_name, data in files:
-        name = "".join(filter(str.isprintable, given_name))[-_MAX_FILE_NAME:]
+        name = _file_name(given_name)
         try:
             plain = content.unpack(data, min(MAX_BYTES, settings.MAX_UPLOAD_BYTES))
         except InputError as error:
@@ -78,18 +93,26 @@ def read_upload(
     objects: list[KubernetesObject] = []
     node_files: list[TargetedFile] = []
     skipped: Counter[str] = Counter()
+    export = None
     for name, data in _unpacked(files):
         names.append(name)
         reading = read(data, name, decoder=decoder)
         objects += reading.objects
         skipped += reading.skipped
         node_files += [_target(name, f, node, selector, len(reading.node_files) > 1) for f in reading.node_files]
+        node_files += _exported(reading.exported_files)
+        export = reading.export or export
     if not names:
         raise InputError("no file was given", field="file")
-    if replace and not (objects or node_files):
+    if replace and not (objects or node_files or export):
         raise InputError("there are no objects to replace the cluster's with", file=", ".join(names))
     return Upload(
-        tuple(objects), node_files=tuple(node_files), files=tuple(names), skipped=dict(skipped), replace=replace
+        tuple(objects),
+        node_files=tuple(node_files),
+        files=tuple(names),
+        skipped=dict(skipped),
+        replace=replace,
+        export=export,
     )
 
 

@@ -1,21 +1,32 @@
 """Writes the objects of a new revision: only those that differ from what is stored."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from django.db.models import Max
 
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
 from dra_web.database import chunks, holds_nul, insert_rows
 from dra_web.inventory import positions
-from dra_web.inventory.columns import Columns, columns_of
+from dra_web.inventory.columns import Columns, columns_of, family_of
 from dra_web.inventory.models import Cluster, StoredObject
 
 MAX_NAME_BYTES = 1024  # Of a key, node and pool together. Kubernetes allows less, and an index little more.
-_INSERTED = ("cluster_id", "since", "kind", "key", "namespace", "name", "derived", "position", "body", *Columns._fields)
+_INSERTED = (
+    "cluster_id",
+    "since",
+    "kind",
+    "key",
+    "namespace",
+    "name",
+    "derived",
+    "position",
+    "body",
+    *Columns._fields,
+    "family",
+)
 
 
 class _Stored(NamedTuple):
@@ -32,6 +43,7 @@ class Changes:
     added: int = 0
     changed: int = 0
     removed: int = 0
+    growth: Counter[str] = field(default_factory=Counter)  # By kind.
     # The node and pool of each row that began or ended, by kind.
     places: dict[str, set[tuple[str, str]]] = field(default_factory=dict)
 
@@ -58,11 +70,10 @@ class ObjectWriter:
         derived: Collection[str] = (),
     ) -> None:
         stored: dict[str, _Stored] = {}
-        for keys in chunks({*objects, *deleted}):
+        for keys in chunks({key for key in (*objects, *deleted) if "\0" not in key}):
             stored |= self._stored(kind, key__in=keys)
         known = [stored[key].position if key in stored else None for key in objects]
-        last = self._current.filter(kind=kind).aggregate(last=Max("position"))["last"] if None in known else 0
-        self._write(kind, objects, positions.appended(known, last or 0), derived, stored)
+        self._write(kind, objects, positions.appended(known, self._cluster.last_position), derived, stored)
 
     def _stored(self, kind: str, **lookups: object) -> dict[str, _Stored]:
         rows = self._current.filter(kind=kind, **lookups).values_list("key", *_Stored._fields)
@@ -72,13 +83,17 @@ class ObjectWriter:
         self,
         kind: str,
         objects: Mapping[str, KubernetesObject],
-        places: Iterable[float],
+        places: list[float],
         derived: Collection[str],
         stored: dict[str, _Stored],
     ) -> None:
         """Every row of `stored` that `objects` does not repeat exactly is ended."""
+        if not (objects or stored):
+            return
         touched: set[tuple[str, str]] = set()
         self.changes.removed += len(stored.keys() - objects.keys())
+        self.changes.growth[kind] += len(objects) - len(stored)
+        self._cluster.last_position = max([self._cluster.last_position, *places])
 
         def new_rows() -> Iterator[tuple[object, ...]]:
             for (key, item), position in zip(objects.items(), places, strict=True):
@@ -94,7 +109,17 @@ class ObjectWriter:
                 _check_storable(kind, key, columns, content[2])
                 touched.add((columns.node, columns.pool))
                 namespace = item.namespace if item.NAMESPACED else ""
-                yield self._cluster.pk, self._revision, kind, key, namespace, item.name, *content, *columns
+                yield (
+                    self._cluster.pk,
+                    self._revision,
+                    kind,
+                    key,
+                    namespace,
+                    item.name,
+                    *content,
+                    *columns,
+                    family_of(item),
+                )
 
         insert_rows(StoredObject, _INSERTED, new_rows())
         for ids in chunks([old.id for old in stored.values()]):

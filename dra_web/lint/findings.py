@@ -7,25 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from allocator.model.findings import Finding
-from dra_web.inventory.models import Cluster
 from dra_web.pages import PAGE_SIZE, find_cluster, render_tab
-from dra_web.runs.jobs import QueueFullError, start_run
-from dra_web.runs.kinds import LINT
+from dra_web.runs.automatic import ensure_lint
 from dra_web.runs.models import Run, Status
 from dra_web.runs.results import load_result
 
 _SHOWN_IN_PANEL = 4
-
-
-def ensure_lint(cluster: Cluster) -> Run | None:
-    """The newest lint of this revision as it is, with default options, queued now if there is none."""
-    if not cluster.revision:
-        return None
-    plain = cluster.runs.filter(kind=LINT, revision=cluster.revision, options={}, what_if={})
-    try:
-        return plain.first() or start_run(cluster, LINT)
-    except QueueFullError:
-        return None
 
 
 def _findings(run: Run | None) -> list[Finding]:

@@ -78,27 +78,15 @@ def start_fix(run: Run, pod: str, fix: int, author: str = "") -> Run:
     return start_run(run.cluster, run.kind, options, what_if=what_if, origin=run, revision=run.revision, author=author)
 
 
-def ensure_baseline(cluster: Cluster) -> Run | None:
-    """The simulation that explains the cluster's pending pods, queued now if this revision has had none."""
-    if not cluster.pending_pods:
-        return None
-    baselines = cluster.runs.filter(is_baseline=True)
-    if existing := baselines.filter(revision=cluster.revision).first():
-        return existing
-    # Nobody asked for these, and nobody will read them now.
-    superseded = baselines.filter(status=Status.QUEUED, author="", revision__lt=cluster.revision)
-    superseded.update(status=Status.CANCELLED, finished=timezone.now())
-    try:
-        return start_run(cluster, SIMULATE)
-    except QueueFullError:
-        return None
-
-
 @transaction.atomic
 def enqueue(run: Run) -> Run:
     if Run.objects.filter(status=Status.QUEUED).count() >= settings.MAX_QUEUED_RUNS:
         raise QueueFullError(f"{settings.MAX_QUEUED_RUNS} runs are queued already; try again when some have ended")
-    run.heartbeat = timezone.now()
+    # Retention takes the same lock, so the revision cannot go between this and the run's row.
+    kept = Cluster.objects.select_for_update(no_key=True).filter(pk=run.cluster_id).first()
+    if not kept or (run.revision and not kept.revisions.filter(number=run.revision).exists()):
+        raise InputError(f"revision {run.revision} is no longer kept", field="revision")
+    run.cluster, run.heartbeat = kept, timezone.now()
     run.save()
     transaction.on_commit(partial(_send, run.pk))
     return run

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.db import transaction
 
+from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Cluster, Revision
 from dra_web.inventory.uploads import pack, read_upload, unpack
@@ -24,6 +25,7 @@ def accept_upload(
     author: str = "",
 ) -> Revision | Run:
     """The files are read here either way, so that bad ones are refused at once and no raw upload is ever stored."""
+    refuse_if_past(cluster)
     files = list(files)
     upload = read_upload(files, node=node, selector=selector, replace=replace)
     if sum(len(data) for _name, data in files) <= settings.BACKGROUND_UPLOAD_BYTES:

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 import warnings
+from collections.abc import Callable
 
 from celery.exceptions import SecurityWarning
 from django.conf import settings
@@ -14,19 +15,20 @@ from django.db import Error, connection
 from allocator.cel import compile_selector
 from allocator.model.gates import FeatureGates
 from dra_web.celery import app
+from dra_web.history.retention import PRUNE_SECONDS, prune_all
 from dra_web.runs.jobs import recover_runs
 
 logger = logging.getLogger(__name__)
 
 
-def _recover_forever() -> None:
+def _repeat(chore: Callable[[], None], seconds: float, purpose: str) -> None:
     while True:
         try:
-            recover_runs()
+            chore()
         except Error as error:
-            logger.warning("Could not look for stalled runs: %s", error)
+            logger.warning("Could not %s: %s", purpose, error)
             connection.close()
-        time.sleep(settings.STALE_RUN_SECONDS / 6)
+        time.sleep(seconds)
 
 
 def run_worker() -> None:
@@ -36,7 +38,11 @@ def run_worker() -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle, and only JSON is accepted.
     gc.freeze()
     gc.set_threshold(100_000)  # A cluster is millions of long-lived objects, which the default scans over and over.
-    threading.Thread(target=_recover_forever, daemon=True).start()
+    for chore in (
+        (recover_runs, settings.STALE_RUN_SECONDS / 6, "look for stalled runs"),
+        (prune_all, PRUNE_SECONDS, "thin out history"),
+    ):
+        threading.Thread(target=_repeat, args=chore, daemon=True).start()
     app.Worker(
         hostname=f"dra-web-{os.getpid()}",
         pool_cls="solo",

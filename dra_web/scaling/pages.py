@@ -19,8 +19,9 @@ from allocator.scheduling import Options
 from dra_web.inventory.loading import decode
 from dra_web.inventory.models import Cluster, StoredObject
 from dra_web.pages import find_cluster, page_of, render_tab
+from dra_web.runs.automatic import ensure_baseline, ensure_run
 from dra_web.runs.filtersets import VerdictFilter
-from dra_web.runs.jobs import ensure_baseline, start_run
+from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import KINDS, SCALE_UP, SIMULATE
 from dra_web.runs.models import Run, Status
 from dra_web.runs.pages.forms import SimulationForm
@@ -108,10 +109,10 @@ def _current_plan(cluster: Cluster, policy: Policy) -> tuple[Run | None, str]:
     try:
         options = with_policy(cluster, cluster.revision, ScaleOptions(policy=policy), has_what_if=False)
         runs = cluster.runs.filter(kind=SCALE_UP, options=to_plain(options), what_if={})
-        run = runs.filter(revision=cluster.revision).first() or start_run(cluster, SCALE_UP, options)
+        run = ensure_run(cluster, SCALE_UP, runs, options)
     except InputError as error:
         return None, str(error)
-    return run, run.error
+    return run, run.error if run else "The queue of runs is full"
 
 
 @require_POST
@@ -128,6 +129,19 @@ def start_plan(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 @require_POST
+def plan_for_simulation(request: HttpRequest, run: int) -> HttpResponse:
+    """A plan under the stored policy, with a simulation's revision, options and what-if."""
+    row = get_object_or_404(Run, pk=run, kind=SIMULATE)
+    options, author = KINDS[SCALE_UP].read_options(row.options), request.user.get_username()
+    try:
+        plan = start_run(row.cluster, SCALE_UP, options, what_if=row.changes, revision=row.revision, author=author)
+    except InputError as error:
+        messages.error(request, f"The run was not started: {error}.")
+        return redirect("run", run)
+    return redirect("run", plan.pk)
+
+
+@require_POST
 def simulate_plan(request: HttpRequest, run: int) -> HttpResponse:
     """An ordinary simulation, with the plan's nodes as its what-if."""
     row = get_object_or_404(Run, pk=run, kind=SCALE_UP, status=Status.FINISHED)
@@ -140,7 +154,7 @@ def simulate_plan(request: HttpRequest, run: int) -> HttpResponse:
             SIMULATE,
             Options(**{name: getattr(asked, name) for name in Options.__struct_fields__}),
             what_if=row.changes + added,
-            origin=ensure_baseline(row.cluster) if row.revision == row.cluster.revision else None,
+            origin=ensure_baseline(row.cluster, exact=True) if row.revision == row.cluster.revision else None,
             revision=row.revision,
             author=request.user.get_username(),
         )

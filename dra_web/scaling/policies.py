@@ -37,6 +37,13 @@ def store_policy(cluster: Cluster, policy: Policy) -> Policy:
     return change_policy(cluster, lambda _earlier: policy)
 
 
+def restore_policy(cluster: Cluster, policy: Policy) -> None:
+    """From an export, in which it may name a node that had left."""
+    policy = screened_policy(policy)
+    _check(cluster, cluster.revision, policy, policy)
+    StoredPolicy.objects.update_or_create(pk=cluster.pk, defaults={"body": to_json(policy).decode()})
+
+
 def with_policy(cluster: Cluster, revision: int, options: ScaleOptions, *, has_what_if: bool) -> ScaleOptions:
     """A run's options, with the stored policy unless they bring their own."""
     policy = screened_policy(stored_policy(cluster) if options.policy is None else options.policy)

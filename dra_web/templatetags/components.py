@@ -13,13 +13,14 @@ register = template.Library()
 register.filter("number", decimal)
 
 _STATES_BY_TONE = {
-    "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success"),
+    "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success", "live"),
     "info": ("running", "allocated", "shared", "bound", "info"),
     "warn": ("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
     "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready"),
 }
 _LINKED_FILTERS = ("name", "namespace", "node", "selector", "driver", "pool", "code")
-_CHANGES = {"now placed": "good", "no longer placed": "bad", "moved": "info", "other devices": "info"}
+_CHANGES = {"added": "good", "changed": "info", "not live": "warn"}
+_CHANGES |= {"now placed": "good", "no longer placed": "bad", "moved": "info", "other devices": "info"}
 _TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states} | _CHANGES
 
 

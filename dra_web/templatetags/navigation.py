@@ -29,6 +29,7 @@ SECTIONS = {
     },
     "Lint": {"lint": "Lint"},
     "Runs": {"runs": "Runs"},
+    "History": {"history": "History"},
 }
 
 

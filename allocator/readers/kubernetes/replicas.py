@@ -17,7 +17,7 @@ from allocator.readers.limits import MAX_REPLICAS
 Identity = tuple[str, str]  # Kind and key.
 
 
-def _controller(item: KubernetesObject) -> Identity | None:
+def controller_of(item: KubernetesObject) -> Identity | None:
     owners = item.metadata.owner_references
     owner = next((owner for owner in owners if owner.controller), owners[0] if owners else None)
     return (owner.kind, f"{item.namespace}/{owner.name}") if owner else None
@@ -39,11 +39,11 @@ class Replicas:
                 self._active[self._workload_of(pod)] += 1
 
     def _deployment_of(self, replica_set: ReplicaSet) -> Identity | None:
-        owner = _controller(replica_set)
+        owner = controller_of(replica_set)
         return owner if owner and owner[0] == Deployment.KIND and owner[1] in self._cluster.of(Deployment) else None
 
     def _workload_of(self, pod: Pod) -> Identity | None:
-        owner = _controller(pod)
+        owner = controller_of(pod)
         if owner is None or owner[0] != ReplicaSet.KIND:
             return owner
         if replica_set := self._cluster.of(ReplicaSet).get(owner[1]):

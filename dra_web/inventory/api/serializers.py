@@ -11,20 +11,32 @@ from allocator.model.facts import NodeFacts
 from allocator.model.nodes import Node as NodeObject
 from allocator.sharing.inventory import CardView
 from dra_web.api.schema import StoredJsonField, ValueField
-from dra_web.inventory.models import Cluster, Node, Revision, StoredObject, Topology
+from dra_web.inventory.models import Cluster, Feed, Node, Revision, StoredObject, Topology
 
 
 def counts_field(help_text: str) -> serializers.DictField:
     return serializers.DictField(child=serializers.IntegerField(), read_only=True, help_text=help_text)
 
 
+class FeedSerializer(serializers.ModelSerializer[Feed]):
+    is_current = serializers.BooleanField()
+    problem = serializers.CharField(source="why_not_current", help_text="Why it is not current.")
+    absent = serializers.ListField(child=serializers.CharField(), help_text="Resources that the server lacks.")
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="What it has that is not followed.")
+
+    class Meta:
+        model = Feed
+        fields = ["server", "is_current", "current_at", "problem", "absent", "warnings"]
+
+
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     counts = counts_field("Objects by kind.")
     usage = ValueField(list[TypeUsage], read_only=True)
+    live = FeedSerializer(read_only=True, allow_null=True, help_text="Null unless `dra-web sync` feeds it.")
 
     class Meta:
         model = Cluster
-        fields = ["name", "revision", "created", "updated", "counts", "pending_pods", "usage"]
+        fields = ["name", "revision", "created", "updated", "counts", "pending_pods", "usage", "live"]
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
@@ -34,12 +46,13 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
     skipped = counts_field("Objects that play no part, by kind.")
     warnings = serializers.ListField(child=serializers.CharField())
     usage = ValueField(list[TypeUsage])
+    counts = counts_field("Objects by kind afterwards.")
 
     class Meta:
         model = Revision
         fields = [
             *("revision", "created", "author", "files", "read", "skipped", "warnings"),
-            *("added", "changed", "removed", "usage"),
+            *("added", "changed", "removed", "usage", "counts", "pending_pods"),
         ]
 
 

@@ -18,7 +18,7 @@ from dra_web.inventory.node_detail import describe_node
 class ClusterList(generics.ListCreateAPIView[Cluster]):
     """Clusters. A new one is empty until files are uploaded to it."""
 
-    queryset = Cluster.objects.all()
+    queryset = Cluster.objects.select_related("feed")
     serializer_class = serializers.ClusterSerializer
     filterset_class = filtersets.ClusterFilter
 

@@ -39,10 +39,36 @@ class Migration(migrations.Migration):
                     "shared_usage",
                     models.JSONField(default=list, editable=False, help_text="Of the devices local to no node."),
                 ),
+                ("last_position", models.FloatField(default=0, editable=False)),
             ],
             options={
                 "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="Feed",
+            fields=[
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="inventory.cluster",
+                    ),
+                ),
+                ("server", models.TextField()),
+                ("holder", models.CharField(max_length=16)),
+                ("heartbeat", models.DateTimeField()),
+                ("is_stopped", models.BooleanField(default=False)),
+                (
+                    "current_at",
+                    models.DateTimeField(help_text="When the inventory was last known to be in step.", null=True),
+                ),
+                ("problem", models.TextField(blank=True)),
+                ("absent", models.JSONField(default=list, help_text="Resources that the server does not have.")),
+                ("warnings", models.JSONField(default=list)),
+            ],
         ),
         migrations.CreateModel(
             name="StoredObject",
@@ -58,6 +84,7 @@ class Migration(migrations.Migration):
                 ("driver", models.TextField(blank=True)),
                 ("pool", models.TextField(blank=True)),
                 ("state", models.TextField(blank=True)),
+                ("family", models.TextField(null=True)),
                 (
                     "derived",
                     models.BooleanField(default=False, help_text="A pod that a workload would make; no file held it."),
@@ -170,6 +197,8 @@ class Migration(migrations.Migration):
             name="Node",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("since", models.PositiveIntegerField()),
+                ("until", models.PositiveIntegerField(null=True)),
                 ("name", models.TextField()),
                 ("labels", models.JSONField(default=dict)),
                 ("usage", models.JSONField()),
@@ -185,14 +214,14 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="nodes",
+                        related_name="+",
                         to="inventory.cluster",
                     ),
                 ),
             ],
             options={
                 "ordering": ["name"],
-                "constraints": [models.UniqueConstraint(fields=("cluster", "name"), name="one_node_of_each_name")],
+                "indexes": [models.Index(fields=["cluster", "until", "name"], name="node_by_name")],
             },
         ),
         migrations.CreateModel(
@@ -210,6 +239,8 @@ class Migration(migrations.Migration):
                 ("changed", models.PositiveIntegerField(default=0)),
                 ("removed", models.PositiveIntegerField(default=0)),
                 ("usage", models.JSONField(default=list, help_text="Use of each device type afterwards.")),
+                ("counts", models.JSONField(default=dict, help_text="Objects by kind afterwards.")),
+                ("pending_pods", models.PositiveIntegerField(default=0)),
                 (
                     "cluster",
                     models.ForeignKey(
@@ -234,11 +265,31 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="storedobject",
-            index=models.Index(fields=["cluster", "kind", "pool"], name="object_by_pool"),
+            index=models.Index(fields=["cluster", "kind", "pool", "until"], name="object_by_pool"),
         ),
         migrations.AddIndex(
             model_name="storedobject",
             index=models.Index(fields=["cluster", "kind", "until", "state", "key"], name="object_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="storedobject",
+            index=models.Index(
+                condition=models.Q(("family__isnull", False)),
+                fields=["cluster", "kind", "family", "until"],
+                name="object_by_family",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="storedobject",
+            index=models.Index(
+                condition=models.Q(("since__gt", 1)), fields=["cluster", "since"], name="object_by_beginning"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="storedobject",
+            index=models.Index(
+                condition=models.Q(("until__isnull", False)), fields=["cluster", "until"], name="object_by_end"
+            ),
         ),
         migrations.AddConstraint(
             model_name="topology",

@@ -7,7 +7,8 @@ from allocator.model.errors import InputError
 from dra_web.inventory.filtersets import NodeFilter, ObjectFilter
 from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice
 from dra_web.pages import PAGE_SIZE, find_cluster, page_of, render_tab
-from dra_web.runs.results import latest_baseline, verdicts_for
+from dra_web.runs.automatic import fresh_baseline
+from dra_web.runs.results import verdicts_for
 
 
 def node_list(request: HttpRequest, cluster: Cluster, size: int = PAGE_SIZE) -> dict[str, object]:
@@ -30,9 +31,7 @@ def nodes(request: HttpRequest, cluster: str) -> HttpResponse:
 def pods(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
     page = page_of(request, ObjectFilter(request.GET, Pod.objects.current(row)).qs)
-    baseline = latest_baseline(row)
-    is_fresh = baseline and baseline.revision == row.revision
-    verdicts = verdicts_for(baseline if is_fresh else None, [pod.key for pod in page])
+    verdicts = verdicts_for(fresh_baseline(row), [pod.key for pod in page if pod.state == Pod.State.PENDING])
     rows = [(pod, verdicts.get(pod.key)) for pod in page]
     return render_tab(request, "inventory/pods.html", row, "pods", page=page, rows=rows, states=Pod.State.choices)
 

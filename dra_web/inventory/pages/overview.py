@@ -8,7 +8,7 @@ from dra_web.charts import fleet_measures
 from dra_web.inventory.pages.fleet import draw_fleet
 from dra_web.inventory.pages.lists import node_list
 from dra_web.pages import find_cluster, render_tab
-from dra_web.runs.jobs import ensure_baseline
+from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.models import Run, Status, Verdict
 from dra_web.runs.pages.forms import SimulationForm
 

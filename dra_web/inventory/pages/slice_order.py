@@ -1,5 +1,6 @@
 """The slice order card of a node's page: an ordering to view it in, and a claim to trace through it."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from msgspec.structs import replace
 
@@ -80,7 +81,7 @@ def _order_choices(attributes: list[str]) -> _Choices:
 
 def _claim_choices(row: Cluster, node: str) -> _Choices:
     claims = Claim.objects.current(row)
-    groups = {
+    groups: dict[str, tuple[str, QuerySet[StoredObject]]] = {
         "Pending claims": ("", claims.filter(state=Claim.State.PENDING)),
         "Templates": (_TEMPLATE, StoredObject.objects.current(row).filter(kind=ResourceClaimTemplate.KIND)),
         "Allocated here, tried again": ("", claims.filter(node=node)),

@@ -35,6 +35,8 @@ def new_cluster(request: HttpRequest) -> HttpResponse:
 
 def upload(request: HttpRequest, cluster: str) -> HttpResponse:
     row, form = find_cluster(cluster), _upload_form(request)
+    if row.past and request.method != "POST":
+        return redirect("upload", row.own_name)
     if form.is_valid() and (response := _accept(request, row, form)):
         return response
     page = page_of(request, row.revisions.defer("usage"), _IMPORTS_SHOWN)

@@ -11,7 +11,7 @@ from dra_web.charts.hierarchy import Place, hierarchy_map
 from dra_web.inventory.models import Cluster
 from dra_web.inventory.pages.places import place_tree
 from dra_web.pages import find_cluster, render_tab
-from dra_web.runs.jobs import ensure_baseline
+from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run, Status
 from dra_web.runs.pages.forms import SimulationForm

@@ -23,7 +23,8 @@ from allocator.model.report import PodCause, PodResult
 from allocator.scheduling.results import finding
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, render_tab
-from dra_web.runs.jobs import ensure_baseline, start_fix
+from dra_web.runs.automatic import ensure_baseline
+from dra_web.runs.jobs import start_fix
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.pages.differences import against_origin
@@ -72,6 +73,8 @@ def pod_page(request: HttpRequest, cluster: str, key: str) -> HttpResponse:
     row = find_cluster(cluster)
     asks = _asks(row, row.revision, WhatIf(), key)
     run = ensure_baseline(row) if asks is None or asks.pod.is_pending else None
+    if asks and run and run.revision < row.revision and not (run.is_active or run.verdicts.filter(name=key).exists()):
+        run = None  # A live cluster's run may be older than the pod.
     if asks is None and not (run and run.verdicts.filter(name=key).exists()):
         raise Http404
     return _render(request, row, asks.pod.key if asks else key, asks, run, "pods")

@@ -10,7 +10,8 @@ from allocator.model.errors import InputError
 from allocator.scheduling import Options
 from dra_web.inventory.models import Cluster, Pod
 from dra_web.pages import PAGE_SIZE, find_cluster, number_in, render_tab
-from dra_web.runs.jobs import ensure_baseline, start_run
+from dra_web.runs.automatic import ensure_baseline
+from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import CAPACITY, KINDS, SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.pages.examples import EXAMPLES, example
@@ -41,7 +42,7 @@ def what_if(request: HttpRequest, cluster: str, kind: str = SIMULATE) -> HttpRes
                 kind,
                 question.options(options.options()) if question else options.options(),
                 what_if=(kept if "keep" in request.POST else WhatIf()) + screened(changes.what_if()),
-                origin=None if question else like or ensure_baseline(row),
+                origin=None if question else like or ensure_baseline(row, exact=True),
                 author=request.user.get_username(),
             )
             return redirect("run", run.pk)

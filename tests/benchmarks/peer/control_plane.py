@@ -16,7 +16,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +40,19 @@ class ApiError(RuntimeError):
     """The server answered with an HTTP error."""
 
 
+def _prefix() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("DRA_WEB_PEER_DIR") or cache / "dra-web/peer").resolve()
+
+
+def is_installed() -> bool:
+    return all((_prefix() / "bin" / name).exists() for name in PROGRAMS)
+
+
 def install() -> Path:
     """Return the folder that holds the programs, installing them first if any is missing."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = Path(os.environ.get("DRA_WEB_PEER_DIR") or cache / "dra-web/peer").resolve()
-    if not all((prefix / "bin" / name).exists() for name in PROGRAMS):
+    prefix = _prefix()
+    if not is_installed():
         if not shutil.which("micromamba"):
             raise RuntimeError(f"install micromamba, or put {', '.join(PROGRAMS)} in {prefix}/bin")
         subprocess.run(
@@ -154,6 +162,17 @@ class ControlPlane:
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
             "--allow-privileged",
         )
+        self._wait_ready(self.port)
+
+    @contextlib.contextmanager
+    def api_server_down(self) -> Iterator[None]:
+        """Kill the API server, and afterwards start it again on the same port and data."""
+        child = self.children["kube-apiserver"]
+        child.kill()
+        child.wait()
+        yield
+        self._local = threading.local()
+        self._spawn("kube-apiserver", *child.args[1:])
         self._wait_ready(self.port)
 
     def start_scheduling(self, **config: Any) -> None:

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from dra_web.inventory.importing import import_files
-from dra_web.runs.jobs import ensure_baseline
+from dra_web.runs.automatic import ensure_baseline
 from tests import builders as b
 from tests.dra_web.files import gpu_node, kubelet, lscpu, put, small_cluster
 

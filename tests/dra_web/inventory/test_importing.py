@@ -49,7 +49,7 @@ def test_unchanged_objects_and_nodes_are_not_rewritten(cluster, replace):
     put(cluster, *small_cluster(), *b.running("new", "b", "gpu-1"), replace=replace)
     assert len(set(StoredObject.objects.values_list("id", "until")) - rows) == 2
     assert Node.objects.get(name="a").pk == node
-    assert Node.objects.get(name="b").free_gpus == 1
+    assert cluster.nodes.get(name="b").free_gpus == 1
 
 
 def test_a_snapshot_keeps_its_file_order(cluster):

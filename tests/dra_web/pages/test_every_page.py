@@ -4,7 +4,7 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
 from dra_web.inventory.importing import import_files
-from dra_web.runs.jobs import ensure_baseline
+from dra_web.runs.automatic import ensure_baseline
 from tests import builders as b
 from tests.dra_web.files import gpu_node, lscpu, manifest, put
 
@@ -15,6 +15,7 @@ TABS += ["what-if/", "what-if/capacity/"]
 FORMS = ("assign/", "what-if/", "capacity/")  # A viewer sees these with the button disabled.
 TABS += ["scale-up/"]
 TABS += ["search/?q=gpu-0"]
+TABS += ["history/", "freshness/"]
 MARKUP = '"><img src=x>'
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dra_web.demo import load_demo
-from dra_web.runs.jobs import ensure_baseline
+from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.models import Run
 from dra_web.runs.pages.examples import EXAMPLES
 from dra_web.runs.pages.forms import SimulationForm

@@ -10,6 +10,7 @@ from allocator.model.errors import InputError
 from allocator.readers import assemble
 from dra_web.runs import jobs, results
 from dra_web.runs.attempt import Attempt, RunLostError
+from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.kinds import KINDS, SIMULATE
 from dra_web.runs.models import Result, Run
 from tests import builders as b
@@ -56,7 +57,7 @@ def test_a_repeated_run_does_not_load_the_cluster_again(run, cluster, work, djan
 
 def test_the_baseline_is_queued_once_and_gives_the_causes_of_pending_pods(cluster, work):
     put(cluster, *small_cluster())
-    assert jobs.ensure_baseline(cluster) == jobs.ensure_baseline(cluster)
+    assert ensure_baseline(cluster) == ensure_baseline(cluster)
     work()
     verdicts = results.verdicts_for(results.latest_baseline(cluster), ["default/too-big"])
     assert [(each.outcome, bool(each.code)) for each in verdicts.values()] == [("unschedulable", True)]
@@ -65,7 +66,7 @@ def test_the_baseline_is_queued_once_and_gives_the_causes_of_pending_pods(cluste
 def test_a_queued_baseline_gives_way_to_a_newer_one_unless_someone_asked_for_it(run, cluster):
     asked = jobs.start_run(cluster, SIMULATE, author="ada")
     put(cluster, b.pod("new"))
-    newer = jobs.ensure_baseline(cluster)
+    newer = ensure_baseline(cluster)
     assert [fresh(each).status for each in (run, asked, newer)] == ["cancelled", "queued", "queued"]
 
 

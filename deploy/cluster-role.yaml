@@ -1,0 +1,36 @@
+# All that `dra-web sync` needs. docs/live-clusters.md says how to bind it, and which rules may be left out.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: dra-web-sync
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, nodes, pods, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [compositepodgroups, podgroups, priorityclasses, workloads]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [topology.volcano.sh]
+    resources: [hypernodes]
+    verbs: [list, watch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [clusterqueues, localqueues, resourceflavors, topologies]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacityquotas]
+    verbs: [list, watch]

@@ -1,0 +1,1 @@
+"""Earlier revisions: comparing, charting, exporting and forgetting them. docs/history.md describes it."""

@@ -1,0 +1,1 @@
+"""Following a live cluster, read-only. docs/live-clusters.md describes it."""

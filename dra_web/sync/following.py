@@ -1,0 +1,184 @@
+"""The loop of `dra-web sync`: it gathers the watchers' news, and stores it in batches."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from allocator.model.errors import InputError
+from dra_web.history.retention import PRUNE_SECONDS, prune
+from dra_web.inventory.importing import import_upload
+from dra_web.inventory.models import Cluster, Feed, StoredObject
+from dra_web.runs.automatic import ensure_baseline
+from dra_web.sync import feeds
+from dra_web.sync.connection import Connection
+from dra_web.sync.mirror import Mirror
+from dra_web.sync.resources import RESOURCES, Resource
+from dra_web.sync.standing import Standing
+from dra_web.sync.watching import Health, News, Objects, Watcher
+
+BATCH_SECONDS = 0.5  # The least time between two revisions. A change after a quiet spell does not wait.
+BEAT_SECONDS = 5
+_SETTLING_SECONDS = 0.05  # A pod and its claim tend to change together.
+AUTHOR = "sync"
+
+logger = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self, server: Connection, name: str, say: Callable[[str], None], *, replace: bool = False) -> None:
+        self._server = server
+        self._name = name
+        self._say = say
+        self._replace = replace
+        self._news: queue.SimpleQueue[News | Exception] = queue.SimpleQueue()
+        self._stop = threading.Event()
+        self._standing = Standing()
+        self._reported: tuple[str, list[str], list[str]] = ("", [], [])
+        self._refusal = ""  # Why the changes that wait cannot be stored.
+        self._next_batch = self._next_beat = self._next_pruning = 0.0
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def run(self, *, once: bool = False) -> None:
+        """Nothing is stored, and no earlier sync is displaced, until all has been listed."""
+        feeds.check_free(self._name, self._server.server, replace=self._replace)
+        self._say(f"Listing what {self._server.server} has…")
+        for resource in RESOURCES:
+            threading.Thread(target=self._watch, args=[resource], name=resource.name, daemon=True).start()
+        try:
+            lists = self._first_lists()
+            if not self._stop.is_set():
+                self._follow(lists, once)
+        finally:
+            self.stop()
+
+    def _watch(self, resource: Resource) -> None:
+        try:
+            Watcher(self._server, resource, self._news.put).run(self._stop)
+        except Exception as fault:  # noqa: BLE001 - The main thread raises it. A dead watch must not pass for a quiet one.
+            self._news.put(fault)
+
+    def _gather(self, seconds: float) -> list[Objects]:
+        """Waits that long at most for news, and then a moment for more."""
+        try:
+            gathered = [self._news.get(timeout=seconds)]
+        except queue.Empty:
+            return []
+        self._stop.wait(max(_SETTLING_SECONDS, self._next_batch - time.monotonic()))
+        gathered += [self._news.get() for _ in range(self._news.qsize())]
+        for news in gathered:
+            if isinstance(news, Exception):
+                raise news
+            if isinstance(news, Health):
+                self._standing.take(news)
+        return [news for news in gathered if isinstance(news, Objects)]
+
+    def _first_lists(self) -> list[Objects]:
+        lists: list[Objects] = []
+        while not (self._stop.is_set() or self._standing.is_ready(self._server.server)):
+            lists += self._gather(BATCH_SECONDS)
+        return lists
+
+    def _follow(self, news: list[Objects], once: bool) -> None:
+        self._feed, is_foreign = feeds.take_over(self._name, self._server.server, replace=self._replace)
+        self._cluster = self._feed.cluster
+        rows = StoredObject.objects.current(self._cluster).filter(derived=False).order_by()
+        self._mirror = Mirror(rows.values_list("kind", "key", "body").iterator())
+        if is_foreign:  # Of a kind that this server does not list, nothing from elsewhere may stay either.
+            news[:0] = [Objects(resource, {}, is_complete=True) for resource in RESOURCES]
+        try:
+            self._step(news)
+            self._say(self._summary())
+            while not (once or self._stop.is_set()):
+                self._step_or_wait(self._gather(BATCH_SECONDS))
+        finally:
+            with suppress(OperationalError, InterfaceError):
+                self._held().update(is_stopped=True)
+        if once and self._refusal:
+            raise InputError(self._refusal)
+
+    def _summary(self) -> str:
+        cluster, counts = self._cluster, self._cluster.counts
+        held = ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())) or "nothing"
+        return f"{cluster} is in step with {self._server.server} at revision {cluster.revision}: {held}."
+
+    def _held(self) -> QuerySet[Feed]:
+        return Feed.objects.filter(pk=self._feed.pk, holder=self._feed.holder)
+
+    def _step_or_wait(self, news: list[Objects]) -> None:
+        try:
+            self._step(news)
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("The database is out of reach; changes wait for it: %s", error)
+            connection.close()
+            self._stop.wait(1)
+
+    def _step(self, news: list[Objects]) -> None:
+        while news:
+            self._mirror.take(news.pop(0))
+        began = time.monotonic()
+        if self._mirror.has_changes and began >= self._next_batch:
+            self._store()
+            # Other writers get at least half of the time, however busy the cluster is.
+            self._next_batch = began + max(BATCH_SECONDS, min(2 * (time.monotonic() - began), 2 * BEAT_SECONDS))
+        if self._report() or began >= self._next_beat:
+            self._beat()
+        if began >= self._next_pruning:
+            self._next_pruning = began + PRUNE_SECONDS
+            prune(self._cluster)
+
+    def _store(self) -> None:
+        while self._mirror.has_changes:
+            try:
+                with transaction.atomic():
+                    feeds.check_held(self._feed)
+                    import_upload(self._cluster, self._mirror.upload(), author=AUTHOR)
+                    self._update_feed()
+            except feeds.DisplacedError:
+                raise
+            except InputError as error:
+                if not self._mirror.set_aside(error):
+                    self._refusal = f"the changes cannot be stored: {error}"
+                    return
+            else:
+                self._mirror.mark_stored()
+        self._refusal = ""
+
+    def _report(self) -> bool:
+        """Says what is new about the connection, and returns whether anything is."""
+        old_problem, old_absent, old_warnings = before = self._reported
+        problem, absent, warnings = self._reported = self._state()
+        if problem != old_problem:
+            self._say(f"Out of step, and keeping what is stored: {problem}." if problem else "In step again.")
+        if new := [name for name in absent if name not in old_absent]:
+            self._say(f"The server has no {', '.join(new)}.")
+        for warning in warnings:
+            if warning not in old_warnings:
+                self._say(f"Warning: {warning}")
+        return self._reported != before
+
+    def _state(self) -> tuple[str, list[str], list[str]]:
+        problem = self._standing.problem or (self._refusal if self._mirror.has_changes else "")
+        return problem, self._standing.absent, self._standing.warnings(self._mirror.unreadable)
+
+    def _update_feed(self) -> None:
+        (problem, absent, warnings), now = self._state(), timezone.now()
+        fields = {"heartbeat": now, "problem": problem, "absent": absent, "warnings": warnings}
+        if not (problem or self._standing.is_listing):
+            fields["current_at"] = now
+        if not self._held().update(**fields):
+            raise feeds.DisplacedError(self._name)
+
+    def _beat(self) -> None:
+        self._update_feed()
+        self._next_beat = time.monotonic() + BEAT_SECONDS
+        if cluster := Cluster.objects.filter(pk=self._cluster.pk).first():
+            ensure_baseline(cluster)  # So that /metrics has causes while nobody looks at a page.

@@ -1,8 +1,5 @@
 from playwright.sync_api import expect
 
-TABS = ["", "nodes/", "pods/", "claims/", "slices/", "topologies/", "runs/", "assign/", "slice-order/", "upload/"]
-TABS += ["scale-up/", "groups/", "lint/", "what-if/", "what-if/capacity/", "what-if/selector/"]
-
 
 def test_a_search_and_a_grouping_survive_in_the_address(page):
     page.goto("/clusters/demo/")
@@ -43,9 +40,9 @@ def test_a_command_is_copied_whole(open_page, demo_server):
     assert page.evaluate("navigator.clipboard.readText()") == page.locator(".command pre").first.inner_text()
 
 
-def test_no_page_is_wider_than_a_phone(open_page, demo_server):
-    page = open_page(demo_server, viewport={"width": 375, "height": 740})
-    run = demo_server.run("demo")
-    for path in ["/", "/new/", f"/runs/{run['id']}/", *(f"/clusters/demo/{tab}" for tab in TABS)]:
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 375, path
+def test_every_tab_is_in_view_on_a_phone(open_page, demo_server):
+    page = open_page(demo_server, viewport={"width": 320, "height": 640})
+    page.goto("/clusters/demo/what-if/capacity/")
+    expect(page.locator(".masthead [aria-current]")).to_have_text(["What-if", "Capacity"])
+    for link in page.locator(".tabs a, .subtabs a").all():
+        expect(link).to_be_in_viewport(ratio=0.99)

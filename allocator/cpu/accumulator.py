@@ -7,7 +7,7 @@ from allocator.cpu.layout import Layout
 from allocator.cpu.packed import take_packed
 from allocator.cpu.shares import Split, as_overwritten, best_choice, search_hangs
 from allocator.cpu.trace import Quirk, Trace
-from allocator.model.causes import counted
+from allocator.model.wording import counted
 
 
 class KubeletHangsError(Exception):

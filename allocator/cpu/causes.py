@@ -10,7 +10,8 @@ from allocator.cpu.masks import Budget, narrowest
 from allocator.cpu.trace import named
 from allocator.model.base import Value
 from allocator.model.bitset import from_members, members
-from allocator.model.causes import Cause, Outcome, counted
+from allocator.model.causes import Cause, Outcome
+from allocator.model.wording import counted
 
 PerNode = tuple[tuple[int, int], ...]  # NUMA id and amount.
 _LISTED_HINTS = 8

@@ -12,11 +12,11 @@ from allocator.cpu.node import NodeCpus
 from allocator.cpu.packed import take_packed
 from allocator.cpu.startup import set_up, zone_counts
 from allocator.model.bitset import from_members
-from allocator.model.causes import counted
 from allocator.model.facts import NodeFacts, Pin
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
+from allocator.model.wording import counted
 
 _STATIC_POD_UID = "kubernetes.io/config.hash"  # kubelet knows a static pod by this, not by its mirror's UID.
 UNIDENTIFIED = "unidentified pods"

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from allocator.model.base import Value
-from allocator.model.causes import Cause, Closeness, counted
+from allocator.model.causes import Cause, Closeness
 from allocator.model.claims import MAX_RESULTS
 from allocator.model.selectors import Taint
-
-_MOST_NAMED = 4
+from allocator.model.wording import counted, listed, short_name
 
 
 class Stage(Value, frozen=True):
@@ -32,15 +31,6 @@ class Correction(Value, frozen=True):
     right: str
     expression: str
     corrected: str
-
-
-def listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
-
-
-def short_name(attribute: str) -> str:
-    return attribute.rpartition("/")[2]
 
 
 class DeviceCause(Cause, frozen=True, kw_only=True):

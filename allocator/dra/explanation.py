@@ -17,6 +17,7 @@ from allocator.model import bitset
 from allocator.model.causes import Cause, Closeness
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import untolerated
+from allocator.model.wording import listed, short_name
 
 _MOST_VALUES = 64
 
@@ -86,7 +87,7 @@ def _most_capacity(question: Question, offer: Offer, devices: int, *, idle: bool
             room = Quantity(offered.value.nanos - used, offered.value.binary)
             room = min(room, offered.largest_request) if idle else room
             most[name] = max(most.get(name, room), room)
-    return causes.listed([f"{amount} {causes.short_name(name)}" for name, amount in sorted(most.items())])
+    return listed([f"{amount} {short_name(name)}" for name, amount in sorted(most.items())])
 
 
 def _smallest_conflict(question: Question, with_constraints: bool) -> tuple[list[int], list[int]]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from allocator.cel import CompileError, Selector, compile_selector
-from allocator.dra.causes import Funnel, Stage, short_name
+from allocator.dra.causes import Funnel, Stage
 from allocator.dra.layout import Layout
 from allocator.dra.offers import Offer
 from allocator.dra.question import Question
 from allocator.dra.wishes import Wish
 from allocator.model import bitset
+from allocator.model.wording import short_name
 
 
 class Sieve(NamedTuple):

@@ -7,12 +7,13 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from allocator.cel import Comparison, Selector, compile_selector
-from allocator.dra.causes import Correction, NothingMatches, SelectorFails, short_name
+from allocator.dra.causes import Correction, NothingMatches, SelectorFails
 from allocator.dra.funnel import clauses
 from allocator.dra.layout import Layout
 from allocator.dra.wishes import Wish
 from allocator.model import bitset
 from allocator.model.slices import Scalar
+from allocator.model.wording import short_name
 
 _MOST_VALUES = 20
 

@@ -13,11 +13,11 @@ from allocator.dra.inventory import PoolStatus
 from allocator.dra.ordering import KUBERNETES, Ordering
 from allocator.dra.ordering.cutting import recut
 from allocator.dra.reach import SlicesByNode
-from allocator.model.causes import counted
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.nodes import Node
 from allocator.model.slices import CounterSet, Device, DeviceTaintRule, ResourceSlice
+from allocator.model.wording import counted
 
 PoolKey = tuple[str, str]  # Driver and name.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from allocator.dra import extended
-from allocator.dra.causes import AllocatedElsewhere, listed
+from allocator.dra.causes import AllocatedElsewhere
 from allocator.dra.diagnosis import verdict
 from allocator.dra.explanation import explain
 from allocator.dra.inventory import PoolView
@@ -32,6 +32,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.resource import SHARED, Grant
 from allocator.model.stock import Demand
+from allocator.model.wording import listed
 
 _MOST_ALTERNATIVES = 8  # The scheduler scores a node by this less the place of each alternative that it gets there.
 

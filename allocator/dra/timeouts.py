@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from allocator.dra.causes import listed
 from allocator.dra.question import Question
 from allocator.dra.search import relaxations
 from allocator.dra.search.effort import TIMEOUT_SECONDS, Scan, scheduler_seconds
@@ -11,6 +10,7 @@ from allocator.dra.search.problem import Problem
 from allocator.dra.search.solver import Aborted, Solution, Unsolved, solve
 from allocator.model import bitset
 from allocator.model.report import Notice
+from allocator.model.wording import listed
 
 
 def seconds(question: Question) -> float:

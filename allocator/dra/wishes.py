@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from allocator.dra.causes import ClassMissing, InvalidClaim, listed, short_name
+from allocator.dra.causes import ClassMissing, InvalidClaim
 from allocator.model.base import to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import ClaimSpec, DeviceClass, DeviceConstraint, DeviceRequest, ExactRequest
 from allocator.model.gates import FeatureGates
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Toleration
+from allocator.model.wording import listed, short_name
 
 # What to call the devices of a class, by the words in its name.
 _NOUNS = (

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import ClassVar, Literal
 
 from allocator.model.base import Value
+from allocator.model.wording import counted as counted
 
 Outcome = Literal["placed", "unschedulable", "rejected", "error", "waiting", "undecided"]
 
@@ -45,7 +46,3 @@ class Cause(Value, frozen=True, kw_only=True):
     @abstractmethod
     def sentence(self, node: str) -> str:
         """Plain words with the numbers. `node` is empty when no node could change the answer."""
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,7 +1,7 @@
 """What a run says about a group of pods, beyond what it says about each member."""
 
 from allocator.model.base import Value
-from allocator.model.causes import counted
+from allocator.model.wording import counted
 
 
 class DomainResult(Value, frozen=True, omit_defaults=False):

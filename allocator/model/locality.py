@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from allocator.model.machine import Machine
 from allocator.model.slices import Device, Scalar
+from allocator.model.wording import short_name
 
 # Drivers publish these under their own domains, so only the part after the slash is compared.
 _NUMA_NODE = ("numanode", "numanodeid", "numa")
@@ -25,7 +26,7 @@ def device_numa_node(device: Device, machine: Machine | None) -> int | None:
 def _values(device: Device, names: tuple[str, ...]) -> Iterator[Scalar]:
     """Of a list only the first, which is the device's own NUMA node where its neighbours follow."""
     for name, attribute in device.attributes.items():
-        if name.rpartition("/")[2].lower() in names:
+        if short_name(name).lower() in names:
             yield from attribute.elements[1][:1]
 
 

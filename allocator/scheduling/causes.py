@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from allocator.model.causes import Cause, Closeness, counted
+from allocator.model.causes import Cause, Closeness
+from allocator.model.wording import counted
 
 _SHORTFALL_STEPS = 64
 _BYTE_UNITS = ("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10)

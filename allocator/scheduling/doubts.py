@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from allocator.model.causes import counted
 from allocator.model.claims import ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.meta import UNKNOWN_FIELDS, KubernetesObject
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
+from allocator.model.wording import counted
 
 _MOST_SENTENCES = 3
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from allocator.model.bitset import union
-from allocator.model.causes import Closeness, counted
+from allocator.model.causes import Closeness
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
+from allocator.model.wording import counted
 from allocator.scheduling.causes import Crowded
 from allocator.scheduling.doubts import about_pod
 from allocator.scheduling.nodes import NodeIndex, NodeSet, gather

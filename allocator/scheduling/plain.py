@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from allocator.dra.causes import listed
 from allocator.model.causes import Cause, Closeness
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Node
@@ -13,6 +12,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.resource import Grant
 from allocator.model.stock import UNLIMITED, Demand
+from allocator.model.wording import listed
 from allocator.scheduling import scores
 from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring

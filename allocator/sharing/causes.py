@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection
 
 from allocator.model.base import Value
-from allocator.model.causes import Cause, Closeness, counted
+from allocator.model.causes import Cause, Closeness
+from allocator.model.wording import counted
 from allocator.sharing.fit import Attempt
 
 SHORT = "AllocatedCardsInsufficientRequest"

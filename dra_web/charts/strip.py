@@ -6,10 +6,10 @@ from typing import NamedTuple
 from allocator.analysis.occupancy import NodeView
 from allocator.analysis.ordering.trace import Mark
 from allocator.dra.inventory import DeviceView, PoolView, SliceView
-from allocator.model.causes import counted
 from allocator.model.names import natural_order
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
+from allocator.model.wording import counted
 from dra_web.charts import paints
 from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, HolderPaints, Paint

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from allocator.model.wording import counted, some_of
 from dra_web.cli.shared import options
 
 if TYPE_CHECKING:
@@ -62,9 +63,6 @@ def command(
 
 
 def _lines(findings: list[Finding], objects: int) -> Iterator[Line]:
-    from allocator.model.causes import counted
-    from dra_web.cli.shared.terminal import some_of
-
     for finding in findings:
         yield [(finding.severity, _STYLES[finding.severity]), (f" {finding.code}  ", "dim"), (finding.object, "bold")]
         yield [(f"  {finding.message}", "")]

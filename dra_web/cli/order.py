@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from allocator.model.wording import counted, some_of
 from dra_web.cli.shared import options
 from dra_web.cli.shared.text import printable
 
@@ -66,9 +67,8 @@ def command(
 
 
 def _print_table(export: Export) -> None:
-    from allocator.model.causes import counted
     from allocator.model.slices import device_limit
-    from dra_web.cli.shared.terminal import print_lines, some_of, table
+    from dra_web.cli.shared.terminal import print_lines, table
 
     rows = []
     for item in (item for pool in export.pools for item in pool.slices):

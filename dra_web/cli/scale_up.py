@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from allocator.model.wording import some_of
 from dra_web.cli.shared import options
 from dra_web.cli.shared.what_if import what_if_options
 
@@ -131,7 +132,6 @@ def _lines(plan: Plan) -> Iterator[Line]:
 
 def _tables(plan: Plan) -> Iterator[tuple[tuple[str, ...], list[Line]]]:
     from allocator.analysis.scaling.plan import amount_in
-    from dra_web.cli.shared.terminal import some_of
 
     def row(*cells: object, style: str = "") -> Line:
         return [(f"{cell:,}" if isinstance(cell, int) else str(cell or "-"), style) for cell in cells]

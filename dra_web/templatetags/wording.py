@@ -13,9 +13,10 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
 from allocator.analysis.occupancy import TypeUsage
-from allocator.model.causes import Outcome, counted
+from allocator.model.causes import Outcome
 from allocator.model.claims import DeviceRequest, DeviceResult
 from allocator.model.facts import NodeFacts
+from allocator.model.wording import counted, some_of
 from dra_web.charts.wording import decimal
 from dra_web.runs.kinds import title_of
 from dra_web.runs.models import Run
@@ -109,9 +110,7 @@ def by_driver(results: Iterable[DeviceResult]) -> list[tuple[str, str]]:
 @register.filter
 def first_few(names: Sequence[str], count: int = 0) -> str:
     """`count` is how many there are in all, if `names` is itself only the first few."""
-    shown = names[:_MOST_NAMED]
-    more = max(count, len(names)) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+    return some_of(names, count, _MOST_NAMED)
 
 
 @register.filter

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from allocator.analysis.what_if.pods import claim_specs, unbound, with_own_claims
-from allocator.dra.causes import listed
 from allocator.model.cluster import Cluster
 from allocator.model.group_kinds import PodGroup
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
+from allocator.model.wording import listed
 from allocator.readers.groups.kubernetes import group_key, with_group_claims
 
 

@@ -2,11 +2,10 @@
 
 import msgspec
 
-from allocator.dra.causes import listed
 from allocator.model.base import Value
-from allocator.model.causes import counted
 from allocator.model.levels import noun_of
 from allocator.model.report import MODELLED, Notice
+from allocator.model.wording import counted, listed
 from allocator.scheduling import Options
 
 MOST_ON_A_NODE = 1_000

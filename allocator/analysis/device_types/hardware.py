@@ -8,6 +8,7 @@ from allocator.dra.inventory import CounterView, DeviceView, PoolView
 from allocator.model.base import Value
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
+from allocator.model.wording import short_name
 from allocator.sharing.inventory import CardView
 
 Source = Literal["dra", "hami", "extended"]
@@ -31,7 +32,7 @@ class Hardware(Value, frozen=True):
 
 def capacity_named(device: Device, name: str) -> Quantity | None:
     """A capacity by its name without a domain."""
-    return next((found.value for key, found in device.capacity.items() if key.rpartition("/")[2] == name), None)
+    return next((found.value for key, found in device.capacity.items() if short_name(key) == name), None)
 
 
 def parent_of(driver: str, device: Device) -> str | None:

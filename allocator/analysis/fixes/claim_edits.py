@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from allocator.analysis.fixes.amounts import in_steps
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.dra import causes
-from allocator.dra.causes import listed, short_name
-from allocator.model.causes import Cause, counted
+from allocator.model.causes import Cause
 from allocator.model.claims import MAX_RESULTS, CapacityRequests, CelSelector, ClaimSpec, DeviceSelector, ExactRequest
 from allocator.model.fixes import FixKind, PodEdit
 from allocator.model.selectors import Taint, Toleration
+from allocator.model.wording import counted, listed, short_name
 
 _MOST_REQUESTS = 4  # Of those in a conflict, whose counts are lowered in turn.
 

@@ -6,9 +6,10 @@ from itertools import chain, islice
 from allocator.analysis.fixes.claim_edits import claim_proposals
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.analysis.fixes.pod_edits import pod_proposals
-from allocator.dra.causes import NothingMatches, listed
+from allocator.dra.causes import NothingMatches
 from allocator.model.causes import Cause, Closeness
 from allocator.model.fixes import Fix
+from allocator.model.wording import listed
 from allocator.scheduling import Refusal
 from allocator.scheduling.causes import NodeTainted
 

@@ -10,12 +10,13 @@ from allocator.analysis.fixes.claim_edits import toleration_of
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.cpu.causes import Rejection
 from allocator.dra import extended
-from allocator.dra.causes import DeviceCause, listed
+from allocator.dra.causes import DeviceCause
 from allocator.model.causes import Cause
 from allocator.model.fixes import PodEdit
 from allocator.model.pods import Container, Resources
 from allocator.model.quantity import UNIT, Quantity
 from allocator.model.selectors import untolerated
+from allocator.model.wording import listed
 from allocator.scheduling.causes import Insufficient, NodeTainted, SelectorMismatch
 from allocator.sharing import CardResource
 from allocator.sharing.causes import CardsRefused

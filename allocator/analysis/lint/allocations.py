@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from allocator.analysis.lint.faults import Fault
-from allocator.dra.causes import listed
 from allocator.dra.ledger import Holders, Ledger
 from allocator.dra.pools import Pool, PoolKey
 from allocator.dra.views import counter_views
@@ -12,6 +11,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.findings import Severity
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
+from allocator.model.wording import listed
 
 
 def faults(cluster: Cluster, pools: Sequence[Pool]) -> Iterator[Fault]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from allocator.analysis.lint.faults import Fault
-from allocator.dra.causes import listed
 from allocator.dra.pools import Pool
 from allocator.dra.reach import SlicesByNode
 from allocator.model.cluster import Cluster
 from allocator.model.slices import ResourceSlice
+from allocator.model.wording import listed
 
 
 def faults(cluster: Cluster, pools: Sequence[Pool]) -> Iterator[Fault]:

@@ -9,16 +9,16 @@ from allocator.analysis.lint.faults import Fault
 from allocator.analysis.selectors import Catalogue, Selection, examine
 from allocator.cel import CompileError, compile_selector
 from allocator.dra.capacity import consumption
-from allocator.dra.causes import listed
 from allocator.dra.misses import near_miss, nearest_name
 from allocator.dra.pools import Pool
 from allocator.dra.wishes import ClaimWishes, Wish, WishBook
-from allocator.model.causes import Cause, counted
+from allocator.model.causes import Cause
 from allocator.model.claims import MAX_RESULTS, ClaimSpec, DeviceClass, DeviceSelector, ResourceClaim
 from allocator.model.cluster import Cluster
 from allocator.model.findings import Severity
 from allocator.model.gates import FeatureGates
 from allocator.model.meta import KubernetesObject, Metadata
+from allocator.model.wording import counted, listed
 
 
 def faults(cluster: Cluster, pools: Sequence[Pool], gates: FeatureGates) -> Iterator[Fault]:

@@ -13,12 +13,12 @@ from allocator.analysis.scaling.reading import at
 from allocator.analysis.scaling.spellings import quota_limits
 from allocator.analysis.scaling.templates import Counts, Templates
 from allocator.analysis.what_if.values import MOST_ADDED_NODES
-from allocator.dra.causes import listed
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.nodes import Node
 from allocator.model.quotas import CapacityQuota
 from allocator.model.report import Notice
+from allocator.model.wording import listed
 
 
 @dataclass(eq=False)

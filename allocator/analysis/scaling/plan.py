@@ -4,8 +4,8 @@ import msgspec
 
 from allocator.analysis.scaling.policy import Unit
 from allocator.model.base import Value
-from allocator.model.causes import counted
 from allocator.model.report import MODELLED, Notice, PodResult
+from allocator.model.wording import counted
 
 
 def amount_in(unit: str, amount: int) -> str:

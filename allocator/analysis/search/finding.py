@@ -6,11 +6,11 @@ from itertools import islice
 from allocator.analysis.search.devices import on_nodes
 from allocator.analysis.search.query import Query
 from allocator.analysis.search.values import Found, ObjectHit
-from allocator.dra.causes import listed
 from allocator.model.claims import ResourceClaim
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
+from allocator.model.wording import listed
 
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from allocator.analysis.selectors.catalogue import Catalogue
 from allocator.cel import Selector
-from allocator.dra.causes import Correction, listed, short_name
+from allocator.dra.causes import Correction
 from allocator.dra.misses import literal_correction, name_correction, spelled
+from allocator.model.wording import listed, short_name
 
 Advice = tuple[str, Correction | None]
 _MOST_COMPARED = 2000  # Values that a literal is held against.

@@ -1,7 +1,8 @@
 """What trying a selector gives."""
 
-from allocator.dra.causes import Correction, short_name
+from allocator.dra.causes import Correction
 from allocator.model.base import Value
+from allocator.model.wording import short_name
 
 
 class SyntaxProblem(Value, frozen=True):

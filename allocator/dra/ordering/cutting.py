@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from allocator.dra.ordering.orderings import Ordering
 from allocator.model.base import to_json
-from allocator.model.causes import counted
 from allocator.model.slices import (
     MAX_COUNTER_SETS,
     MAX_DEVICES,
@@ -20,6 +19,7 @@ from allocator.model.slices import (
     ResourceSlice,
     device_limit,
 )
+from allocator.model.wording import counted
 
 _Run = tuple[int, tuple[Device, ...]]  # Devices for one slice, and the index of the slice that the first came from.
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from allocator.model.causes import counted
 from allocator.model.nodes import Node
 from allocator.model.report import Notice
+from allocator.model.wording import counted
 
 _FIRST_SORTED = (1, 36)
 _MINOR_VERSION = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})")

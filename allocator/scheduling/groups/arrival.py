@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from allocator.model.causes import counted
 from allocator.model.fixes import Fix
 from allocator.model.group_report import Arrival
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
+from allocator.model.wording import counted
 from allocator.scheduling.groups.cycle import Cycle, Placement
 from allocator.scheduling.groups.placer import Placer
 from allocator.scheduling.options import Arriving

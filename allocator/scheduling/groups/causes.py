@@ -2,8 +2,9 @@
 
 import re
 
-from allocator.model.causes import Cause, counted
+from allocator.model.causes import Cause
 from allocator.model.group_report import DomainResult
+from allocator.model.wording import counted
 
 
 class GroupCause(Cause, frozen=True, kw_only=True):

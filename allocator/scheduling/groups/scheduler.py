@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from allocator.dra.causes import listed
 from allocator.model.causes import Cause, Outcome
 from allocator.model.cluster import Cluster
 from allocator.model.group_report import DomainResult
@@ -13,6 +12,7 @@ from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE
 from allocator.model.pods import Pod
 from allocator.model.report import GroupResult, NodeGroupCause, Notice, PodCause, PodResult
+from allocator.model.wording import listed
 from allocator.readers.groups import read_groups
 from allocator.scheduling.advice import Adviser
 from allocator.scheduling.groups import arrival, causes

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from allocator.analysis.device_types import Hardware
 from allocator.analysis.device_types.naming import own_attribute
 from allocator.analysis.occupancy import Attached, NodeView
-from allocator.model.causes import counted
 from allocator.model.names import natural_order
+from allocator.model.wording import counted
 from dra_web.charts.boxes import Box, Flow, Item, Plan, Tiles
 from dra_web.charts.machine_map import meters
 from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, draw_patches

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from allocator.analysis.occupancy import Attached, NodeView
-from allocator.model.causes import counted
 from allocator.model.machine import Cpu, Machine
+from allocator.model.wording import counted
 from dra_web.charts.boxes import Box, Flow, Item, Stack
 from dra_web.charts.machine_map.cpus import Cores
 from dra_web.charts.machine_map.devices import Devices

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from allocator.model.report import GroupResult
-from dra_web.cli.shared.terminal import Line, some_of, table
+from allocator.model.wording import some_of
+from dra_web.cli.shared.terminal import Line, table
 
 _DOMAINS_SHOWN = 8
 _INDENT = ("  ", "")

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from allocator.model.causes import Outcome, counted
+from allocator.model.causes import Outcome
 from allocator.model.report import NodeGroupCause, Notice, PodCause, PodResult, Report
+from allocator.model.wording import counted, some_of
 from allocator.scheduling.results import finding
 from dra_web.cli.shared.group_lines import group_lines
-from dra_web.cli.shared.terminal import Line, Span, some_of, table
+from dra_web.cli.shared.terminal import Line, Span, table
 
 _COLOURS: dict[Outcome, str] = {
     "placed": "green",

@@ -12,10 +12,10 @@ import click
 import msgspec
 
 from allocator.cpu import check_facts
-from allocator.dra.causes import listed
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.wording import listed
 from allocator.readers import ObjectDecoder, load
 from dra_web.cli.shared.options import NodeFiles
 from dra_web.cli.shared.text import printable

@@ -29,9 +29,3 @@ def table(headings: Sequence[str], rows: Sequence[Line]) -> Iterator[Line]:
     for *cells, last in rows:
         padded = zip(cells, widths, strict=True)
         yield [*((text + " " * (width - cell_len(text)), style) for (text, style), width in padded), last]
-
-
-def some_of(names: Sequence[str], total: int = 0, shown: int = 3) -> str:
-    """`a, b, c and 5 more`."""
-    more = (total or len(names)) - len(names[:shown])
-    return ", ".join(names[:shown]) + (f" and {more:,} more" if more else "")

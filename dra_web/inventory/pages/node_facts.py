@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from allocator.analysis.occupancy import Holder, NodeView, machine_cpus
 from allocator.model.bitset import from_members
-from allocator.model.causes import counted
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.machine import Machine
+from allocator.model.wording import counted
 from dra_web.charts.paints import HolderPaints
 from dra_web.charts.wording import byte_size, decimal, listed
 

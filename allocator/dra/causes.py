@@ -1,12 +1,12 @@
-"""Why claims cannot be allocated on a node, and the words for it."""
+"""What the causes about a node's devices have in common, and those of one request that finds too few.
 
-from collections import Counter
-from collections.abc import Sequence
-from difflib import get_close_matches
+The others are in `clashes` and `faults`.
+"""
+
+from abc import abstractmethod
 
 from allocator.model.base import Value
 from allocator.model.causes import Cause, Closeness
-from allocator.model.claims import MAX_RESULTS
 from allocator.model.selectors import Taint
 from allocator.model.wording import counted, listed, short_name
 
@@ -54,118 +54,9 @@ class DeviceCause(Cause, frozen=True, kw_only=True):
     def wants(self) -> str:
         return counted(self.wanted, self.noun)
 
+    @abstractmethod
     def finding(self, node: str) -> str:
-        raise NotImplementedError
-
-
-class ClassMissing(Cause, frozen=True, kw_only=True):
-    code = "device_class_missing"
-    closeness: Closeness = Closeness.NO_SUCH_HARDWARE
-    claim: str = ""
-    device_class: str
-    known_classes: tuple[str, ...]
-
-    def sentence(self, node: str) -> str:
-        closest = get_close_matches(self.device_class, self.known_classes, len(self.known_classes) or 1, cutoff=0)
-        known = f"The cluster has {listed(closest)}" if closest else "The input holds no DeviceClass at all"
-        return f"There is no DeviceClass {self.device_class}, which request {self.request} names. {known}."
-
-
-class ClaimUnusable(Cause, frozen=True, kw_only=True):
-    code = "claim_unavailable"
-    closeness: Closeness = Closeness.EXCLUDED
-    claim: str = ""
-    subject: str
-    problem: str
-
-    def sentence(self, node: str) -> str:
-        return f"{self.subject} {self.problem}."
-
-
-class AllocatedElsewhere(Cause, frozen=True, kw_only=True):
-    code = "claim_allocated_elsewhere"
-    closeness: Closeness = Closeness.EXCLUDED
-    claim: str
-
-    def sentence(self, node: str) -> str:
-        return f"Claim {self.claim} is already allocated, to devices that {node} cannot use."
-
-
-class InvalidClaim(Cause, frozen=True, kw_only=True):
-    code = "invalid_claim"
-    outcome = "error"
-    claim: str = ""
-    problem: str
-
-    def sentence(self, node: str) -> str:
-        return f"{f'Request {self.request} of claim' if self.request else 'Claim'} {self.claim} {self.problem}."
-
-
-class TooManyResults(Cause, frozen=True, kw_only=True):
-    code = "too_many_devices"
-    outcome = "error"
-    claim: str
-
-    def sentence(self, node: str) -> str:
-        return (
-            f"Claim {self.claim} needs at least {self.wanted} devices on {node}. A claim holds {MAX_RESULTS} at most."
-        )
-
-
-class PoolUnsettled(Cause, frozen=True, kw_only=True):
-    code = "pool_unusable"
-    outcome = "error"
-    claim: str
-    pool: str
-    problem: str
-
-    def sentence(self, node: str) -> str:
-        return (
-            f"Request {self.request} wants all matching devices, which the scheduler refuses while it sees any "
-            f"unusable pool. Pool {self.pool} is one: {self.problem}."
-        )
-
-
-class AllBreaksConstraint(Cause, frozen=True, kw_only=True):
-    code = "constraint_unsatisfiable"
-    outcome = "error"
-    claim: str
-    constraint: int
-    attribute: str
-    device: str
-
-    def sentence(self, node: str) -> str:
-        return (
-            f"Request {self.request} wants all matching devices, but {self.device} on {node} breaks the constraint "
-            f"on {self.attribute}, which the scheduler treats as an error."
-        )
-
-
-class SelectorFails(Cause, frozen=True, kw_only=True):
-    code = "cel_error"
-    outcome = "error"
-    claim: str
-    device_class: str = ""  # Set if the selector is the class's.
-    expression: str
-    error: str
-    device: str = ""  # Empty if it does not compile.
-    missing: str = ""  # The attribute or capacity that the device lacks.
-    clause: str = ""
-    published: tuple[str, ...] = ()
-    correction: Correction | None = None
-
-    def sentence(self, node: str) -> str:
-        owner = f"DeviceClass {self.device_class}" if self.device_class else f"request {self.request}"
-        if not self.device:
-            return f"A selector of {owner} does not compile: {self.error}."
-        if not self.missing:
-            return f"A selector of {owner} fails on {self.device} of {node}: {self.error}."
-        lacks = (
-            f"A selector of {owner} reads '{short_name(self.missing)}', which {self.device} on {node} does not have."
-        )
-        if self.correction:
-            return f"{lacks} The driver publishes '{self.correction.right}'."
-        return f"{lacks} It has {listed(self.published, 8)}." if self.published else lacks
+        """What the node has instead, without a full stop."""
 
 
 class OutOfBudget(DeviceCause, frozen=True, kw_only=True):
@@ -271,97 +162,3 @@ class CapacityExhausted(DeviceCause, frozen=True, kw_only=True):
         return (
             f"{node} has {self.free} matching, but {enough} {verb}{f': the most is {self.most}' if self.most else ''}"
         )
-
-
-class Supply(Value, frozen=True):
-    request: str
-    noun: str
-    wanted: int
-    usable: int
-    by_value: tuple[int, ...] = ()  # How many usable devices have each value, in the order of the cause's `values`.
-
-
-class RequestsClash(DeviceCause, frozen=True, kw_only=True):
-    """Each request could be served alone."""
-
-    code = "not_enough_free_devices"
-    supplies: tuple[Supply, ...] = ()
-
-    def wants(self) -> str:
-        totals: Counter[str] = Counter()
-        for supply in self.supplies:
-            totals[supply.noun] += supply.wanted
-        requests = [supply.request for supply in self.supplies]
-        which = f"requests {listed(requests)}" if len(set(requests)) == len(requests) else f"{len(requests)} requests"
-        shared = f" (in {which})" if len(totals) < len(requests) else ""
-        return listed([counted(count, noun) for noun, count in totals.items()]) + shared if totals else super().wants()
-
-    def finding(self, node: str) -> str:
-        if self.available >= self.wanted:
-            return f"On {node} each request fits alone, but they compete for the same devices"
-        return f"On {node} each request fits alone, but together they can choose from only {self.available} free"
-
-
-class CountersClash(RequestsClash, frozen=True, kw_only=True):
-    code = "counters_exhausted"
-    closeness: Closeness = Closeness.BLOCKED
-
-    def finding(self, node: str) -> str:
-        return f"{node} has enough unallocated, but they overlap: its counters cannot pay for that many at once"
-
-
-class CapacityClash(RequestsClash, frozen=True, kw_only=True):
-    code = "capacity_exhausted"
-    closeness: Closeness = Closeness.BLOCKED
-
-    def finding(self, node: str) -> str:
-        return f"On {node} each share fits alone, but there is no way to pack them all into the capacity that is left"
-
-
-class ConstraintUnmet(RequestsClash, frozen=True, kw_only=True):
-    """`available` is how many of the covered devices could be had within the constraint."""
-
-    code = "constraint_unsatisfiable"
-    closeness: Closeness = Closeness.MISALIGNED
-    constraint: int  # Its place in the claim.
-    attribute: str
-    distinct: bool
-    values: tuple[str, ...] = ()
-    also: tuple[str, ...] = ()  # The other constraints in the conflict.
-
-    def wants(self) -> str:
-        name = short_name(self.attribute)
-        return (
-            f"{super().wants()}, each with a different {name}"
-            if self.distinct
-            else f"{super().wants()} under one {name}"
-        )
-
-    def finding(self, node: str) -> str:
-        name = short_name(self.attribute)
-        if not self.supplies:
-            return f"{node} has enough free, but not in that arrangement"
-        if lacking := next((supply for supply in self.supplies if not any(supply.by_value)), None):
-            return f"{node} has {counted(lacking.usable, f'free {lacking.noun}')}, but none publishes {self.attribute}"
-        if self.available >= self.wanted:
-            rivals = [rule if n == 1 else f"{n} more of {rule}" for rule, n in Counter(self.also).items()]
-            return f"{node} has enough for that alone, but not together with {listed(rivals) or 'the other requests'}"
-        if self.distinct:
-            return f"The free ones on {node} have only {counted(len(self.values), 'different value')} of {name}"
-        if len(self.supplies) > 1:
-            free = self._amounts([supply.usable for supply in self.supplies])
-            best = "; ".join(
-                f"{name} {value} has {self._amounts([supply.by_value[place] for supply in self.supplies])}"
-                for place, value in enumerate(self.values[:2])
-            )
-            return f"{node} has {free} free, but no {name} has all that is wanted: {best}"
-        counts = self.supplies[0].by_value
-        spread = (
-            f"{counts[0]} under each {name}" if len(set(counts)) == 1 else f"at most {max(counts)} under one {name}"
-        )
-        return f"{node} has {self.supplies[0].usable} free, {spread}"
-
-    def _amounts(self, counts: Sequence[int]) -> str:
-        nouns_differ = len({supply.noun for supply in self.supplies}) == len(self.supplies)
-        pairs = zip(counts, self.supplies, strict=True)
-        return listed([counted(n, supply.noun) if nouns_differ else f"{n} for {supply.request}" for n, supply in pairs])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from allocator.cel import CompileError, compile_selector
-from allocator.dra import causes
+from allocator.dra import causes, clashes, faults
 from allocator.dra.offers import Offer
 from allocator.dra.pools import Pools
 from allocator.dra.question import Question
@@ -31,7 +31,7 @@ def verdict(question: Question, pools: Pools) -> Solution | Cause:
         if not enough:
             short.append(slot)
     if sizes and max(sizes) > MAX_RESULTS:
-        return causes.TooManyResults(claim=question.names[sizes.index(max(sizes))], wanted=max(sizes))
+        return faults.TooManyResults(claim=question.names[sizes.index(max(sizes))], wanted=max(sizes))
     answer = question.answer if may_raise or not short else Unsolved.IMPOSSIBLE
     if isinstance(answer, Solution):
         return answer
@@ -50,7 +50,7 @@ def _nearness(cause: Cause) -> tuple[int, float]:
 
 def _error_of_all(question: Question, claim: str, offer: Offer, pools: Pools) -> Cause | None:
     if pool := pools.unsettled(question.layout.pools):
-        return causes.PoolUnsettled(claim=claim, request=offer.wish.name, pool=str(pool), problem=pool.problem)
+        return faults.PoolUnsettled(claim=claim, request=offer.wish.name, pool=str(pool), problem=pool.problem)
     if offer.selection.failing:
         return _selector_error(question, claim, offer, bitset.lowest(offer.selection.failing))
     return None
@@ -63,7 +63,7 @@ def _abort(question: Question, aborted: Aborted) -> Cause:
     claim, place = question.constraints()[aborted.constraint]
     attribute = question.claims[claim].constraints[place].attribute
     _, device = question.layout.locate(aborted.pick.position)
-    return causes.AllBreaksConstraint(
+    return faults.AllBreaksConstraint(
         claim=name, request=offer.wish.name, constraint=place, attribute=attribute, device=device.name
     )
 
@@ -78,7 +78,7 @@ def _selector_error(question: Question, claim: str, offer: Offer, position: int)
         error, failed_on, missing = str(failure), device.name, failure.key and f"{failure.domain}/{failure.key}"
     except CompileError as compile_error:
         error, failed_on, missing = str(compile_error), "", ""
-    return causes.SelectorFails(
+    return faults.SelectorFails(
         claim=claim,
         request=wish.name,
         device_class=wish.device_class.name if index < len(wish.class_expressions) else "",
@@ -146,11 +146,11 @@ def _clash(question: Question, wanted: int) -> Cause:
         return min((constraint_cause(question, index) for index in range(len(problem.constraints))), key=_nearness)
     roomy = relaxations.without_capacity(plain)
     if problem.shareable and not question.is_impossible(roomy):
-        return causes.CapacityClash(wanted=wanted)
+        return clashes.CapacityClash(wanted=wanted)
     if problem.counters.drawing and not question.is_impossible(relaxations.without_counters(roomy)):
-        return causes.CountersClash(wanted=wanted)
+        return clashes.CountersClash(wanted=wanted)
     usable = bitset.union(offer.usable for _, offer in question.offers())
-    return causes.RequestsClash(wanted=wanted, available=min(wanted - 1, usable.bit_count()))
+    return clashes.RequestsClash(wanted=wanted, available=min(wanted - 1, usable.bit_count()))
 
 
 def covered_offers(question: Question, constraint: int) -> list[Offer]:
@@ -164,7 +164,7 @@ def covered_offers(question: Question, constraint: int) -> list[Offer]:
     return [min(offers, key=lambda offer: offer.count) for offers in covered if offers]
 
 
-def constraint_cause(question: Question, constraint: int) -> causes.ConstraintUnmet:
+def constraint_cause(question: Question, constraint: int) -> clashes.ConstraintUnmet:
     claim, place = question.constraints()[constraint]
     rule = question.problem.constraints[constraint]
     offers = covered_offers(question, constraint)
@@ -178,7 +178,7 @@ def constraint_cause(question: Question, constraint: int) -> causes.ConstraintUn
             sum([min(count, (devices & value).bit_count()) for devices, count in demands]) for value in rule.values
         )
         available = max(within, default=0)
-    return causes.ConstraintUnmet(
+    return clashes.ConstraintUnmet(
         claim=question.names[claim],
         request=offers[0].wish.name if offers else "",
         noun=offers[0].wish.noun if len(offers) == 1 else "device",

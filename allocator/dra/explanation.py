@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from allocator.dra import causes
+from allocator.dra import causes, clashes, faults
 from allocator.dra.diagnosis import constraint_cause, covered_offers
 from allocator.dra.funnel import funnels
 from allocator.dra.layout import Layout
@@ -23,11 +23,11 @@ _MOST_VALUES = 64
 
 
 def explain(cause: Cause, question: Question, everywhere: Callable[[], Sequence[Layout]]) -> Cause:
-    if isinstance(cause, causes.SelectorFails):
+    if isinstance(cause, faults.SelectorFails):
         return explain_failure(cause, _offer_of(cause.claim, cause.request, question).wish, question.layout)
     if not isinstance(cause, causes.DeviceCause):
         return cause
-    if isinstance(cause, causes.RequestsClash):
+    if isinstance(cause, clashes.RequestsClash):
         cause = _explain_clash(cause, question)
     elif cause.request:
         cause = _explain_shortage(cause, question, everywhere)
@@ -106,8 +106,8 @@ def _smallest_conflict(question: Question, with_constraints: bool) -> tuple[list
     return slots, constraints
 
 
-def _explain_clash(cause: causes.RequestsClash, question: Question) -> causes.RequestsClash:
-    slots, constraints = _smallest_conflict(question, isinstance(cause, causes.ConstraintUnmet))
+def _explain_clash(cause: clashes.RequestsClash, question: Question) -> clashes.RequestsClash:
+    slots, constraints = _smallest_conflict(question, isinstance(cause, clashes.ConstraintUnmet))
     places = [question.constraints()[index] for index in constraints]
     rules = [str(question.claims[claim].constraints[place]) for claim, place in places]
     offers = [min(question.requests[slot].offers, key=lambda offer: offer.count) for slot in slots]
@@ -129,12 +129,12 @@ def _explain_clash(cause: causes.RequestsClash, question: Question) -> causes.Re
     )
 
 
-def _supply(offer: Offer, values: Sequence[int] = ()) -> causes.Supply:
+def _supply(offer: Offer, values: Sequence[int] = ()) -> clashes.Supply:
     by_value = tuple((offer.usable & value).bit_count() for value in values)
-    return causes.Supply(offer.wish.name, offer.wish.noun, offer.count, offer.usable.bit_count(), by_value)
+    return clashes.Supply(offer.wish.name, offer.wish.noun, offer.count, offer.usable.bit_count(), by_value)
 
 
-def _with_values(cause: causes.ConstraintUnmet, question: Question, constraint: int) -> causes.ConstraintUnmet:
+def _with_values(cause: clashes.ConstraintUnmet, question: Question, constraint: int) -> clashes.ConstraintUnmet:
     offers = covered_offers(question, constraint)
 
     def served(devices: int) -> int:

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from allocator.cel import Comparison, Selector, compile_selector
-from allocator.dra.causes import Correction, NothingMatches, SelectorFails
+from allocator.dra.causes import Correction, NothingMatches
+from allocator.dra.faults import SelectorFails
 from allocator.dra.funnel import clauses
 from allocator.dra.layout import Layout
 from allocator.dra.wishes import Wish

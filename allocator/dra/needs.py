@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from allocator.dra.causes import ClaimUnusable
 from allocator.dra.extended import ExtendedRequest, extended_requests, extended_resource_classes
+from allocator.dra.faults import ClaimUnusable
 from allocator.dra.ledger import Ledger
 from allocator.dra.wishes import ClaimWishes, WishBook
 from allocator.model.causes import Cause

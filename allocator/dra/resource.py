@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from allocator.dra import extended
-from allocator.dra.causes import AllocatedElsewhere
 from allocator.dra.diagnosis import verdict
 from allocator.dra.explanation import explain
+from allocator.dra.faults import AllocatedElsewhere
 from allocator.dra.inventory import PoolView
 from allocator.dra.layout import Layout
 from allocator.dra.ledger import Ledger

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from allocator.dra.causes import ClassMissing
+from allocator.dra.faults import ClassMissing
 from allocator.dra.ordering import KUBERNETES, Ordering
 from allocator.dra.question import Question
 from allocator.dra.resource import DeviceResource

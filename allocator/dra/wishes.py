@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from allocator.dra.causes import ClassMissing, InvalidClaim
+from allocator.dra.faults import ClassMissing, InvalidClaim
 from allocator.model.base import to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import ClaimSpec, DeviceClass, DeviceConstraint, DeviceRequest, ExactRequest

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from allocator.analysis.fixes.amounts import in_steps
 from allocator.analysis.fixes.drafts import Draft, Proposal
-from allocator.dra import causes
+from allocator.dra import causes, clashes, faults
 from allocator.model.causes import Cause
 from allocator.model.claims import MAX_RESULTS, CapacityRequests, CelSelector, ClaimSpec, DeviceSelector, ExactRequest
 from allocator.model.fixes import FixKind, PodEdit
@@ -55,11 +55,11 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
     claim = getattr(cause, "claim", "")
     if claim not in draft.claims:
         return
-    if isinstance(cause, causes.ConstraintUnmet | causes.AllBreaksConstraint):
+    if isinstance(cause, clashes.ConstraintUnmet | faults.AllBreaksConstraint):
         yield from _without_a_constraint(draft, claim, cause.constraint)
-    if isinstance(cause, causes.RequestsClash):
+    if isinstance(cause, clashes.RequestsClash):
         yield from _fewer_of_one(draft, cause, node)
-    elif isinstance(cause, causes.TooManyResults):
+    elif isinstance(cause, faults.TooManyResults):
         for each in draft.claims[claim].devices.requests[:_MOST_REQUESTS]:
             request = _Request(draft, claim, next(iter(each.alternatives)))
             yield from filter(None, [draft.largest(MAX_RESULTS, partial(request.with_count, "device"), node)])
@@ -68,11 +68,11 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
 
 
 def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) -> Iterator[Proposal]:
-    if isinstance(cause, causes.ClassMissing):
+    if isinstance(cause, faults.ClassMissing):
         for name in get_close_matches(cause.device_class, cause.known_classes, 1):
             words = f"use DeviceClass {name} instead of {cause.device_class} in {request.title}"
             yield request.proposal("class", words, replace(request.spec, device_class_name=name))
-    if isinstance(cause, causes.SelectorFails | causes.NothingMatches):
+    if isinstance(cause, faults.SelectorFails | causes.NothingMatches):
         yield from _other_selectors(request, cause)
     if isinstance(cause, causes.Tainted):
         for taints in dict.fromkeys([*((taint,) for taint in cause.taints), cause.taints]):
@@ -90,7 +90,7 @@ def toleration_of(taint: Taint) -> Toleration:
     return Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
 
 
-def _other_selectors(request: _Request, cause: causes.SelectorFails | causes.NothingMatches) -> Iterator[Proposal]:
+def _other_selectors(request: _Request, cause: faults.SelectorFails | causes.NothingMatches) -> Iterator[Proposal]:
     own = request.spec.selectors
     expressions = [selector.cel.expression if selector.cel else "" for selector in own]
     if (correction := cause.correction) and correction.expression in expressions:
@@ -129,7 +129,7 @@ def _without_a_constraint(draft: Draft, claim: str, first: int) -> Iterator[Prop
         yield Proposal("constraint", words, PodEdit(claims={claim: spec}))
 
 
-def _fewer_of_one(draft: Draft, cause: causes.RequestsClash, node: str) -> Iterator[Proposal]:
+def _fewer_of_one(draft: Draft, cause: clashes.RequestsClash, node: str) -> Iterator[Proposal]:
     """Of the requests that clash, the largest first."""
     supplies = sorted((supply for supply in cause.supplies if supply.wanted > 1), key=lambda supply: -supply.wanted)
     for supply in supplies[:_MOST_REQUESTS]:

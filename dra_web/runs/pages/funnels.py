@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from allocator.dra.causes import Funnel, Supply
+from allocator.dra.causes import Funnel
+from allocator.dra.clashes import Supply
 from allocator.model.base import from_plain
 from allocator.model.report import NodeGroupCause, PodCause
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from allocator.cpu.accumulator import NO_OPTIONS, CpuOptions, KubeletHangsError, take_cpus
 from allocator.cpu.layout import Layout, layout_of
+from allocator.model.booleans import GO_BOOLEANS
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
 from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
@@ -18,9 +19,6 @@ DEFAULT_MAX_NODES = 8
 MASK_BITS = 64  # kubelet holds a set of NUMA nodes in one word.
 _CPU_OPTIONS = "cpuManagerPolicyOptions"
 _TOPOLOGY_OPTIONS = "topologyManagerPolicyOptions"
-_BOOLEANS = dict.fromkeys(["1", "t", "T", "true", "True", "TRUE"], True) | dict.fromkeys(
-    ["0", "f", "F", "false", "False", "FALSE"], False
-)
 _GATES = {
     "align-by-socket": "CPUManagerPolicyAlphaOptions",
     "distribute-cpus-across-cores": "CPUManagerPolicyAlphaOptions",
@@ -82,7 +80,7 @@ def read_policy(settings: KubeletSettings, machine: Machine | None) -> Policy:
 
 
 def options_turned_on(options: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(name for name, value in options.items() if _BOOLEANS.get(value))
+    return tuple(name for name, value in options.items() if GO_BOOLEANS.get(value))
 
 
 def numa_ids(machine: Machine) -> set[int]:
@@ -105,9 +103,9 @@ def _one_of(value: str, known: tuple[str, ...], field: str) -> str:
 
 
 def _boolean(name: str, value: str, field: str) -> bool:
-    if value not in _BOOLEANS:
+    if value not in GO_BOOLEANS:
         raise _refusal(f"the value of {name} must be true or false, not {value[:40]!r}", field)
-    return _BOOLEANS[value]
+    return GO_BOOLEANS[value]
 
 
 def _cpu_options(settings: KubeletSettings, static: bool, layout: Layout | None) -> CpuOptions:

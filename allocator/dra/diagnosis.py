@@ -1,6 +1,7 @@
 """A node's verdict on a question: a solution, or a cause that is quick to find."""
 
-from typing import Any
+from operator import attrgetter
+from typing import TypedDict
 
 from allocator.cel import CompileError, compile_selector
 from allocator.dra import causes, clashes, faults
@@ -12,6 +13,17 @@ from allocator.dra.search.solver import Aborted, Solution, Unsolved
 from allocator.model import bitset
 from allocator.model.causes import Cause, Closeness
 from allocator.model.claims import MAX_RESULTS
+
+_NEARNESS = attrgetter("nearness")
+
+
+class _About(TypedDict):
+    """The fields that every shortage has."""
+
+    claim: str
+    request: str
+    noun: str
+    wanted: int
 
 
 def verdict(question: Question, pools: Pools) -> Solution | Cause:
@@ -40,12 +52,8 @@ def verdict(question: Question, pools: Pools) -> Solution | Cause:
     if answer is Unsolved.OUT_OF_BUDGET:
         return causes.OutOfBudget(wanted=sum(sizes))
     if short:
-        return min((_closest_shortage(question, slot) for slot in short), key=_nearness)
+        return min((_closest_shortage(question, slot) for slot in short), key=_NEARNESS)
     return _clash(question, sum(sizes))
-
-
-def _nearness(cause: Cause) -> tuple[int, float]:
-    return cause.closeness, cause.available / cause.wanted
 
 
 def _error_of_all(question: Question, claim: str, offer: Offer, pools: Pools) -> Cause | None:
@@ -93,14 +101,14 @@ def _closest_shortage(question: Question, slot: int) -> Cause:
     claim, offers = question.requests[slot]
     if len(offers) == 1:
         return _shortage(question, question.names[claim], offers[0])
-    return max((_shortage(question, question.names[claim], offer) for offer in offers), key=_nearness)
+    return max((_shortage(question, question.names[claim], offer) for offer in offers), key=_NEARNESS)
 
 
 def _shortage(question: Question, claim: str, offer: Offer) -> Cause:
     """The first test after which too few devices are left."""
     wish, selection = offer.wish, offer.selection
     wanted = max(offer.count, 1)
-    about: dict[str, Any] = {"claim": claim, "request": wish.name, "noun": wish.noun, "wanted": wanted}
+    about = _About(claim=claim, request=wish.name, noun=wish.noun, wanted=wanted)
     matching = selection.matching.bit_count()
     suitable = offer.listed if wish.wants_all and offer.listed else selection.matching
     free = suitable & ~offer.held
@@ -143,7 +151,7 @@ def _clash(question: Question, wanted: int) -> Cause:
     problem = question.problem
     plain = relaxations.only_constraints(problem, ())
     if problem.constraints and not question.is_impossible(plain):
-        return min((constraint_cause(question, index) for index in range(len(problem.constraints))), key=_nearness)
+        return min((constraint_cause(question, index) for index in range(len(problem.constraints))), key=_NEARNESS)
     roomy = relaxations.without_capacity(plain)
     if problem.shareable and not question.is_impossible(roomy):
         return clashes.CapacityClash(wanted=wanted)

@@ -42,7 +42,7 @@ def _explain_shortage(
     cause: causes.DeviceCause, question: Question, everywhere: Callable[[], Sequence[Layout]]
 ) -> causes.DeviceCause:
     layout, offer = question.layout, _offer_of(cause.claim, cause.request, question)
-    cause = replace(cause, conflict=(f"request {cause.request.partition('/')[0]}",))
+    cause = replace(cause, conflict=(f"request {offer.wish.request}",))
     free = offer.selection.matching & ~offer.held
     if isinstance(cause, causes.NothingMatches):
         return explain_no_match(cause, offer.wish, layout, everywhere())
@@ -111,7 +111,7 @@ def _explain_clash(cause: clashes.RequestsClash, question: Question) -> clashes.
     places = [question.constraints()[index] for index in constraints]
     rules = [str(question.claims[claim].constraints[place]) for claim, place in places]
     offers = [min(question.requests[slot].offers, key=lambda offer: offer.count) for slot in slots]
-    conflict = (*(f"request {offer.wish.name.partition('/')[0]}" for offer in offers), *rules)
+    conflict = (*(f"request {offer.wish.request}" for offer in offers), *rules)
     if constraints:
         unmet = [constraint_cause(question, index) for index in constraints]
         worst = min(range(len(unmet)), key=lambda place: unmet[place].available / unmet[place].wanted)

@@ -55,6 +55,6 @@ def extended_claim(requests: tuple[ExtendedRequest, ...], node: Node) -> ClaimSp
     through_classes = tuple(
         DeviceRequest(request.name, ExactRequest(request.device_class, stated_count=request.amount))
         for request in requests
-        if not ((offered := node.allocatable.get(request.resource)) and offered.nanos)
+        if not node.advertises(request.resource)
     )
     return ClaimSpec(DeviceClaim(through_classes)) if through_classes else None

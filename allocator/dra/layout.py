@@ -39,8 +39,7 @@ class Layout:
         self.shareable = self._joined(lambda listing: listing.shareable)
         self.drawing = self._joined(lambda listing: listing.drawing)
         self.with_policy = self._joined(lambda listing: listing.with_policy)
-        binds = gates.binding_conditions and gates.device_status
-        self.unbindable = 0 if binds else self._joined(lambda listing: listing.binding)
+        self.unbindable = 0 if gates.honours_binding_conditions else self._joined(lambda listing: listing.binding)
         self._values: dict[str, tuple[int, ...]] = {}
 
     def _append(self, segment: Segment) -> None:

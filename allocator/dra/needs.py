@@ -11,14 +11,12 @@ from allocator.dra.faults import ClaimUnusable
 from allocator.dra.ledger import Ledger
 from allocator.dra.wishes import ClaimWishes, WishBook
 from allocator.model.causes import Cause
-from allocator.model.claims import ClaimSpec, ResourceClaim, ResourceClaimTemplate
+from allocator.model.claims import MAX_CONSUMERS, ClaimSpec, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.group_kinds import PodGroup
 from allocator.model.pods import Pod, PodClaim
 from allocator.model.selectors import NodeSelector
-
-MAX_CONSUMERS = 256
 
 
 class DeviceNeed(NamedTuple):
@@ -74,11 +72,11 @@ class Needs:
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem="is being deleted")
         lease = self._ledger.leases.get(key)
         is_full = lease and len(lease.pods) >= MAX_CONSUMERS and pod.key not in lease.pods
-        if is_full and not self._is_its_groups(pod, entry):
+        if is_full and not self._belongs_to_its_group(pod, entry):
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem=f"has {MAX_CONSUMERS} pods, the most allowed")
         return None
 
-    def _is_its_groups(self, pod: Pod, entry: PodClaim) -> bool:
+    def _belongs_to_its_group(self, pod: Pod, entry: PodClaim) -> bool:
         """Such a claim is reserved once, for the group."""
         named = pod.spec.scheduling_group
         group = self._groups.get(f"{pod.namespace}/{named.pod_group_name}") if named else None

@@ -25,7 +25,7 @@ from allocator.dra.views import pool_views
 from allocator.dra.wishes import ClaimWishes
 from allocator.model import bitset
 from allocator.model.causes import Cause
-from allocator.model.claims import Allocation, ResourceClaim, ResourceClaimTemplate
+from allocator.model.claims import MAX_ALTERNATIVES, Allocation, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.pods import Pod
@@ -33,8 +33,6 @@ from allocator.model.report import Notice, PodResult
 from allocator.model.resource import SHARED, Grant
 from allocator.model.stock import Demand
 from allocator.model.wording import listed
-
-_MOST_ALTERNATIVES = 8  # The scheduler scores a node by this less the place of each alternative that it gets there.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,12 +110,7 @@ class DeviceResource:
         answer = verdict(question, self._pools)
         if isinstance(answer, Cause):
             return answer
-        places = {
-            slot: option for slot, option, _ in answer.picks if "/" in question.requests[slot].offers[0].wish.name
-        }
-        return DeviceGrant(
-            score=sum(_MOST_ALTERNATIVES - place for place in places.values()), solved=(question, answer)
-        )
+        return DeviceGrant(score=_score(question, answer), solved=(question, answer))
 
     def explain(self, need: DeviceNeed, node: str) -> Cause:
         question = self.question(need, node)
@@ -186,3 +179,11 @@ class DeviceResource:
         for node in nodes:
             self._shelves[node].forget_occupancy()
         return nodes
+
+
+def _score(question: Question, solution: Solution) -> int:
+    """Each request with alternatives counts for more the earlier the one that it gets."""
+    places = {
+        slot: option for slot, option, _ in solution.picks if question.requests[slot].offers[0].wish.is_alternative
+    }
+    return sum(MAX_ALTERNATIVES - place for place in places.values())

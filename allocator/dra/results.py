@@ -27,7 +27,7 @@ def _result(key: str, wish: Wish, position: int, layout: Layout) -> DeviceResult
         # Made from the names, so that the same input gives the same report.
         share_id = str(uuid.uuid5(uuid.NAMESPACE_URL, "/".join((key, wish.name, driver, pool, device.name))))
         consumed = consumption(dict(wish.criteria.capacity), device.capacity)
-    binds = layout.gates.binding_conditions and layout.gates.device_status
+    binds = layout.gates.honours_binding_conditions
     return DeviceResult(
         request=wish.name,
         driver=driver,
@@ -50,7 +50,7 @@ def _class_config(granted: list[Wish]) -> Iterator[DeviceConfig]:
 
 def _claim_config(claim: ClaimWishes, granted: list[Wish]) -> Iterator[DeviceConfig]:
     for entry in claim.spec.devices.config:
-        named = sum(wish.name in entry.requests or wish.name.partition("/")[0] in entry.requests for wish in granted)
+        named = sum(wish.name in entry.requests or wish.request in entry.requests for wish in granted)
         yield from [DeviceConfig("FromClaim", entry.requests, entry.opaque)] * (named if entry.requests else 1)
 
 

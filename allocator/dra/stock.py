@@ -30,16 +30,15 @@ class Stocks:
                 if not (alternatives or wish.wants_all or wish.spec.admin_access):
                     yield Demand(self._stock(wish), wish.spec.count, keys[name])
         for request in need.extended:
-            wishes = book.read(
-                ClaimSpec(DeviceClaim((DeviceRequest(request.name, ExactRequest(request.device_class)),)))
-            )
+            for_one_device = DeviceRequest(request.name, ExactRequest(request.device_class))
+            wishes = book.read(ClaimSpec(DeviceClaim((for_one_device,))))
             if isinstance(wishes, ClaimWishes):
                 yield Demand(self._stock(wishes.requests[0][0], request.resource), request.amount)
 
     def has_shareable(self, item: ResourceSlice) -> bool:
         devices = item.spec.devices  # The cluster keeps it alive, so its id is its own.
         if (found := self._shareable.get(id(devices))) is None:
-            found = self._shareable[id(devices)] = True in [device.allow_multiple_allocations for device in devices]
+            found = self._shareable[id(devices)] = any(device.allow_multiple_allocations for device in devices)
         return found
 
     def _stock(self, wish: Wish, resource: str = "") -> "DeviceStock":
@@ -69,10 +68,10 @@ class DeviceStock:
             total += len(spec.devices)
             if holders := self._stocks.ledger.holders((spec.driver, spec.pool.name)):
                 held += _held_whole([holders[device.name] for device in spec.devices if device.name in holders])
-        return (UNLIMITED, UNLIMITED) if self._resource and self._is_plugins(node) else (total, total - held)
+        return (UNLIMITED, UNLIMITED) if self._is_served_by_plugin(node) else (total, total - held)
 
     def free(self, node: str) -> int:
-        if self._is_plugins(node):
+        if self._is_served_by_plugin(node):
             return UNLIMITED
         free = 0
         for item in self._slices(node):
@@ -85,9 +84,8 @@ class DeviceStock:
             free += matching.bit_count() - _held_whole([holders[name] for name in taken])
         return free
 
-    def _is_plugins(self, node: str) -> bool:
-        offered = self._stocks.nodes[node].allocatable.get(self._resource)
-        return bool(offered and offered.nanos)
+    def _is_served_by_plugin(self, node: str) -> bool:
+        return bool(self._resource) and self._stocks.nodes[node].advertises(self._resource)
 
     def _slices(self, node: str) -> list[ResourceSlice]:
         drivers = self._drivers
@@ -108,4 +106,5 @@ class DeviceStock:
 
 def _held_whole(devices: list[Holders]) -> int:
     """By the first holder of each alone, which can only count too few."""
-    return len([None for holders in devices if not (first := holders[0][1]).admin_access and first.share_id is None])
+    firsts = [holders[0][1] for holders in devices]
+    return sum([not result.admin_access and result.share_id is None for result in firsts])

@@ -42,7 +42,7 @@ def timeout_warning(question: Question) -> Notice | None:
     )
     if order := _quicker_order(question):
         requests = [question.requests[slot] for slot in order]
-        names = [offers[0].wish.name.partition("/")[0] for _, offers in requests]
+        names = [offers[0].wish.request for _, offers in requests]
         if len(question.claims) > 1:
             names = [
                 f"{name} (claim {question.names[claim]})" for name, (claim, _) in zip(names, requests, strict=True)

@@ -46,6 +46,15 @@ class Wish:
     noun: str
 
     @property
+    def is_alternative(self) -> bool:
+        return "/" in self.name
+
+    @property
+    def request(self) -> str:
+        """The name of the request that it is, or is an alternative of."""
+        return self.name.partition("/")[0]
+
+    @property
     def class_expressions(self) -> tuple[str, ...]:
         return self.criteria.expressions[: len(self.device_class.spec.selectors)]
 

@@ -39,6 +39,11 @@ class Cause(Value, frozen=True, kw_only=True):
         return self
 
     @property
+    def nearness(self) -> tuple[int, float]:
+        """Orders the shortages of one node, the worst first. Only for a cause that wants some amount."""
+        return self.closeness, self.available / self.wanted
+
+    @property
     def lacking(self) -> str:
         """What ran out or stood in the way, in a word or two."""
         return self.code.replace("_", " ")

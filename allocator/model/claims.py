@@ -11,6 +11,8 @@ from allocator.model.selectors import NodeSelector, Toleration
 from allocator.model.slices import RESOURCE_API
 
 MAX_RESULTS = 32  # Devices in one claim's allocation.
+MAX_CONSUMERS = 256  # Pods that use one claim.
+MAX_ALTERNATIVES = 8  # In one request.
 
 
 class CelSelector(Value, frozen=True):

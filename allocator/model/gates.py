@@ -22,6 +22,11 @@ class FeatureGates(Value, frozen=True, forbid_unknown_fields=True):
     extended_resource: bool = field(default=True, name="DRAExtendedResource")
     list_attributes: bool = field(default=True, name="DRAListTypeAttributes")
 
+    @property
+    def honours_binding_conditions(self) -> bool:
+        """A driver reports them in the claim's device status, so that takes both gates."""
+        return self.binding_conditions and self.device_status
+
     @classmethod
     def names(cls) -> list[str]:
         return [gate.encode_name for gate in structs.fields(cls)]

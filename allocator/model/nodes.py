@@ -51,6 +51,11 @@ class Node(KubernetesObject, frozen=True, kw_only=True):
     def allocatable(self) -> dict[str, Quantity]:
         return self.status.allocatable or self.status.capacity
 
+    def advertises(self, resource: str) -> bool:
+        """Whether it lists some of it. For an extended resource, that means that a device plugin serves it here."""
+        amount = self.allocatable.get(resource)
+        return amount is not None and amount.nanos != 0
+
 
 class Namespace(KubernetesObject, frozen=True, kw_only=True):
     KIND = "Namespace"

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from allocator.model.cluster import Cluster
 from allocator.model.facts import NodeFacts, NodeFile
+from allocator.model.levels import HOSTNAME
 from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.nodes import Node
 from allocator.model.workloads import Workload
@@ -61,7 +62,7 @@ def _nodes_in_slices(cluster: Cluster) -> Iterator[str]:
 
 
 def _implied_node(name: str) -> Node:
-    return Node(metadata=Metadata(name=name, labels={"kubernetes.io/hostname": name}))
+    return Node(metadata=Metadata(name=name, labels={HOSTNAME: name}))
 
 
 def _with_replicas(objects: list[KubernetesObject], given: Cluster) -> Iterator[KubernetesObject]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from allocator.model.causes import Cause, Closeness
@@ -79,10 +80,6 @@ class _PlainStock:
         return room.free[self.name] if room.allocatable.get(self.name) else self.glance(node)[1]
 
 
-def _severity(cause: Cause) -> tuple[int, float]:
-    return cause.closeness, cause.available / cause.wanted
-
-
 class PlainResource:
     decided_by_kubelet: ClassVar[bool] = False
 
@@ -139,7 +136,7 @@ class PlainResource:
         for name, amount in need.requests:
             if amount > free.get(name, 0):
                 if shortages := list(self._shortages(need, room, free)):
-                    return min(shortages, key=_severity)
+                    return min(shortages, key=attrgetter("nearness"))
                 break
         return _GRANTS[self._points(need, room)]
 
@@ -165,7 +162,7 @@ class PlainResource:
             return None
         after = _Room({}, room.free.copy())
         after.count(need, min(counts))
-        return min(counts), min(self._shortages(need, room, after.free), key=_severity)
+        return min(counts), min(self._shortages(need, room, after.free), key=attrgetter("nearness"))
 
     def demands(self, pod: Pod) -> Iterator[Demand]:
         for name, amount in self.need(pod).requests:

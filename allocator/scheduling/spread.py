@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from allocator.model.levels import HOSTNAME
 from allocator.model.pods import Pod, SpreadConstraint
 from allocator.model.selectors import LabelSelector, Requirement
 from allocator.scheduling.causes import TooSkewed, TopologyLabelMissing
@@ -12,10 +13,9 @@ from allocator.scheduling.refusals import Barrier
 from allocator.scheduling.rules import Rules
 from allocator.scheduling.scores import MAX_SCORE, SPREAD_WEIGHT, Levels, rescored, summed
 
-_HOSTNAME = "kubernetes.io/hostname"
 _DEFAULTS = tuple(
     SpreadConstraint(max_skew, key, "ScheduleAnyway", LabelSelector(), match_label_keys=(OWNER,))
-    for key, max_skew in ((_HOSTNAME, 3), ("topology.kubernetes.io/zone", 5))
+    for key, max_skew in ((HOSTNAME, 3), ("topology.kubernetes.io/zone", 5))
 )
 
 
@@ -63,7 +63,7 @@ class Spread:
         self, constraint: SpreadConstraint, pod: Pod, eligible: NodeSet, scored: NodeSet
     ) -> dict[float, NodeSet]:
         tally = self._census.tally((_selector(constraint, pod),), constraint.topology_key, eligible)
-        if constraint.topology_key == _HOSTNAME:
+        if constraint.topology_key == HOSTNAME:
             domains = scored.bit_count()
         else:  # The nodes without the label count as one more domain.
             domains = tally.domains.count_among(scored) + bool(scored & ~tally.domains.labelled)

@@ -13,6 +13,7 @@ from allocator.dra import extended
 from allocator.dra.causes import DeviceCause
 from allocator.model.causes import Cause
 from allocator.model.fixes import PodEdit
+from allocator.model.levels import HOSTNAME
 from allocator.model.pods import Container, Resources
 from allocator.model.quantity import UNIT, Quantity
 from allocator.model.selectors import untolerated
@@ -21,7 +22,6 @@ from allocator.scheduling.causes import Insufficient, NodeTainted, SelectorMisma
 from allocator.sharing import CardResource
 from allocator.sharing.causes import CardsRefused
 
-_HOSTNAME = "kubernetes.io/hostname"
 _MOST_CPU_COUNTS = 64  # Tried one by one, since kubelet may admit a count and refuse a smaller one.
 _MOST_CONTAINERS = 3
 
@@ -110,9 +110,9 @@ def _fewer_pinned_cpus(draft: Draft, name: str, node: str) -> Iterator[Proposal]
 def _steered(draft: Draft) -> Iterator[Proposal]:
     nodes = draft.scheduler.nodes
     for node in islice(nodes.names_in(draft.attempt().admitting), 1):
-        if hostname := nodes.objects[node].labels.get(_HOSTNAME):
-            selector = draft.pod.spec.node_selector | {_HOSTNAME: hostname}
-            words = f"steer it with the node selector {_HOSTNAME}={hostname}"
+        if hostname := nodes.objects[node].labels.get(HOSTNAME):
+            selector = draft.pod.spec.node_selector | {HOSTNAME: hostname}
+            words = f"steer it with the node selector {HOSTNAME}={hostname}"
             yield Proposal("node", words, PodEdit(node_selector=selector))
 
 

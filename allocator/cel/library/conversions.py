@@ -8,10 +8,8 @@ from allocator.cel import cost
 from allocator.cel.errors import EvaluationError
 from allocator.cel.library.overload import function
 from allocator.cel.values import Type, UInt, checked_int, checked_uint, kind_of
+from allocator.model.booleans import GO_BOOLEANS
 
-_BOOLS = dict.fromkeys(("1", "t", "T", "true", "TRUE", "True"), True) | dict.fromkeys(
-    ("0", "f", "F", "false", "FALSE", "False"), False
-)
 _DECIMAL = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?"
 _HEXADECIMAL = r"[+-]?0x([0-9a-f]+(\.[0-9a-f]*)?|\.[0-9a-f]+)p[+-]?[0-9]+"
 _ANY_CASE = re.IGNORECASE | re.ASCII
@@ -42,9 +40,9 @@ def _parse_double(text: str) -> float:
 
 
 def _parse_bool(text: str) -> bool:
-    if text not in _BOOLS:
+    if text not in GO_BOOLEANS:
         raise conversion_error(text, "bool")
-    return _BOOLS[text]
+    return GO_BOOLEANS[text]
 
 
 def _double_to_int(number: float) -> int:

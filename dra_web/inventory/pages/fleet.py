@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from allocator.analysis.occupancy import NodeSummary
 from allocator.model.base import from_json
+from allocator.model.levels import HOSTNAME
 from dra_web.charts import Chart, FleetNode, fleet_heatmap
 from dra_web.inventory.models import Cluster
 
@@ -37,7 +38,7 @@ def node_rows(cluster: Cluster) -> list[tuple[str, dict[str, str], NodeSummary]]
 @lru_cache(maxsize=8)
 def _fleet(cluster: Cluster, _updated: object, group: str | None, measure: str) -> Fleet:
     nodes = node_rows(cluster)
-    keys = sorted({key for _name, labels, _summary in nodes for key in labels} - {"kubernetes.io/hostname"})
+    keys = sorted({key for _name, labels, _summary in nodes for key in labels} - {HOSTNAME})
     if group is None:
         group = next((key for likely in _LIKELY_GROUPS for key in keys if likely.search(key)), "")
     base = reverse("nodes", args=[cluster.name])  # Reversing for each of thousands of nodes is slow.

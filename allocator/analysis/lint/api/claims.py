@@ -22,9 +22,10 @@ from allocator.analysis.lint.api.problems import (
     under,
     unique,
 )
-from allocator.dra.needs import MAX_CONSUMERS
 from allocator.model.base import to_json
 from allocator.model.claims import (
+    MAX_ALTERNATIVES,
+    MAX_CONSUMERS,
     MAX_RESULTS,
     ClaimSpec,
     ClassSpec,
@@ -37,7 +38,7 @@ from allocator.model.claims import (
 from allocator.model.selectors import Toleration
 
 _MAX_ENTRIES = 32  # Of requests, constraints, selectors and configuration.
-_MAX_ALTERNATIVES, _MAX_TOLERATIONS, _MAX_PARAMETER_BYTES = 8, 16, 10 * 1024
+_MAX_TOLERATIONS, _MAX_PARAMETER_BYTES = 16, 10 * 1024
 _EXTENDED_RESOURCE = Format(
     "'domain/name', outside kubernetes.io",
     lambda name: (
@@ -86,7 +87,7 @@ def _request_problems(request: DeviceRequest) -> Problems:
     if request.exactly:
         yield from under("exactly", _exact_problems(request.exactly))
     yield from unique("firstAvailable", [each.name for each in request.first_available])
-    yield from entries("firstAvailable", request.first_available, _MAX_ALTERNATIVES, _alternative_problems)
+    yield from entries("firstAvailable", request.first_available, MAX_ALTERNATIVES, _alternative_problems)
 
 
 def _alternative_problems(alternative: ExactRequest) -> Problems:

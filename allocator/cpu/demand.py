@@ -1,8 +1,8 @@
 """What a pod asks of kubelet's CPU, memory and device managers."""
 
-from collections import Counter
 from typing import NamedTuple
 
+from allocator.model.peaks import peak_amounts
 from allocator.model.pods import Container, Pod, Resources
 from allocator.model.quantity import Quantity
 
@@ -23,15 +23,9 @@ class Demand(NamedTuple):
 
     @property
     def peak(self) -> dict[str, int]:
-        """The most that the pod holds at any one time."""
-        running: Counter[str] = Counter()
-        peak: Counter[str] = Counter()
-        for container in self.containers:
-            now = running + Counter(dict(container.amounts))
-            peak |= now
-            if not container.is_transient:
-                running = now
-        return dict(peak)
+        """In the order in which the containers ask for them, which is that of the hints."""
+        peak = peak_amounts((dict(container.amounts), container.is_transient) for container in self.containers)
+        return {name: peak[name] for container in self.containers for name, _ in container.amounts}
 
 
 def is_memory(resource: str) -> bool:

@@ -18,7 +18,7 @@ from allocator.scheduling import scores
 from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring
 from allocator.scheduling.queue import Priorities
-from allocator.scheduling.requests import Amounts, amounts, pod_requests
+from allocator.scheduling.requests import Amounts, amount_of, amounts, pod_requests
 
 if TYPE_CHECKING:
     from allocator.scheduling.columns import Columns, Usage
@@ -69,11 +69,11 @@ class _PlainStock:
     room: Callable[[str], _Room]
 
     def glance(self, node: str) -> tuple[int, int]:
-        allocatable = self.nodes[node].allocatable
-        if (stated := allocatable.get(self.name)) and stated.nanos:
-            total = stated.millis if self.name == "cpu" else stated.value
+        host = self.nodes[node]
+        if host.advertises(self.name):
+            total = amount_of(self.name, host.allocatable[self.name])
             return total, total
-        return (UNLIMITED, UNLIMITED) if self.is_optional or not allocatable else (0, 0)
+        return (UNLIMITED, UNLIMITED) if self.is_optional or not host.allocatable else (0, 0)
 
     def free(self, node: str) -> int:
         room = self.room(node)

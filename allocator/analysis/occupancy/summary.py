@@ -14,6 +14,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.scheduling import pod_requests
+from allocator.scheduling.requests import amount_of
 
 KIND_ORDER = ("gpu", "other", "nic", "cpu")
 
@@ -41,11 +42,9 @@ def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> N
         for resource, amount in pod_requests(pod).items():
             requested[resource] = requested.get(resource, 0) + amount
 
-    def amount_of(resource: str) -> Amount:
+    def usage_of(resource: str) -> Amount:
         total = node.allocatable.get(resource)
-        return Amount(
-            requested.get(resource, 0), 0 if total is None else total.millis if resource == "cpu" else total.value
-        )
+        return Amount(requested.get(resource, 0), 0 if total is None else amount_of(resource, total))
 
     usages = _published_usage(piece for piece in hardware.local if not piece.resources)
     usages += [_plugin_usage(piece, node, requested) for piece in hardware.local if piece.resources]
@@ -55,9 +54,9 @@ def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> N
         usages = [replace(usage, free=0, whole_free=0, unavailable=usage.unavailable + usage.free) for usage in usages]
     return NodeSummary(
         types=total_usage(usages),
-        cpu=amount_of("cpu"),
-        memory=amount_of("memory"),
-        pods=amount_of("pods"),
+        cpu=usage_of("cpu"),
+        memory=usage_of("memory"),
+        pods=usage_of("pods"),
         schedulable=schedulable,
         broken_pools=sum(pool.status != "complete" for pool in hardware.pools),
     )

@@ -61,5 +61,9 @@ def run(seed):
 def _library_ratio(items, policy):
     cluster, options = assemble(read_objects(items)), ScaleOptions(policy=typed_policy(policy))
     with collector_paused():
-        simulate(cluster)  # Compiles the selectors, which both then find ready.
-        return cpu_seconds(lambda: plan_scale_up(cluster, options)) / cpu_seconds(lambda: simulate(cluster))
+        rounds = [
+            (cpu_seconds(lambda: simulate(cluster)), cpu_seconds(lambda: plan_scale_up(cluster, options)))
+            for _ in range(2)
+        ]
+    simulating, planning = map(min, zip(*rounds, strict=True))
+    return planning / simulating

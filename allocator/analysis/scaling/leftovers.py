@@ -11,11 +11,11 @@ from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP, Unit
 from allocator.analysis.scaling.search import Outcome, Search
 from allocator.analysis.scaling.templates import Counts
 from allocator.analysis.scaling.workbench import Turn, members_of
-from allocator.dra.causes import listed
 from allocator.model.base import Value
-from allocator.model.causes import Cause, counted
+from allocator.model.causes import Cause
 from allocator.model.groups import Group
 from allocator.model.report import NodeGroupCause, PodCause, PodResult
+from allocator.model.wording import counted, listed
 from allocator.scheduling import Refusal
 from allocator.scheduling.refusals import distance
 from allocator.scheduling.results import plain_cause
@@ -40,11 +40,13 @@ class LimitReached(Cause, frozen=True, kw_only=True):
     code = "limit_reached"
     group: str
     nodes_needed: int  # Of the group, beyond the plan.
+    for_others_too: bool = False
     limits: tuple[Binding, ...]
     confirmed: bool  # Whether a simulation with those nodes placed the pod. If not, they are an estimate.
 
     def sentence(self, node: str) -> str:
         nodes = f"{'' if self.confirmed else 'about '}{counted(self.nodes_needed, 'more node')} of {self.group}"
+        nodes += " for it and the pods ahead of it" * self.for_others_too
         caps = [f"{each.name} allows {each.allowance}" for each in self.limits]
         values = listed([amount_in(each.unit, each.needed) for each in self.limits], len(caps))
         maximums = f"A maximum of {values}" if len(caps) == 1 else f"Maximums of {values}"
@@ -73,7 +75,7 @@ def explain(search: Search, outcome: Outcome) -> list[PodResult]:
         wishes = dict(_wishes(search, turns))
         settled = {*outcome.placed, *wishes}
         hopeless = [pod for turn in turns for pod in members_of(turn) if pod.key not in settled]
-        gang_members = {pod.key for turn in turns if isinstance(turn, Group) for pod in turn.members}
+        sizes = {pod.key: len(turn.members) for turn in turns if isinstance(turn, Group) for pod in turn.members}
         told: dict[int, PodCause] = {}
         for pod, refusals in search.workbench.refusals(hopeless):
             own = by_name[pod.key].cause
@@ -82,9 +84,9 @@ def explain(search: Search, outcome: Outcome) -> list[PodResult]:
                 continue  # No node could change its answer.
             if len(refused) == len(refusals):
                 causes[pod.key] = told[id(refusals)] = told.get(id(refusals)) or _no_template_fits(refused)
-            elif pod.key in gang_members:
+            elif pod.key in sizes:
                 causes[pod.key] = replace(own, message=f"{own.message} No number of new nodes would place the group.")
-    causes |= _limit_causes(search, outcome, wishes)
+    causes |= _limit_causes(search, outcome, wishes, sizes)
     return [replace(each, cause=causes[each.name]) if each.name in causes else each for each in results]
 
 
@@ -101,7 +103,10 @@ def _wishes(search: Search, turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[
             bench.accept(offer)
 
 
-def _limit_causes(search: Search, outcome: Outcome, wishes: dict[str, tuple[str, Counter[str]]]) -> dict[str, PodCause]:
+def _limit_causes(
+    search: Search, outcome: Outcome, wishes: dict[str, tuple[str, Counter[str]]], sizes: dict[str, int]
+) -> dict[str, PodCause]:
+    """`sizes` has the size of each member's pod group."""
     trials = _Trials(search)
     known: dict[Cause, PodCause] = {}
     causes = {}
@@ -110,13 +115,15 @@ def _limit_causes(search: Search, outcome: Outcome, wishes: dict[str, tuple[str,
         counts = confirmed or estimate
         cause: Cause = Scattered(group=group)
         if broken := search.accounts.broken_by(counts):
-            bindings = tuple(_binding(account, counts) for account in broken)
+            own = [account for account in broken if account.by_group.get(group)]
+            bindings = tuple(_binding(account, counts) for account in own or broken)
             cause = LimitReached(
                 request=bindings[0].name,
                 wanted=bindings[0].needed,
                 available=bindings[0].max,
                 group=group,
                 nodes_needed=counts[group] - outcome.counts[group],
+                for_others_too=counts[group] - outcome.counts[group] > sizes.get(key, 1),
                 limits=bindings,
                 confirmed=confirmed is not None,
             )

@@ -52,6 +52,13 @@ def test_every_limit_that_binds_is_named():
     )
 
 
+def test_a_pod_is_not_told_of_the_limits_that_stop_other_groups():
+    objects = [*full_node("a", 2), *full_node("b", 8), *wanting(2, 8)]
+    limits = [gpu_limit(most, name=f"M{most}", attribute="model", value=f"M{most}") for most in (2, 8)]
+    causes = [each.cause for each in plan(objects, like("a", "b"), limits).pods]
+    assert [[limit["name"] for limit in cause.details["limits"]] for cause in causes] == [["M2"], ["M8"]]
+
+
 def test_a_limit_under_a_selector_stops_only_the_groups_there():
     objects = [*full_node("a", labels={"zone": "x"}), *full_node("b", labels={"zone": "y"}), *wanting(8, 8)]
     result = plan(objects, like("a", "b"), [gpu_limit(16, nodeSelector={"zone": "x"})])
@@ -177,6 +184,7 @@ def test_the_plan_allows_for_the_scheduler_spreading_small_pods_ahead_of_a_large
 def test_no_node_is_added_for_a_pod_that_spreading_would_keep_off_it():
     result = plan([*full_node("a"), *wanting(1, 1, 1, 1, 8)], like("a"), [gpu_limit(32)])
     assert (result.add, result.pods[-1].cause.code, result.pods[-1].cause.wanted) == ({"a": 1}, "limit_reached", 48)
+    assert result.pods[-1].cause.message.startswith("Needs 4 more nodes of a for it and the pods ahead of it, but")
 
 
 def racked(name, rack, gpus=4):

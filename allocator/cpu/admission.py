@@ -14,12 +14,12 @@ from allocator.cpu.causes import (
     SmtAlignment,
     TopologyAffinity,
 )
-from allocator.cpu.demand import CPU, MEMORY, ContainerDemand, Demand, is_device, is_memory
+from allocator.cpu.demand import CPU, MEMORY, ContainerDemand, PodDemand, is_device, is_memory
 from allocator.cpu.devices import DeviceManager
 from allocator.cpu.hints import Affinity, Hints, counted_hints, merge
-from allocator.cpu.kubelet import Holding, Kubelet, State
+from allocator.cpu.kubelet import CpuHolding, Kubelet, State
 from allocator.cpu.layout import Layout, rounded_up
-from allocator.cpu.masks import Budget, SocketRule, Supply
+from allocator.cpu.masks import MaskBudget, SocketRule, Supply
 from allocator.cpu.memory import MemoryManager
 from allocator.cpu.trace import Quirk, Step, Trace, named
 from allocator.model.bitset import from_members, members
@@ -29,12 +29,12 @@ NO_AFFINITY = Affinity(None, False)
 
 
 class Verdict(NamedTuple):
-    holding: Holding  # If it is refused, what its earlier containers had until then.
+    holding: CpuHolding  # If it is refused, what its earlier containers had until then.
     cause: Rejection | None = None
 
 
 @lru_cache(maxsize=2048)
-def admit(kubelet: Kubelet, state: State, demand: Demand, affinity: Affinity | None = None) -> Verdict:
+def admit(kubelet: Kubelet, state: State, demand: PodDemand, affinity: Affinity | None = None) -> Verdict:
     """`affinity`, if given, stands in for the Topology Manager's choice."""
     admission = _Admission(kubelet, state)
     try:
@@ -59,14 +59,14 @@ class _Admission:
         self.steps: list[tuple[str, Step]] = []
         self.quirks: set[Quirk] = set()
 
-    def run(self, demand: Demand, affinity: Affinity | None) -> None:
+    def run(self, demand: PodDemand, affinity: Affinity | None) -> None:
         if affinity is None and self.policy.pod_scope:
             affinity = self._align("", demand.peak)
         for container in demand.containers:
             self._allocate(container, affinity or self._align(container.name, dict(container.amounts)))
 
-    def holding(self) -> Holding:
-        return Holding(
+    def holding(self) -> CpuHolding:
+        return CpuHolding(
             pins=tuple(self.pins),
             takings=(*self.devices.takings, *self.memory.takings),
             memory_groups=tuple(self.memory.groups),
@@ -88,7 +88,7 @@ class _Admission:
         resources = [self._cpu_hints(kubelet.layout, wanted[CPU])] if kubelet.layout and CPU in wanted else []
         resources += [self.devices.hints(resource, count) for resource, count in devices.items()]
         resources += self.memory.hints(memory)
-        budget = Budget()
+        budget = MaskBudget()
         affinity = merge(resources, policy, kubelet.nodes, kubelet.distances, budget)
         if affinity.preferred or policy == "best-effort":
             if budget.is_spent:
@@ -96,7 +96,7 @@ class _Admission:
             return affinity
         if budget.is_spent:
             raise _RefusedError(AlignmentUndecided(request=container, closeness=Closeness.MISALIGNED))
-        hints = tuple(ResourceHints.of(hints, Budget()) for hints in resources)
+        hints = tuple(ResourceHints.of(hints, MaskBudget()) for hints in resources)
         worst = min(hints, key=lambda each: (bool(each.narrowest), each.has_preferred))
         amounts = sorted((amount for _, amount in worst.free), reverse=True)
         cause = TopologyAffinity(

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from allocator.cpu.admission import Verdict
-from allocator.cpu.demand import CPU, ContainerDemand, Demand, pod_demand
+from allocator.cpu.demand import CPU, ContainerDemand, PodDemand, pod_demand
 from allocator.cpu.layout import group_cpus, layout_of, touched
 from allocator.cpu.node import NodeCpus
-from allocator.cpu.policy import MASK_BITS, MAX_NODES, options_turned_on
+from allocator.cpu.policy import MASK_BITS, MAX_NODES_OPTION, options_turned_on
 from allocator.cpu.resource import CpuResource
 from allocator.cpu.startup import as_static, node_settings, set_up
 from allocator.cpu.trace import story
@@ -108,19 +108,19 @@ def _machine(cluster: Cluster, node: str) -> Machine:
     return machine
 
 
-def _demands(cluster: Cluster, request: AssignmentRequest) -> dict[str, Demand | None]:
+def _demands(cluster: Cluster, request: AssignmentRequest) -> dict[str, PodDemand | None]:
     pod_count = len(request.pod_keys) + len(request.pods)
     if bool(request.count) == bool(pod_count):
         raise InputError("give either a number of CPUs or some pods", field="count")
     if not 0 <= request.count <= MAX_CPU_ID + 1:
         raise InputError(f"the number of CPUs must be between 1 and {MAX_CPU_ID + 1}", field="count")
     if request.count:
-        return {_COUNT_POD: Demand((ContainerDemand(_COUNT_CONTAINER, ((CPU, request.count),)),))}
+        return {_COUNT_POD: PodDemand((ContainerDemand(_COUNT_CONTAINER, ((CPU, request.count),)),))}
     if pod_count > MAX_PODS:
         raise InputError(f"{pod_count} pods are more than the limit of {MAX_PODS}", field="pods")
     if missing := [key for key in request.pod_keys if key not in cluster.pods]:
         raise InputError(f"the cluster has no pod {missing[0][:320]!r}", field="podKeys")
-    demands: dict[str, Demand | None] = {}
+    demands: dict[str, PodDemand | None] = {}
     for pod in (*(cluster.pods[key] for key in request.pod_keys), *request.pods):
         if pod.key in demands:
             raise InputError(f"the pod {pod.key} is given twice", field="pods")
@@ -134,7 +134,7 @@ def _chosen(settings: KubeletSettings, choice: PolicyChoice) -> KubeletSettings:
     if choice.prefer_closest_numa_nodes is not None:
         topology_options[CLOSEST] = str(choice.prefer_closest_numa_nodes).lower()
     if choice.topology_policy:
-        topology_options.setdefault(MAX_NODES, str(MASK_BITS))
+        topology_options.setdefault(MAX_NODES_OPTION, str(MASK_BITS))
     if choice.options is not None:
         gates = {"CPUManagerPolicyAlphaOptions": True, "CPUManagerPolicyBetaOptions": True}
         settings = replace(

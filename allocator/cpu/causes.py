@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from allocator.cpu.demand import CPU, is_memory
 from allocator.cpu.hints import Hints, best_preferred
-from allocator.cpu.masks import Budget, narrowest
+from allocator.cpu.masks import MaskBudget, narrowest
 from allocator.cpu.trace import named
 from allocator.model.base import Value
 from allocator.model.bitset import from_members, members
@@ -27,7 +27,7 @@ class ResourceHints(Value, frozen=True, omit_defaults=False):
     has_preferred: bool
 
     @classmethod
-    def of(cls, hints: Hints, budget: Budget) -> "ResourceHints":
+    def of(cls, hints: Hints, budget: MaskBudget) -> "ResourceHints":
         first = narrowest(hints.families, budget) or 0
         nodes = list(members(hints.nodes))
         tried = map(from_members, islice(combinations(nodes, first.bit_count()), _SETS_TRIED))
@@ -43,7 +43,7 @@ class ResourceHints(Value, frozen=True, omit_defaults=False):
 
     @property
     def asked(self) -> str:
-        return amount_of(self.resource, self.wanted)
+        return _amount_in_words(self.resource, self.wanted)
 
     @property
     def places(self) -> str:
@@ -125,13 +125,13 @@ class AllocationFails(Rejection, frozen=True, kw_only=True):
 
     def sentence(self, node: str) -> str:
         if self.available < self.wanted:
-            problem = f"kubelet has only {amount_of(self.resource, self.available)} left to assign"
+            problem = f"kubelet has only {_amount_in_words(self.resource, self.available)} left to assign"
         elif self.resource == CPU:
             problem = "kubelet's own accounting fails while it picks them"
         else:
             problem = "no NUMA nodes that the Static memory policy lets it use together have that much"
         free = f"free per NUMA node: {_per_node(self.resource, self.free)}"
-        detail = f"{self.asker} needs {amount_of(self.resource, self.wanted)}, but {problem} ({free})"
+        detail = f"{self.asker} needs {_amount_in_words(self.resource, self.wanted)}, but {problem} ({free})"
         return f"{self._refusal(node, kubelet_reason(self), detail)} {self.quirks}".rstrip()
 
 
@@ -160,7 +160,7 @@ def kubelet_reason(cause: Rejection) -> str:
     return reasons.get(type(cause), "UnexpectedAdmissionError")
 
 
-def amount_of(resource: str, amount: int) -> str:
+def _amount_in_words(resource: str, amount: int) -> str:
     if resource == CPU:
         return counted(amount, "CPU")
     return f"{_number(resource, amount)} {'of ' * is_memory(resource)}{resource}"

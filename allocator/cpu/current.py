@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from allocator.cpu.accumulator import NO_OPTIONS
 from allocator.cpu.admission import NO_AFFINITY, Verdict, admit
-from allocator.cpu.demand import CPU, MEMORY, Demand, is_memory, pod_demand
+from allocator.cpu.demand import CPU, MEMORY, PodDemand, is_memory, pod_demand
 from allocator.cpu.hints import Affinity
-from allocator.cpu.kubelet import Holding, State, Taking
+from allocator.cpu.kubelet import CpuHolding, State, Taking
 from allocator.cpu.node import NodeCpus
 from allocator.cpu.packed import take_packed
 from allocator.cpu.startup import set_up, zone_counts
@@ -57,7 +57,7 @@ class _Restorer:
         if self.node.inferred and self.node.setup.knows_cpu_ids:
             self.node.notices.append(_INFERRED)
 
-    def _hold(self, key: str, holding: Holding) -> None:
+    def _hold(self, key: str, holding: CpuHolding) -> None:
         if key not in self.finished:  # kubelet clears those out before it admits a pod.
             self.node.reserve(key, holding)
 
@@ -73,7 +73,7 @@ class _Restorer:
         }
         for pin in (*self.facts.pod_pins, *pins):
             key, container = by_id.get(pin.container_id) or (pin.pod or by_uid.get(pin.pod_uid, ""), pin.container)
-            holding = Holding(pins=((container, from_members(pin.cpus)),))
+            holding = CpuHolding(pins=((container, from_members(pin.cpus)),))
             self._hold(key or pin.pod_uid or pin.container_id or UNIDENTIFIED, holding)
 
     def _read_devices(self) -> None:
@@ -81,7 +81,7 @@ class _Restorer:
         listed = [device for device in self.facts.plugin_devices if device.resource in stock]
         self.recorded |= {device.resource for device in listed}
         for device in {(device.resource, device.id): device for device in listed if device.pod}.values():
-            self._hold(device.pod, Holding(takings=self._takings(device.resource, 1, device.numa[:1])))
+            self._hold(device.pod, CpuHolding(takings=self._takings(device.resource, 1, device.numa[:1])))
 
     def _read_memory(self) -> None:
         stock = dict(self.kubelet.stock)
@@ -90,7 +90,7 @@ class _Restorer:
                 self.recorded |= set(filter(is_memory, stock))
                 groups = (from_members(block.numa) & self.kubelet.nodes,) if block.resource == MEMORY else ()
                 takings = self._takings(block.resource, block.size, block.numa)
-                self._hold(block.pod, Holding(takings=takings, memory_groups=groups))
+                self._hold(block.pod, CpuHolding(takings=takings, memory_groups=groups))
 
     def _takings(self, resource: str, amount: int, nodes: Iterable[int]) -> tuple[Taking, ...]:
         free, takings = dict(enumerate(dict(self.node.state.stock)[resource])), []
@@ -100,7 +100,7 @@ class _Restorer:
                 amount -= taken
         return tuple(takings)
 
-    def _withhold_free_in_zones(self) -> Holding:
+    def _withhold_free_in_zones(self) -> CpuHolding:
         """Zones say how much is free on each NUMA node. The replay may use only the rest."""
         cpus = 0
         takings: list[Taking] = []
@@ -112,11 +112,11 @@ class _Restorer:
         for resource in dict(self.kubelet.stock).keys() - self.recorded:
             for numa, counts in zone_counts(self.facts, resource).items():
                 takings += self._takings(resource, counts.available.value, [numa])
-        withheld = Holding(pins=(("", cpus),), takings=tuple(takings))
+        withheld = CpuHolding(pins=(("", cpus),), takings=tuple(takings))
         self.node.state = self.node.state.after_taking(withheld)
         return withheld
 
-    def _settle_zones(self, withheld: Holding) -> None:
+    def _settle_zones(self, withheld: CpuHolding) -> None:
         """What the zones count as used, and no replayed pod took, belongs to pods that we were not given."""
         state = self.node.state
         zoned = {resource for zone in self.facts.zones for resource in zone.resources} - self.recorded
@@ -128,11 +128,11 @@ class _Restorer:
         ]
         pins = (("", state.cpus),) if state.cpus and CPU in zoned else ()
         if pins or takings:
-            self.node.reserve(UNIDENTIFIED, Holding(pins=pins, takings=tuple(takings)))
+            self.node.reserve(UNIDENTIFIED, CpuHolding(pins=pins, takings=tuple(takings)))
             self.node.inferred |= bool(pins)
         self.node.state = self.node.state.after_returning(withheld, self.kubelet.pinnable)
 
-    def _check_all_are_recorded(self, demands: list[tuple[str, Demand]]) -> None:
+    def _check_all_are_recorded(self, demands: list[tuple[str, PodDemand]]) -> None:
         if not (self.kubelet.layout and CPU in self.recorded):
             return
         pinned = {key for key, holding in self.node.holdings.items() if holding.pins}
@@ -143,7 +143,7 @@ class _Restorer:
             )
             self.node.notices.append(Notice("pinning_out_of_date", message))
 
-    def _replay(self, key: str, demand: Demand) -> None:
+    def _replay(self, key: str, demand: PodDemand) -> None:
         """The pod runs, so it was admitted. If it would not be now, pods that have since gone made room for it."""
         demand = _without(demand, self.recorded)
         held, layout = self.node.holdings.get(key), self.kubelet.layout
@@ -155,7 +155,7 @@ class _Restorer:
             self.node.reserve(key, verdict.holding)
             self.node.inferred |= bool(verdict.holding.pins)
 
-    def _admit_anywhere(self, state: State, demand: Demand) -> Verdict:
+    def _admit_anywhere(self, state: State, demand: PodDemand) -> Verdict:
         lenient = replace(self.kubelet, policy=replace(self.kubelet.policy, options=NO_OPTIONS))
         verdict = admit(lenient, state, demand, NO_AFFINITY)
         if verdict.cause:  # Its CPUs are still taken if it is the memory or the devices that we cannot place.
@@ -168,8 +168,8 @@ def _start(pod: Pod) -> tuple[bool, str]:
     return time is None, time or ""
 
 
-def _without(demand: Demand, resources: Collection[str]) -> Demand:
-    return Demand(
+def _without(demand: PodDemand, resources: Collection[str]) -> PodDemand:
+    return PodDemand(
         tuple(
             container._replace(amounts=tuple(each for each in container.amounts if each[0] not in resources))
             for container in demand.containers

@@ -18,7 +18,7 @@ class ContainerDemand(NamedTuple):
     is_transient: bool = False  # A plain init container: later containers may reuse what it had.
 
 
-class Demand(NamedTuple):
+class PodDemand(NamedTuple):
     containers: tuple[ContainerDemand, ...]  # In the order of admission.
 
     @property
@@ -36,7 +36,7 @@ def is_device(resource: str) -> bool:
     return "/" in resource
 
 
-def pod_demand(pod: Pod) -> Demand | None:
+def pod_demand(pod: Pod) -> PodDemand | None:
     spec = pod.spec
     guaranteed = not _has_own_resources(spec.resources) and all(
         _is_guaranteed(container.resources) for container in (*spec.init_containers, *spec.containers)
@@ -46,7 +46,7 @@ def pod_demand(pod: Pod) -> Demand | None:
         *(_demand(container, guaranteed, False) for container in spec.containers),
     ]
     asking = tuple(container for container in containers if container.amounts)
-    return Demand(asking) if asking else None
+    return PodDemand(asking) if asking else None
 
 
 def _has_own_resources(resources: Resources | None) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from allocator.cpu.masks import Budget, Distances, Family, SocketRule, Supply, best_mask, distance_sum, narrowest
+from allocator.cpu.masks import Distances, Family, MaskBudget, SocketRule, Supply, best_mask, distance_sum, narrowest
 from allocator.model.bitset import union
 
 
@@ -34,7 +34,7 @@ def counted_hints(resource: str, supply: Supply, totals: tuple[int, ...], nodes:
 
 
 def merge(
-    resources: Sequence[Hints], policy: str, all_nodes: int, distances: Distances | None, budget: Budget
+    resources: Sequence[Hints], policy: str, all_nodes: int, distances: Distances | None, budget: MaskBudget
 ) -> Affinity:
     """The winning hint. Where a strict policy refuses, which of the others would have won is not worked out."""
     if not resources:
@@ -51,7 +51,7 @@ def merge(
     return Affinity(_best_effort(resources, distances, budget) or all_nodes, False)
 
 
-def best_preferred(resources: Sequence[Hints], distances: Distances | None, budget: Budget) -> int | None:
+def best_preferred(resources: Sequence[Hints], distances: Distances | None, budget: MaskBudget) -> int | None:
     """The best set that every resource prefers."""
     fixed = {hints.preferred_width for hints in resources if not hints.socket_rule}
     if len(fixed) > 1:
@@ -70,7 +70,7 @@ def best_preferred(resources: Sequence[Hints], distances: Distances | None, budg
     return None
 
 
-def _best_effort(resources: Sequence[Hints], distances: Distances | None, budget: Budget) -> int | None:
+def _best_effort(resources: Sequence[Hints], distances: Distances | None, budget: MaskBudget) -> int | None:
     """The best intersection of one hint from each resource: as wide as the widest of their narrowest hints."""
     resources = [hints for hints in resources if not hints.is_empty]
     if not resources:

@@ -14,7 +14,7 @@ from allocator.model.machine import Machine
 from allocator.model.report import Notice
 from allocator.model.resource import Grant
 
-Stock = tuple[tuple[str, tuple[int, ...]], ...]  # For each device or kind of memory, the amounts by NUMA id.
+NumaStock = tuple[tuple[str, tuple[int, ...]], ...]  # For each device or kind of memory, the amounts by NUMA id.
 _SAME_NODE, _SAME_SOCKET, _REMOTE = 10, 12, 32  # Usual distances, for machines whose own are not known.
 
 
@@ -25,7 +25,7 @@ class Taking(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Holding(Grant):
+class CpuHolding(Grant):
     pins: tuple[tuple[str, int], ...] = ()  # By container.
     takings: tuple[Taking, ...] = ()
     memory_groups: tuple[int, ...] = ()  # For each container with pinned memory, its NUMA nodes.
@@ -45,21 +45,21 @@ class State(NamedTuple):
     """What is free. The CPUs are a set of their own, because kubelet can give one CPU to two pods."""
 
     cpus: int
-    stock: Stock = ()
+    stock: NumaStock = ()
     memory_groups: tuple[int, ...] = ()
 
-    def after_taking(self, holding: Holding) -> "State":
+    def after_taking(self, holding: CpuHolding) -> "State":
         stock = _changed(self.stock, holding.takings, -1)
         return State(self.cpus & ~holding.cpus, stock, self.memory_groups + holding.memory_groups)
 
-    def after_returning(self, holding: Holding, pinnable: int) -> "State":
+    def after_returning(self, holding: CpuHolding, pinnable: int) -> "State":
         groups = list(self.memory_groups)
         for group in holding.memory_groups:
             groups.remove(group)
         return State(self.cpus | holding.cpus & pinnable, _changed(self.stock, holding.takings, 1), tuple(groups))
 
 
-def _changed(stock: Stock, takings: Iterable[Taking], sign: int) -> Stock:
+def _changed(stock: NumaStock, takings: Iterable[Taking], sign: int) -> NumaStock:
     amounts = {resource: list(free) for resource, free in stock}
     for resource, node, amount in takings:
         amounts[resource][node] += sign * amount
@@ -74,7 +74,7 @@ class Kubelet:
     layout: Layout | None  # None unless CPUs are pinned.
     nodes: int
     distances: Distances | None
-    stock: Stock
+    stock: NumaStock
 
     @classmethod
     def of(cls, policy: Policy, machine: Machine, stock: Mapping[str, Mapping[int, int]]) -> "Kubelet":

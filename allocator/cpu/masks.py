@@ -59,7 +59,7 @@ class SocketRule(NamedTuple):
 
 
 @dataclass(slots=True)
-class Budget:
+class MaskBudget:
     steps: int = MAX_STEPS
 
     @property
@@ -70,7 +70,7 @@ class Budget:
 def best_mask(
     payers: Sequence[Family],
     width: int,
-    budget: Budget,
+    budget: MaskBudget,
     distances: Distances | None = None,
     rule: SocketRule | None = None,
 ) -> int | None:
@@ -101,7 +101,7 @@ class _Search:
         self,
         payers: Sequence[Family],
         nodes: list[int],
-        budget: Budget,
+        budget: MaskBudget,
         distances: Distances | None,
         rule: SocketRule | None,
     ) -> None:
@@ -236,7 +236,7 @@ def distance_sum(nodes: int, distances: Distances | None) -> int:
     return sum(distances[a][b] for a in members(nodes) for b in members(nodes)) if distances else 0
 
 
-def narrowest(families: Sequence[Family], budget: Budget) -> int | None:
+def narrowest(families: Sequence[Family], budget: MaskBudget) -> int | None:
     """The lowest of the narrowest sets in any of the families."""
     found = []
     for family in families:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from allocator.cpu.hints import Affinity, Hints
 from allocator.cpu.kubelet import Kubelet, State, Taking
-from allocator.cpu.masks import Budget, Family, Supply, narrowest
+from allocator.cpu.masks import Family, MaskBudget, Supply, narrowest
 from allocator.model.bitset import from_members, members
 
 
@@ -46,7 +46,7 @@ class MemoryManager:
         nodes = affinity.nodes or 0
         if not Family(self.nodes, self._supplies(wanted)).has(nodes):
             wider = [family._replace(required=family.required | nodes) for family in self._families(wanted)]
-            nodes = narrowest(wider, Budget()) or 0
+            nodes = narrowest(wider, MaskBudget()) or 0
             if not nodes or (affinity.preferred and nodes.bit_count() != self._preferred_width(wanted)):
                 return None
         mixes_groups = nodes.bit_count() > 1 and any(self.group_of.get(node, nodes) != nodes for node in members(nodes))
@@ -74,4 +74,4 @@ class MemoryManager:
 
     def _preferred_width(self, wanted: Mapping[str, int]) -> int:
         supplies = tuple(Supply(self.allocatable[kind], size) for kind, size in wanted.items())
-        return (narrowest([Family(self.nodes, supplies)], Budget()) or self.nodes).bit_count()
+        return (narrowest([Family(self.nodes, supplies)], MaskBudget()) or self.nodes).bit_count()

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from allocator.cpu.admission import Verdict, admit
-from allocator.cpu.demand import Demand
-from allocator.cpu.kubelet import Holding
+from allocator.cpu.demand import PodDemand
+from allocator.cpu.kubelet import CpuHolding
 from allocator.cpu.startup import Setup
 from allocator.cpu.views import PinnedContainer, Pinning
 from allocator.model.cpuset import format_cpuset
@@ -16,25 +16,25 @@ class NodeCpus:
         self.setup = setup
         self.kubelet = setup.kubelet
         self.state = setup.kubelet.empty
-        self.holdings: dict[str, Holding] = {}
+        self.holdings: dict[str, CpuHolding] = {}
         self.inferred = False
         self.notices = list(setup.notices)
 
-    def judge(self, demand: Demand) -> Verdict:
+    def judge(self, demand: PodDemand) -> Verdict:
         return admit(self.kubelet, self.state, demand)
 
-    def admit(self, key: str, demand: Demand | None) -> Verdict:
+    def admit(self, key: str, demand: PodDemand | None) -> Verdict:
         """Judges, and keeps the result. Even a refused pod can free a CPU, if it was given one that was busy."""
-        verdict = self.judge(demand) if demand else Verdict(Holding())
+        verdict = self.judge(demand) if demand else Verdict(CpuHolding())
         self.reserve(key, verdict.holding)
         if verdict.cause:
             self.release(key)
         return verdict
 
-    def reserve(self, key: str, holding: Holding) -> None:
+    def reserve(self, key: str, holding: CpuHolding) -> None:
         self.state = self.state.after_taking(holding)
         if earlier := self.holdings.get(key):
-            holding = Holding(
+            holding = CpuHolding(
                 pins=earlier.pins + holding.pins,
                 takings=earlier.takings + holding.takings,
                 memory_groups=earlier.memory_groups + holding.memory_groups,
@@ -54,7 +54,7 @@ class NodeCpus:
         self.inferred = other.inferred
         self.notices += [notice for notice in other.notices if notice not in other.setup.notices]
 
-    def cpusets(self, holding: Holding) -> dict[str, str]:
+    def cpusets(self, holding: CpuHolding) -> dict[str, str]:
         return {name: format_cpuset(cpus) for name, cpus in holding.pins} if self.setup.knows_cores else {}
 
     def pinning(self) -> Pinning:

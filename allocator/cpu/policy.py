@@ -14,7 +14,7 @@ from allocator.model.machine import Machine
 from allocator.model.quantity import Quantity, parse_quantity
 from allocator.model.report import Notice
 
-MAX_NODES = "max-allowable-numa-nodes"
+MAX_NODES_OPTION = "max-allowable-numa-nodes"
 DEFAULT_MAX_NODES = 8
 MASK_BITS = 64  # kubelet holds a set of NUMA nodes in one word.
 _CPU_OPTIONS = "cpuManagerPolicyOptions"
@@ -182,14 +182,14 @@ def _set_aside(settings: KubeletSettings, resource: str) -> Quantity:
 def _check_topology_options(options: Mapping[str, str], machine: Machine) -> bool:
     """Returns whether the closest nodes are preferred."""
     for name in options:
-        _one_of(name, (CLOSEST, MAX_NODES), _TOPOLOGY_OPTIONS)
-    limit = options.get(MAX_NODES, str(DEFAULT_MAX_NODES))
+        _one_of(name, (CLOSEST, MAX_NODES_OPTION), _TOPOLOGY_OPTIONS)
+    limit = options.get(MAX_NODES_OPTION, str(DEFAULT_MAX_NODES))
     if not re.fullmatch(r"\+?[0-9]{1,18}", limit) or int(limit) < DEFAULT_MAX_NODES:
-        reason = f"{MAX_NODES} must be a whole number of at least {DEFAULT_MAX_NODES}, not {limit[:40]!r}"
+        reason = f"{MAX_NODES_OPTION} must be a whole number of at least {DEFAULT_MAX_NODES}, not {limit[:40]!r}"
         raise _refusal(reason, _TOPOLOGY_OPTIONS)
     nodes = numa_ids(machine)
     if len(nodes) > int(limit):
-        reason = f"the machine has {len(nodes)} NUMA nodes, more than the {limit} of {MAX_NODES}"
+        reason = f"the machine has {len(nodes)} NUMA nodes, more than the {limit} of {MAX_NODES_OPTION}"
         raise _refusal(reason, "topologyManagerPolicy")
     if len(nodes) > MASK_BITS:
         raise _refusal(f"it cannot align more than {MASK_BITS} NUMA nodes", "topologyManagerPolicy")

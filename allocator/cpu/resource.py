@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from allocator.cpu.current import UNIDENTIFIED, current_cpus
-from allocator.cpu.demand import CPU, Demand, pod_demand
-from allocator.cpu.kubelet import Holding
+from allocator.cpu.demand import CPU, PodDemand, pod_demand
+from allocator.cpu.kubelet import CpuHolding
 from allocator.cpu.layout import Layout
 from allocator.cpu.node import NodeCpus
 from allocator.cpu.trace import named
@@ -21,7 +21,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.slices import Device, SliceSpec
 
-_NOTHING = Holding()
+_NOTHING = CpuHolding()
 
 
 class CpuResource:
@@ -32,24 +32,24 @@ class CpuResource:
         self._facts = {node: facts for node, facts in cluster.facts.items() if _concerns_kubelet(facts)}
         self._nodes: dict[str, NodeCpus] = {}
 
-    def need(self, pod: Pod) -> Demand | None:
+    def need(self, pod: Pod) -> PodDemand | None:
         return pod_demand(pod) if self._facts else None
 
-    def fit(self, need: Demand, node: str) -> Holding | Cause:
+    def fit(self, need: PodDemand, node: str) -> CpuHolding | Cause:
         if (cpus := self.node(node)) is None:
             return _NOTHING
         holding, cause = cpus.judge(need)
         return cause or holding
 
-    def explain(self, need: Demand, node: str) -> Cause:
+    def explain(self, need: PodDemand, node: str) -> Cause:
         cause = self.fit(need, node)
         assert isinstance(cause, Cause), "only a refusal can be explained"
         return cause
 
-    def likeness(self, need: Demand, node: str) -> Hashable:
+    def likeness(self, need: PodDemand, node: str) -> Hashable:
         return (cpus.kubelet, cpus.state) if (cpus := self.node(node)) else None
 
-    def holders(self, need: Demand, node: str) -> Collection[str]:
+    def holders(self, need: PodDemand, node: str) -> Collection[str]:
         cpus, wanted = self.node(node), need.peak
         return [
             key
@@ -58,12 +58,12 @@ class CpuResource:
             and ((holding.pins and CPU in wanted) or any(taking.resource in wanted for taking in holding.takings))
         ]
 
-    def reserve(self, pod: Pod, node: str, grant: Holding) -> Collection[str]:
+    def reserve(self, pod: Pod, node: str, grant: CpuHolding) -> Collection[str]:
         if cpus := self.node(node):
             cpus.reserve(pod.key, grant)
         return ()
 
-    def held(self, pod: Pod, node: str) -> Holding | None:
+    def held(self, pod: Pod, node: str) -> CpuHolding | None:
         return cpus.holdings.get(pod.key) if (cpus := self.node(node)) else None
 
     def release(self, pod: Pod, node: str) -> Collection[str]:
@@ -71,11 +71,11 @@ class CpuResource:
             cpus.release(pod.key)
         return ()
 
-    def record(self, pod: Pod, node: str, grant: Holding, result: PodResult) -> None:
+    def record(self, pod: Pod, node: str, grant: CpuHolding, result: PodResult) -> None:
         if (cpus := self.node(node)) is None:
             return
         result.cpus = cpus.cpusets(grant)
-        if grant.pins or grant.takings or CPU in (pod_demand(pod) or Demand(())).peak:
+        if grant.pins or grant.takings or CPU in (pod_demand(pod) or PodDemand(())).peak:
             result.warnings += [*cpus.notices, *grant.notices]
         if grant.pins and cpus.kubelet.layout:
             result.warnings += self._far_devices(node, cpus.kubelet.layout, grant, result)
@@ -114,7 +114,7 @@ class CpuResource:
         slices = self._pools.get((result.driver, result.pool), ())
         return next((device for spec in slices for device in spec.devices if device.name == result.device), None)
 
-    def _far_devices(self, node: str, layout: Layout, grant: Holding, result: PodResult) -> Iterator[Notice]:
+    def _far_devices(self, node: str, layout: Layout, grant: CpuHolding, result: PodResult) -> Iterator[Notice]:
         near = list(members(layout.nodes_of(grant.cpus)))
         far: dict[int, dict[str, None]] = {}
         for allocated in (each for claim in result.claims.values() for each in claim.devices.results):

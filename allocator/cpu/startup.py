@@ -9,7 +9,7 @@ from allocator.cpu.demand import CPU, MEMORY, is_device, is_memory
 from allocator.cpu.kubelet import Kubelet
 from allocator.cpu.layout import layout_of
 from allocator.cpu.packed import take_packed
-from allocator.cpu.policy import MASK_BITS, MAX_NODES, Policy, check_settings, read_policy
+from allocator.cpu.policy import MASK_BITS, MAX_NODES_OPTION, Policy, check_settings, read_policy
 from allocator.model.bitset import from_members, lowest_members, union
 from allocator.model.cpuset import MAX_CPU_ID, format_cpuset
 from allocator.model.errors import InputError
@@ -19,7 +19,7 @@ from allocator.model.machine import Cpu, Machine
 from allocator.model.nodes import Node
 from allocator.model.report import Notice
 
-Stocks = dict[str, dict[int, int]]
+_Stocks = dict[str, dict[int, int]]
 _ASK_FOR_TOPOLOGY = "Add the output of lscpu -p or lstopo --of xml."
 _NO_TOPOLOGY = Notice(
     "topology_unknown",
@@ -84,7 +84,7 @@ def node_settings(facts: NodeFacts, node: Node | None, machine: Machine) -> Kube
     """Those given or, where other files show that the node pins CPUs, the least that would explain it."""
     settings = facts.kubelet or KubeletSettings()
     if _lacks_configuration(facts):
-        settings = replace(settings, topology_manager_policy_options={MAX_NODES: str(MASK_BITS)})
+        settings = replace(settings, topology_manager_policy_options={MAX_NODES_OPTION: str(MASK_BITS)})
     return as_static(settings, facts, node, machine) if _is_assumed_static(facts) else settings
 
 
@@ -145,12 +145,12 @@ def _assumed_reservation(facts: NodeFacts, node: Node | None, machine: Machine) 
     return union(parts) or lowest_members(unpinned or layout.cpus, 1)
 
 
-def _zone_stocks(facts: NodeFacts) -> Stocks:
+def _zone_stocks(facts: NodeFacts) -> _Stocks:
     names = sorted({resource for zone in facts.zones for resource in zone.resources})
     return {name: {numa: each.allocatable.value for numa, each in zone_counts(facts, name).items()} for name in names}
 
 
-def _device_stocks(facts: NodeFacts, node: Node | None) -> Stocks:
+def _device_stocks(facts: NodeFacts, node: Node | None) -> _Stocks:
     """A resource is aligned only if one source places all of its devices."""
     stocks = {resource: counts for resource, counts in _zone_stocks(facts).items() if is_device(resource)}
     allocatable = {name: amount.value for name, amount in node.allocatable.items() if is_device(name)} if node else {}
@@ -166,12 +166,12 @@ def _device_stocks(facts: NodeFacts, node: Node | None) -> Stocks:
     return {resource: counts for resource, counts in stocks.items() if any(counts.values())}
 
 
-def _memory_stocks(facts: NodeFacts, settings: KubeletSettings) -> Stocks:
+def _memory_stocks(facts: NodeFacts, settings: KubeletSettings) -> _Stocks:
     zoned = {resource: counts for resource, counts in _zone_stocks(facts).items() if is_memory(resource)}
     if MEMORY in zoned or _zones_are_all_we_know(facts):
         return zoned
     nodes = facts.machine.numa_nodes if facts.machine else ()
-    stocks: Stocks = {}
+    stocks: _Stocks = {}
     for numa in nodes:
         ordinary = {MEMORY: numa.memory_bytes - sum(numa.hugepages.values())} if numa.memory_bytes else {}
         reserved = {entry.numa_node: entry.limits for entry in settings.reserved_memory}.get(numa.id, {})

@@ -10,7 +10,7 @@ from allocator.cpu import CpuOptions, current_cpus, pod_demand, take_cpus
 from allocator.cpu.admission import admit
 from allocator.cpu.hints import counted_hints, merge
 from allocator.cpu.layout import Layout
-from allocator.cpu.masks import Budget, Supply
+from allocator.cpu.masks import MaskBudget, Supply
 from allocator.cpu.shares import Split, best_choice
 from allocator.cpu.trace import Quirk
 from allocator.model.bitset import from_members
@@ -51,7 +51,7 @@ def against_enumeration(chance):
     everything = 2**10 - 1
     hints = [counted_hints(name, Supply(tuple(free), 20), (8,) * 10, everything, 0) for name in (GPU, NIC)]
     listed = cpu_seconds(lambda: exhaustive.merged(hints, "best-effort", everything, None))
-    ratio = listed / cpu_seconds(lambda: merge(hints, "best-effort", everything, None, Budget()))
+    ratio = listed / cpu_seconds(lambda: merge(hints, "best-effort", everything, None, MaskBudget()))
     yield Figure("two resources' hints on 10 nodes, against listing them", ratio, "x", at_least=10)
 
 

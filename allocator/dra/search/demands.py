@@ -7,20 +7,22 @@ from allocator.dra.search.problem import Option, Problem, Scope, State
 from allocator.model import bitset
 
 
-class Demand(NamedTuple):
+class SlotDemand(NamedTuple):
     devices: int
     wanted: int
     claim: int
     option: Option
-    choices: tuple["Demand", ...] = ()  # While its alternative is undecided; the other fields then ask less than any.
+    choices: tuple[
+        "SlotDemand", ...
+    ] = ()  # While its alternative is undecided; the other fields then ask less than any.
 
     @classmethod
-    def of(cls, option: Option, claim: int, state: State, present_claim: int) -> "Demand":
+    def of(cls, option: Option, claim: int, state: State, present_claim: int) -> "SlotDemand":
         closed = 0 if option.admin and claim != present_claim else state.closed_to(option)
         return cls(option.usable & ~closed & state.allowed(option), max(option.count, 1), claim, option)
 
     @classmethod
-    def any_of(cls, choices: Sequence["Demand"]) -> "Demand":
+    def any_of(cls, choices: Sequence["SlotDemand"]) -> "SlotDemand":
         if len(choices) == 1:
             return choices[0]
         options = [choice.option for choice in choices]
@@ -34,8 +36,8 @@ class Demand(NamedTuple):
         devices = bitset.union(choice.devices for choice in choices)
         return cls(devices, loosest.count, choices[0].claim, loosest, tuple(choices))
 
-    def within(self, devices: int) -> "Demand":
-        return Demand(self.devices & devices, self.wanted, self.claim, self.option, self.choices)
+    def within(self, devices: int) -> "SlotDemand":
+        return SlotDemand(self.devices & devices, self.wanted, self.claim, self.option, self.choices)
 
 
 def easiest(options: Sequence[Option]) -> list[Option]:
@@ -56,7 +58,7 @@ def easiest(options: Sequence[Option]) -> list[Option]:
     return kept
 
 
-def exclusive(problem: Problem, demands: Iterable[Demand]) -> list[tuple[int, int]]:
+def exclusive(problem: Problem, demands: Iterable[SlotDemand]) -> list[tuple[int, int]]:
     """The set and the count that each demand needs of unshared devices, even if it gets every shareable one."""
     shareable = problem.shareable
     return [
@@ -66,7 +68,7 @@ def exclusive(problem: Problem, demands: Iterable[Demand]) -> list[tuple[int, in
     ]
 
 
-def matched(problem: Problem, demands: Sequence[Demand]) -> dict[int, list[int]]:
+def matched(problem: Problem, demands: Sequence[SlotDemand]) -> dict[int, list[int]]:
     """The places of the demands that each `matchAttribute` covers."""
     covered: dict[int, list[int]] = {}
     for place, demand in enumerate(demands):
@@ -76,7 +78,7 @@ def matched(problem: Problem, demands: Sequence[Demand]) -> dict[int, list[int]]
     return covered
 
 
-def narrow(problem: Problem, demands: list[Demand], scopes: list[Scope]) -> bool:
+def narrow(problem: Problem, demands: list[SlotDemand], scopes: list[Scope]) -> bool:
     """Drop, in place, each matched value under which some request would lack devices. False if none is left."""
     narrowed: dict[Hashable, Scope] = {}  # Like claims narrow alike.
     for index, covered in matched(problem, demands).items():

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from msgspec.structs import replace
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.demands import Demand, narrow
+from allocator.dra.search.demands import SlotDemand, narrow
 from allocator.dra.search.feasibility import Lookahead
 from allocator.dra.search.problem import Option, Pick, Problem, State
 from allocator.dra.search.twins import Twins
@@ -63,7 +63,9 @@ class _Descent:
         if not self.may_raise and self.problem.constraints:
             slots = [slot for slot in self.problem.slots if len(slot.options) == 1]
             scopes = list(start.scopes)
-            if not narrow(self.problem, [Demand.of(slot.options[0], slot.claim, start, 0) for slot in slots], scopes):
+            if not narrow(
+                self.problem, [SlotDemand.of(slot.options[0], slot.claim, start, 0) for slot in slots], scopes
+            ):
                 return None
             start = replace(start, scopes=tuple(scopes))
         stack = [self._serve_request(start, 0)]
@@ -185,7 +187,7 @@ class _GuidedDescent(_Descent):
         horizon = next((later for later in self.interruptions if later > slot), len(self.problem.slots))
         # Devices passed over lead nowhere anyway, and leaving them in lets the lookahead reuse earlier work.
         devices = state.candidates(option) & (ahead | ~self.problem.shareable)
-        present = Demand(devices, wanted, self.problem.slots[slot].claim, option)
+        present = SlotDemand(devices, wanted, self.problem.slots[slot].claim, option)
         return self.lookahead.can_complete(state, present, range(slot + 1, horizon))
 
     _can_recover = _is_promising

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.demands import Demand, easiest, exclusive, matched, narrow
+from allocator.dra.search.demands import SlotDemand, easiest, exclusive, matched, narrow
 from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.partitions import Kind, Partitions
@@ -29,20 +29,20 @@ class Lookahead:
         self._value_sets: dict[tuple[int, int], int] = {}
         self._bin_sets: dict[int, int] = {}
 
-    def can_complete(self, state: State, present: Demand, later: range) -> bool:
+    def can_complete(self, state: State, present: SlotDemand, later: range) -> bool:
         """`present` is what is left of the request being served; `later` holds the slots to serve after it."""
         demands = [present] if present.wanted else []
         for index in later:
             claim = self.problem.slots[index].claim
-            options = [Demand.of(option, claim, state, present.claim) for option in self._options[index]]
+            options = [SlotDemand.of(option, claim, state, present.claim) for option in self._options[index]]
             choices = [choice for choice in options if choice.devices.bit_count() >= choice.wanted]
             if not choices:
                 return False
-            demands.append(Demand.any_of(choices))
+            demands.append(SlotDemand.any_of(choices))
         return self._decide(state, Counter({present.claim: state.size}), demands, list(state.scopes), 0)
 
     def _decide(
-        self, state: State, sizes: Counter[int], demands: list[Demand], scopes: list[Scope], depth: int
+        self, state: State, sizes: Counter[int], demands: list[SlotDemand], scopes: list[Scope], depth: int
     ) -> bool:
         """Settle alternatives and matched values one by one, testing what is known after each."""
         self.budget.spend(10 + len(demands) * 12 + sum(len(scope.values) for scope in scopes) // 2)
@@ -61,8 +61,8 @@ class Lookahead:
 
     @staticmethod
     def _branches(
-        demands: list[Demand], scopes: list[Scope], unsettled: list[int]
-    ) -> Iterator[tuple[list[Demand], list[Scope]]] | None:
+        demands: list[SlotDemand], scopes: list[Scope], unsettled: list[int]
+    ) -> Iterator[tuple[list[SlotDemand], list[Scope]]] | None:
         for place, demand in enumerate(demands):
             if demand.choices:
                 return (([*demands[:place], choice, *demands[place + 1 :]], list(scopes)) for choice in demand.choices)
@@ -74,7 +74,7 @@ class Lookahead:
             for value in scopes[index].values
         )
 
-    def _may_fit(self, state: State, sizes: Counter[int], demands: list[Demand]) -> bool:
+    def _may_fit(self, state: State, sizes: Counter[int], demands: list[SlotDemand]) -> bool:
         sizes = sizes.copy()
         for demand in demands:
             sizes[demand.claim] += demand.wanted
@@ -92,7 +92,7 @@ class Lookahead:
             and all(self._counters_suffice(state, group) for group in rivals)
         )
 
-    def _values_suffice(self, demands: list[Demand]) -> bool:
+    def _values_suffice(self, demands: list[SlotDemand]) -> bool:
         return all(
             can_match([(self._values_of(index, d.devices), d.wanted) for d in demands if index in d.option.constraints])
             for index, constraint in enumerate(self.problem.constraints)
@@ -107,7 +107,7 @@ class Lookahead:
             self._value_sets[constraint, devices] = found
         return found
 
-    def _capacity_suffices(self, state: State, demands: list[Demand]) -> bool:
+    def _capacity_suffices(self, state: State, demands: list[SlotDemand]) -> bool:
         positions = list(state.rooms)
         items = []
         for demand in demands if positions else ():
@@ -133,7 +133,7 @@ class Lookahead:
         devices = bitset.union(option.usable for option in options) & ~problem.shareable
         return Partitions(problem.counters, problem.left, devices & problem.counters.drawing, self.budget)
 
-    def _counters_suffice(self, state: State, demands: list[Demand]) -> bool:
+    def _counters_suffice(self, state: State, demands: list[SlotDemand]) -> bool:
         drawing = self.problem.counters.drawing & ~self.problem.shareable
         wanted: Counter[int] = Counter()
         most: Counter[int] = Counter()

@@ -1,17 +1,17 @@
 """Constraints that match on one attribute compete for its values as items do for bins."""
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.demands import Demand, exclusive
+from allocator.dra.search.demands import SlotDemand, exclusive
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.problem import Problem, Scope
 from allocator.model import bitset
 
 
 def pack_into_values(
-    problem: Problem, demands: list[Demand], covered: dict[int, list[int]], scopes: list[Scope], budget: Budget
+    problem: Problem, demands: list[SlotDemand], covered: dict[int, list[int]], scopes: list[Scope], budget: Budget
 ) -> list[Scope] | None:
     """The scopes with a value chosen for each such constraint; None if the values cannot hold them all."""
-    rivals: dict[int, dict[int, list[Demand]]] = {}
+    rivals: dict[int, dict[int, list[SlotDemand]]] = {}
     counted: set[tuple[int, int]] = set()
     for index, places in covered.items():
         attribute = id(problem.constraints[index].values)
@@ -30,7 +30,7 @@ def pack_into_values(
 
 
 def _choose_values(
-    problem: Problem, group: dict[int, list[Demand]], scopes: list[Scope], budget: Budget
+    problem: Problem, group: dict[int, list[SlotDemand]], scopes: list[Scope], budget: Budget
 ) -> list[int] | None:
     """Each set of devices that a request selects is an axis, on which the requests confined to it take room."""
     choices = [scopes[index].values for index in group]

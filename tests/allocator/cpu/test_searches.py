@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from allocator.cpu.hints import Hints, counted_hints, merge
-from allocator.cpu.masks import Budget, Family, SocketRule, Supply
+from allocator.cpu.masks import Family, MaskBudget, SocketRule, Supply
 from allocator.cpu.shares import Split, best_choice, search_hangs
 from allocator.model.bitset import from_members
 from tests.allocator.cpu import exhaustive
@@ -48,7 +48,7 @@ def test_the_merge_agrees_with_trying_every_combination_of_hints(policy):
         rows = tuple(tuple(10 if a == b else rng.choice([12, 21, 32]) for b in range(count)) for a in range(count))
         distances = rng.choice([None, rows])
         nodes, preferred = exhaustive.merged(resources, policy, everything, distances)
-        found = merge(resources, policy, everything, distances, Budget())
+        found = merge(resources, policy, everything, distances, MaskBudget())
         assert found.preferred == preferred, resources
         if preferred or policy == "best-effort":
             assert (found.nodes or everything) == nodes, (resources, distances)

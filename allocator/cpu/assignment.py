@@ -1,11 +1,10 @@
 """Pins a count or some pods on one node, step by step, under one or two choices of policy."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from allocator.cpu.admission import Verdict
 from allocator.cpu.demand import CPU, ContainerDemand, PodDemand, pod_demand
+from allocator.cpu.kubelet import CpuHolding
 from allocator.cpu.layout import group_cpus, layout_of, touched
 from allocator.cpu.node import NodeCpus
 from allocator.cpu.policy import MASK_BITS, MAX_NODES_OPTION, options_turned_on
@@ -30,6 +29,7 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from allocator.model.machine import Machine
+from allocator.model.progress import Progress
 from allocator.model.report import Notice
 
 _COUNT_POD, _COUNT_CONTAINER = "request", "main"
@@ -53,10 +53,7 @@ def check_request(cluster: Cluster, request: AssignmentRequest) -> None:
             raise InputError(error.problem, field="reservedCpus") from None
 
 
-def assign_cpus(
-    cluster: Cluster, request: AssignmentRequest, progress: Callable[[int, int], None] | None = None
-) -> AssignmentResult:
-    """`progress(done, total)` may raise to cancel."""
+def assign_cpus(cluster: Cluster, request: AssignmentRequest, progress: Progress | None = None) -> AssignmentResult:
     check_request(cluster, request)
     demands, machine = _demands(cluster, request), _machine(cluster, request.node)
     facts, node = cluster.facts[request.node], cluster.nodes.get(request.node)
@@ -68,28 +65,36 @@ def assign_cpus(
         cpus = NodeCpus(set_up(replace(facts, kubelet=settings), node))
         if current:
             cpus.take_over(current, leaving_out=demands)
-        before, verdicts = cpus.pinning(), {}
-        for key, demand in () if before.problem else demands.items():
+        before = cpus.pinning()
+        filled_in = _as_choice(settings, before.reserved)
+        if before.problem:
+            assignments.append(Assignment(filled_in, "refused", before))
+            continue
+        verdicts = {}
+        for key, demand in demands.items():
             verdicts[key] = cpus.admit(key, demand)
             if progress:
                 progress(done * len(demands) + len(verdicts), len(request.choices) * len(demands))
-        rejected = any(verdict.cause for verdict in verdicts.values())
         admitted = {key: verdict.holding for key, verdict in verdicts.items() if not verdict.cause}
         assignment = Assignment(
-            choice=_as_choice(settings, before.reserved),
-            outcome="refused" if before.problem else "rejected" if rejected else "placed",
+            choice=filled_in,
+            outcome="placed" if len(admitted) == len(verdicts) else "rejected",
             before=before,
             pods=tuple(_pod(key, verdict, cpus, machine, request.node) for key, verdict in verdicts.items()),
-            steps=tuple(
-                AssignmentStep(key, container, step.kind, format_cpuset(step.cpus), step.what, step.why)
-                for key, holding in admitted.items()
-                for container, step in holding.steps
-            ),
+            steps=_steps(admitted),
             footprint=_footprint(machine, union(holding.cpus for holding in admitted.values())),
-            warnings=() if before.problem else (*cpus.notices, *_not_static(facts)),
+            warnings=(*cpus.notices, *_not_static(facts)),
         )
         assignments.append(assignment)
     return AssignmentResult(request.node, tuple(assignments))
+
+
+def _steps(admitted: dict[str, CpuHolding]) -> tuple[AssignmentStep, ...]:
+    return tuple(
+        AssignmentStep(key, container, step.kind, format_cpuset(step.cpus), step.what, step.why)
+        for key, holding in admitted.items()
+        for container, step in holding.steps
+    )
 
 
 def _check_known(value: str | None, known: tuple[str, ...], field: str) -> None:

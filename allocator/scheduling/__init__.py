@@ -7,13 +7,12 @@ from allocator.scheduling.queue import pending_pods
 from allocator.scheduling.refusals import Refusal
 from allocator.scheduling.requests import pod_requests
 from allocator.scheduling.scheduler import Scheduler
-from allocator.scheduling.simulation import Progress, simulate
+from allocator.scheduling.simulation import simulate
 
 __all__ = [
     "Attempt",
     "NodeSet",
     "Options",
-    "Progress",
     "Refusal",
     "Scheduler",
     "Scoring",

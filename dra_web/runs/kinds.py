@@ -13,10 +13,10 @@ from allocator.cpu.views import AssignmentRequest, AssignmentResult
 from allocator.model.base import Value, from_plain
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.progress import Progress
 from allocator.model.report import Report
 from allocator.scheduling.options import Options
 
-Progress = Callable[[int, int], None]
 KindOptions = TypeVar("KindOptions", bound=Value)
 KindResult = TypeVar("KindResult", bound=msgspec.Struct)
 

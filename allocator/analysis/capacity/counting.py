@@ -11,8 +11,9 @@ from allocator.analysis.what_if.names import find_pod
 from allocator.dra.ordering import parse_ordering
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.progress import Progress
 from allocator.model.report import Notice
-from allocator.scheduling import Progress, Scheduler
+from allocator.scheduling import Scheduler
 
 _RACK = re.compile(r"(.*[./_-])?rack([_-]?(id|name))?", re.IGNORECASE)
 _ZONE = "topology.kubernetes.io/zone"

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.values import MOST_ON_A_NODE, MOST_ONE_BY_ONE
 from allocator.model.causes import Cause
+from allocator.model.progress import Progress
 from allocator.model.resource import SHARED, Comparing, Dividing
-from allocator.scheduling import NodeSet, Progress, Scheduler
+from allocator.scheduling import NodeSet, Scheduler
 from allocator.scheduling.verdicts import Verdicts
 
 _Room = tuple[int, Cause | None]  # Without a cause, there is room for at least that many.

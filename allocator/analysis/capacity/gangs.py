@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.filling import one_by_one
 from allocator.analysis.capacity.values import LargestGang
-from allocator.scheduling import Progress, Scheduler
+from allocator.model.progress import Progress
+from allocator.scheduling import Scheduler
 
 
 def gang_sizes(scheduler: Scheduler, copies: Copies, label: str, progress: Progress) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """Faults in slices, classes, claims, allocations, node files and shared cards."""
 
-from collections.abc import Callable
 from itertools import chain
 
 from allocator.analysis.lint import allocations, api, cards, node_files, pools, requests
@@ -10,6 +9,7 @@ from allocator.model.base import Value
 from allocator.model.cluster import Cluster
 from allocator.model.findings import Finding
 from allocator.model.gates import FeatureGates
+from allocator.model.progress import Progress
 from allocator.readers import collector_paused
 
 __all__ = ["LintOptions", "LintReport", "lint", "lint_report"]
@@ -41,5 +41,5 @@ def lint(cluster: Cluster, gates: FeatureGates = _ALL_ON) -> list[Finding]:
     )
 
 
-def lint_report(cluster: Cluster, options: LintOptions, _progress: Callable[[int, int], None]) -> LintReport:
+def lint_report(cluster: Cluster, options: LintOptions, _progress: Progress) -> LintReport:
     return LintReport(lint(cluster, options.gates))

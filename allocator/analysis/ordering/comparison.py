@@ -1,6 +1,5 @@
 """The pending pods placed under several orderings. Each trial stands alone, so trials can run anywhere."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta
@@ -11,14 +10,13 @@ from allocator.dra.ordering import parse_ordering, random_order_notice
 from allocator.model.base import Value
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.progress import Progress
 from allocator.model.report import MODELLED, Notice
 from allocator.scheduling import Options, simulate
 
 MAX_ORDERINGS = 32
 SHUFFLES = tuple(f"shuffled:{seed}" for seed in range(1, 6))
 DEFAULT_ORDERINGS = ("kubernetes", "rank", "smallest-fit", "best-fit", *SHUFFLES)
-
-Progress = Callable[[int, int], None]
 
 
 class CompareOptions(Options, frozen=True):

@@ -13,9 +13,9 @@ from allocator.analysis.scaling.scale_down import ScaleDown
 from allocator.analysis.scaling.search import Outcome, Search
 from allocator.analysis.scaling.templates import Counts, Templates
 from allocator.model.cluster import Cluster
+from allocator.model.progress import Progress
 from allocator.model.report import Notice
 from allocator.model.wording import counted
-from allocator.scheduling import Progress
 
 _MOVES_FOR_A_SIMULATION = 300
 

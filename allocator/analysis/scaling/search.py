@@ -6,7 +6,7 @@ raised for the pods that it strands.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +14,9 @@ from allocator.analysis.scaling.accounts import Accounts
 from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP
 from allocator.analysis.scaling.templates import Counts, Templates
 from allocator.analysis.scaling.workbench import Workbench
+from allocator.model.progress import Progress
 from allocator.model.report import Report
-from allocator.scheduling import Options, Progress, Scheduler, pending_pods
+from allocator.scheduling import Options, Scheduler, pending_pods
 from allocator.scheduling.simulation import run_queue
 
 # Nodes and pending pods, added up over the simulations of one search. A small cluster gets many, a large one few.
@@ -94,7 +95,7 @@ class Search:
                 boldness *= 2
         return self._trimmed(best)
 
-    def _reporter(self, before: int) -> Callable[[int, int], None]:
+    def _reporter(self, before: int) -> Progress:
         def report(done: int, _total: int) -> None:
             self._done = before + done
             self.tick()

@@ -159,6 +159,5 @@ class CapacityExhausted(DeviceCause, frozen=True, kw_only=True):
     def finding(self, node: str) -> str:
         enough = f"only {self.available}" if self.available else "none"
         verb = "can give that much" if self.closeness == Closeness.TOO_SMALL else "has that much left"
-        return (
-            f"{node} has {self.free} matching, but {enough} {verb}{f': the most is {self.most}' if self.most else ''}"
-        )
+        most = f": the most is {self.most}" if self.most else ""
+        return f"{node} has {self.free} matching, but {enough} {verb}{most}"

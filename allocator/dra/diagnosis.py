@@ -3,6 +3,8 @@
 from operator import attrgetter
 from typing import TypedDict
 
+from msgspec.structs import replace
+
 from allocator.cel import CompileError, compile_selector
 from allocator.dra import causes, clashes, faults
 from allocator.dra.offers import Offer
@@ -81,20 +83,19 @@ def _selector_error(question: Question, claim: str, offer: Offer, position: int)
     expressions = wish.criteria.expressions
     index = next(i for i in range(len(expressions)) if layout.select(expressions[: i + 1])[1] >> position & 1)
     segment, device = layout.locate(position)
-    try:
-        failure = compile_selector(expressions[index], layout.gates).failure(segment.listing.driver, device)
-        error, failed_on, missing = str(failure), device.name, failure.key and f"{failure.domain}/{failure.key}"
-    except CompileError as compile_error:
-        error, failed_on, missing = str(compile_error), "", ""
-    return faults.SelectorFails(
+    cause = faults.SelectorFails(
         claim=claim,
         request=wish.name,
         device_class=wish.device_class.name if index < len(wish.class_expressions) else "",
         expression=expressions[index],
-        error=error,
-        device=failed_on,
-        missing=missing,
+        error="",
     )
+    try:
+        failure = compile_selector(cause.expression, layout.gates).failure(segment.listing.driver, device)
+    except CompileError as error:
+        return replace(cause, error=str(error))
+    missing = f"{failure.domain}/{failure.key}" if failure.key else ""
+    return replace(cause, error=str(failure), device=device.name, missing=missing)
 
 
 def _closest_shortage(question: Question, slot: int) -> Cause:

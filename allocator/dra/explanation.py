@@ -99,9 +99,8 @@ def _smallest_conflict(question: Question, with_constraints: bool) -> tuple[list
         for member in kept[::-1]:
             place = kept.index(member)
             del kept[place]
-            if not question.is_impossible(
-                relaxations.only_slots(relaxations.only_constraints(problem, constraints), slots)
-            ):
+            without_it = relaxations.only_slots(relaxations.only_constraints(problem, constraints), slots)
+            if not question.is_impossible(without_it):
                 kept.insert(place, member)
     return slots, constraints
 
@@ -123,7 +122,7 @@ def _explain_clash(cause: clashes.RequestsClash, question: Question) -> clashes.
         claim=question.names[question.requests[slots[-1]].claim],
         request=offers[-1].wish.name,
         wanted=sum(offer.count for offer in offers),
-        available=cause.available and usable.bit_count(),
+        available=usable.bit_count() if cause.available else 0,
         conflict=conflict,
         supplies=tuple(map(_supply, offers)),
     )

@@ -48,7 +48,8 @@ class InvalidClaim(Cause, frozen=True, kw_only=True):
     problem: str
 
     def sentence(self, node: str) -> str:
-        return f"{f'Request {self.request} of claim' if self.request else 'Claim'} {self.claim} {self.problem}."
+        subject = f"Request {self.request} of claim" if self.request else "Claim"
+        return f"{subject} {self.claim} {self.problem}."
 
 
 class TooManyResults(Cause, frozen=True, kw_only=True):

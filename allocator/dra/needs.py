@@ -58,7 +58,8 @@ class Needs:
             if fault := self._fault(pod, entry, key):
                 return fault
             if lease := self._ledger.leases.get(key):
-                tied += [(entry.name, lease.allocation.node_selector)] if lease.allocation.node_selector else []
+                if selector := lease.allocation.node_selector:
+                    tied.append((entry.name, selector))
             elif all(keys[name] != key for name in wishes):
                 spec = self._spec(pod, entry, key)
                 read = spec if isinstance(spec, Cause) else self.book.read(spec)

@@ -130,7 +130,7 @@ class Pools:
             if any(item.spec.shared_counters for item in current):
                 pool.elsewhere = [self._part(item) for item in published if item.name not in names]
         pool.counter_sets = {counters.name: counters for item in current for counters in item.spec.shared_counters}
-        pool.problem = _repeated_name(pool) or (self._gates.partitionable_devices and _missing_counter(pool)) or ""
+        pool.problem = _repeated_name(pool) or (_missing_counter(pool) if self._gates.partitionable_devices else "")
         if pool.problem:
             pool.status = "invalid"
         return pool

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 from allocator.dra.capacity import consumption
 from allocator.dra.layout import Layout
@@ -50,8 +51,9 @@ def _class_config(granted: list[Wish]) -> Iterator[DeviceConfig]:
 
 def _claim_config(claim: ClaimWishes, granted: list[Wish]) -> Iterator[DeviceConfig]:
     for entry in claim.spec.devices.config:
+        # The scheduler repeats an entry for each granted request that it names.
         named = sum(wish.name in entry.requests or wish.request in entry.requests for wish in granted)
-        yield from [DeviceConfig("FromClaim", entry.requests, entry.opaque)] * (named if entry.requests else 1)
+        yield from repeat(DeviceConfig("FromClaim", entry.requests, entry.opaque), named if entry.requests else 1)
 
 
 def _node_selector(positions: list[int], layout: Layout) -> NodeSelector | None:

@@ -19,28 +19,26 @@ def pool_views(shelf: Shelf, ledger: Ledger) -> tuple[PoolView, ...]:
         ("allocated", occupancy.held | full),
     ]
     starts = {segment.source.name: segment.start for segment in layout.segments}
-    views = []
-    for pool in layout.pools:
-        slices = []
-        for part in pool.parts:
-            start = starts.get(part.source.name)
-            if start is None:
-                slices.append(_slice_view(part, pool, [("unavailable", -1)], 0, ledger))
-            else:
-                its_states = [(state, devices >> start) for state, devices in states]
-                slices.append(_slice_view(part, pool, its_states, layout.out_of_reach >> start, ledger))
-        views.append(
-            PoolView(
-                *pool.key,
-                pool.generation,
-                pool.status,
-                pool.expected_slices,
-                tuple(slices),
-                counter_views(pool, ledger),
-                pool.problem,
-            )
+
+    def slice_view(part: Part, pool: Pool) -> SliceView:
+        start = starts.get(part.source.name)
+        if start is None:
+            return _slice_view(part, pool, [("unavailable", part.listing.everything)], 0, ledger)
+        its_states = [(state, devices >> start) for state, devices in states]
+        return _slice_view(part, pool, its_states, layout.out_of_reach >> start, ledger)
+
+    return tuple(
+        PoolView(
+            *pool.key,
+            pool.generation,
+            pool.status,
+            pool.expected_slices,
+            tuple(slice_view(part, pool) for part in pool.parts),
+            counter_views(pool, ledger),
+            pool.problem,
         )
-    return tuple(views)
+        for pool in layout.pools
+    )
 
 
 def _slice_view(

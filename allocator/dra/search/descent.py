@@ -136,9 +136,8 @@ class _Descent:
             if (after := self.problem.take(state, pick)) is None:
                 continue
             twins = self._twins(state, position)
-            if (wanted > 1 and last_twins >> position & 1) or self._is_promising(
-                after, slot, option, wanted - 1, ahead
-            ):
+            follows_a_twin = wanted > 1 and last_twins >> position & 1
+            if follows_a_twin or self._is_promising(after, slot, option, wanted - 1, ahead):
                 if wanted > 1:
                     result = yield self._take_some(after, slot, choice, wanted - 1, ahead, twins)
                 else:

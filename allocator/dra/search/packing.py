@@ -20,9 +20,9 @@ class Item(NamedTuple):
 
 def pack(items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget) -> list[int] | None:
     """For each item, a bin that holds a copy of it in a packing of them all; None if there is no packing."""
-    axes = [_Axis.of(items, rooms, axis) for axis in range(len(rooms[0]))] or [
-        _Axis([0] * len(items), [0] * len(rooms))
-    ]
+    axes = [_Axis.of(items, rooms, axis) for axis in range(len(rooms[0]))]
+    if not axes:  # Devices without capacities: only the choice of bins is left to settle.
+        axes = [_Axis([0] * len(items), [0] * len(rooms))]
     budget.spend(len(axes) * len(items) * (4 + len(rooms) // 4))
     if not all(axis.holds_the_largest(items) for axis in axes):
         return None

@@ -31,6 +31,7 @@ lint: export DATABASE_URL =
 
 $(READY): pyproject.toml | $(UV)
 	$(UV) sync --inexact --python $(PYTHON)
+	$(BIN)/python -m compileall -q allocator dra_web
 	touch $@
 
 .tools/bin/uv:

@@ -1,11 +1,14 @@
 """Rules that hold for every request."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -52,3 +55,15 @@ def finish_reading_refused_requests(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """A database that is restarting is worth another try, which a fault is not."""
+    is_outage = isinstance(sys.exception(), OperationalError | InterfaceError)
+    status, headers = (503, {"Retry-After": "5"}) if is_outage else (500, {})
+    if request.path.startswith("/api/"):
+        detail = (
+            "The database is out of reach." if is_outage else "dra-web met a fault of its own, which it has logged."
+        )
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(render_to_string(f"{status}.html"), status=status, headers=headers)

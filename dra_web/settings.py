@@ -1,12 +1,15 @@
 """Django's settings, read from the environment. docs/deployment.md lists the variables."""
 
 import hashlib
+from datetime import timedelta
 from importlib.metadata import distribution, version
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
 import environ
 
+from allocator.model.errors import InputError
 from dra_web.data_dir import prepare_data_dir, private_file, stored_secret_key
 
 env = environ.Env()
@@ -27,6 +30,7 @@ KEPT_REVISIONS = max(1, env.int("DRA_WEB_KEPT_REVISIONS", 300))
 HISTORY_DAYS = env.int("DRA_WEB_HISTORY_DAYS", 90)
 STALE_RUN_SECONDS = env.float("DRA_WEB_STALE_RUN_SECONDS", 30)
 WEB_PROCESSES = env.int("DRA_WEB_WEB_PROCESSES", 2)
+ACTIVITY_DAYS = env.int("DRA_WEB_ACTIVITY_DAYS", 400)
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 # A raw upload may hold secrets, so it never goes to a temporary file.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
@@ -56,6 +60,27 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name: behind a proxy everyone shares an address, and a guesser may have many. Links work during a lock-out.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=5)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+
+PROXY_USER_HEADER = env.str("DRA_WEB_PROXY_USER_HEADER", "")
+PROXY_ROLE = env.str("DRA_WEB_PROXY_ROLE", "viewer").upper()
+try:
+    PROXY_ADDRESSES = [ip_network(text.strip()) for text in env.list("DRA_WEB_PROXY_ADDRESSES", default=[])]
+except ValueError as error:
+    raise InputError(str(error), field="DRA_WEB_PROXY_ADDRESSES") from None
+if PROXY_USER_HEADER and not (PROXY_ADDRESSES and all(network.prefixlen for network in PROXY_ADDRESSES)):
+    raise InputError("list the proxy's own addresses, or anyone could send the header", field="DRA_WEB_PROXY_ADDRESSES")
+if PROXY_ROLE not in ("VIEWER", "OPERATOR"):
+    raise InputError("expected viewer or operator", field="DRA_WEB_PROXY_ROLE")
+
 # Application
 
 INSTALLED_APPS = [
@@ -65,6 +90,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "dra_web.static_files.StaticFilesConfig",
+    "axes",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -72,6 +98,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "dra_web",
     "dra_web.accounts",
+    "dra_web.activity",
     "dra_web.inventory",
     "dra_web.runs",
     "dra_web.scaling",
@@ -86,11 +113,13 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "dra_web.accounts.proxy.proxy_sign_in",
     "django_htmx.middleware.HtmxMiddleware",
     "dra_web.accounts.access.AccessMiddleware",  # Before CSRF, which would read a stranger's whole upload.
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "dra_web.urls"
 TEMPLATES = [
@@ -131,6 +160,8 @@ if database["ENGINE"].endswith("sqlite3"):
         "timeout": 120,  # Writers wait out the import of a large cluster.
         "transaction_mode": "IMMEDIATE",  # A reader that turns writer would fail at once instead of waiting.
     }
+else:
+    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 # Queue
@@ -138,6 +169,7 @@ DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": T
 REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 else:
     CELERY_BROKER_TRANSPORT = "dra_web.runs.transport:Transport"
     CELERY_BROKER_URL = "localhost"  # Unused, but kombu warns without one.

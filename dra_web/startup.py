@@ -6,7 +6,7 @@ import os
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from allocator.model.errors import InputError
 
@@ -23,6 +23,9 @@ def open_database() -> None:
         # Commands that start together take turns.
         with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            if connection.vendor == "postgresql":  # Also those on other machines. Closing releases it.
+                connection.cursor().execute("SELECT pg_advisory_lock(hashtext('dra-web migrate'))")
             call_command("migrate", verbosity=0, skip_checks=True)
+            connection.close()
     except DatabaseError as error:
         raise InputError(f"the database cannot be used: {error}".strip()) from None

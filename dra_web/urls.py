@@ -3,12 +3,17 @@
 from django.urls import include, path
 
 from dra_web import monitoring
+from dra_web.activity.views import activity
+from dra_web.middleware import server_error
+
+handler500 = server_error
 
 urlpatterns = [
     path("api/", include("dra_web.api.urls")),
     path("healthz", monitoring.health, name="health"),
     path("metrics", monitoring.metrics, name="metrics"),
-    path("", include("dra_web.accounts.sign_in")),
+    path("activity/", activity, name="activity"),
+    path("", include("dra_web.accounts.urls")),
     path("", include("dra_web.inventory.pages.urls")),
     path("", include("dra_web.runs.pages.urls")),
     path("", include("dra_web.lint.urls")),

@@ -28,6 +28,16 @@ def wait_for(condition, seconds=60):
     return value
 
 
+def living_processes():
+    """Each one's parent, by id."""
+    rows = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True).splitlines()
+    return {int(pid): int(parent) for pid, parent, state in map(str.split, rows) if not state.startswith("Z")}
+
+
+def children(pid):
+    return [child for child, parent in living_processes().items() if parent == pid]
+
+
 class Answer(NamedTuple):
     status: int
     headers: dict
@@ -76,19 +86,20 @@ class Server:
     def token(self):
         return self.command("token", "create", "tests").stdout.strip()
 
-    def request(self, path, body=None, headers=None):
+    def request(self, path, body=None, headers=None, method=None):
+        request = Request(self.url + path, body, headers or {}, method=method)
         try:
-            response = build_opener(ProxyHandler({})).open(Request(self.url + path, body, headers or {}), timeout=120)
+            response = build_opener(ProxyHandler({})).open(request, timeout=120)
         except HTTPError as refusal:
             response = refusal
         with response:
             return Answer(response.status, response.headers, response.read())
 
-    def api(self, path, body=None, content_type="application/json"):
+    def api(self, path, body=None, content_type="application/json", method=None):
         """A GET or, given a body, a POST."""
         body = json.dumps(body).encode() if isinstance(body, dict) else body
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
-        return self.request(f"/api/v1/{path}", body, headers)
+        return self.request(f"/api/v1/{path}", body, headers, method)
 
     def upload(self, cluster, content, **query):
         """Makes the cluster if it is new."""
@@ -124,8 +135,8 @@ def _own_database_and_queue():
 
 
 @contextmanager
-def running_server(folder, *arguments, environment=None, program=DRA_WEB, on_services=False):
-    with _own_database_and_queue() if on_services or "DATABASE_URL" in os.environ else nullcontext({}) as services:
+def running_server(folder, *arguments, environment=None, program=DRA_WEB):
+    with _own_database_and_queue() if "DATABASE_URL" in os.environ else nullcontext({}) as services:
         server = Server(folder, arguments, services | (environment or {}), program)
         try:
             server.wait_until_ready()

@@ -4,7 +4,7 @@ Reading takes a viewer and anything else an operator, unless the view is marked 
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -14,11 +14,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from rest_framework.permissions import SAFE_METHODS
 
 from dra_web.accounts.credentials import find_token
-from dra_web.accounts.models import Role, Token
+from dra_web.accounts.models import Role, Token, User
 
 View = TypeVar("View", bound=Callable[..., object])
 
-_ROLES, _PUBLIC, _TOKEN = "required_roles", "is_public", "api_token"
+_ROLES, _PUBLIC, _IN_PERSON, _TOKEN = "required_roles", "is_public", "is_in_person", "api_token"
 _PROGRAM_PATHS = ("/api/", "/metrics")
 
 
@@ -36,6 +36,17 @@ def public(view: View) -> View:
     """Opens a view to strangers. Django's `login_not_required` would not do: every REST view carries its mark."""
     setattr(view, _PUBLIC, True)
     return view
+
+
+def in_person(view: View) -> View:
+    """Closes a view to tokens, so that one cannot be traded for another that does more or lasts longer."""
+    setattr(view, _IN_PERSON, True)
+    return view
+
+
+def user_of(request: HttpRequest) -> User:
+    """For any view that is not public."""
+    return cast(User, request.user)
 
 
 def token_of(request: HttpRequest) -> Token | None:
@@ -79,6 +90,8 @@ class AccessMiddleware(MiddlewareMixin):
         needed = _required_role(view, request.method or "")
         if request.user.role < needed:
             return _forbidden(request, f"This takes the {needed.label.lower()} role.")
-        if token and token.role < needed:
+        if token and getattr(view, _IN_PERSON, False):
+            return _forbidden(request, "A token cannot manage accounts; sign in instead.")
+        if token and token.read_only and needed > Role.VIEWER:
             return _forbidden(request, "The token is read-only.")
         return None

@@ -8,6 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dra_web.accounts.models import Role, SignInLink, Token, User, digest_of
+from dra_web.activity.models import Action
+from dra_web.activity.recording import COMMAND_LINE, record
 
 OWNER_NAME = "admin"
 LINK_LIFETIME = timedelta(hours=24)
@@ -19,11 +21,14 @@ def owner() -> User:
     return User.objects.get_or_create(username=OWNER_NAME, defaults=defaults)[0]
 
 
-def create_token(user: User, name: str, *, read_only: bool = False, lifetime: timedelta | None = None) -> str:
+def create_token(
+    user: User, name: str, *, read_only: bool = False, lifetime: timedelta | None = None, author: str = COMMAND_LINE
+) -> str:
     """Returns the secret, which cannot be had again."""
     secret = f"dra_{secrets.token_urlsafe(32)}"
     expires = None if lifetime is None else timezone.now() + lifetime
     user.tokens.create(name=name, digest=digest_of(secret), read_only=read_only, expires=expires)
+    record(author, Action.CREATED, f"{'read-only ' if read_only else ''}token {name} of {user}")
     return secret
 
 
@@ -31,9 +36,17 @@ def find_token(secret: str) -> Token | None:
     return Token.objects.usable(timezone.now()).select_related("user").filter(digest=digest_of(secret)).first()
 
 
+def revoke_token(token: Token, author: str = COMMAND_LINE) -> None:
+    if Token.objects.filter(pk=token.pk, revoked=None).update(revoked=timezone.now()):
+        record(author, Action.REVOKED, f"token {token} of {token.user}")
+
+
 def revoke_tokens(user: User, name: str) -> int:
     """Returns how many tokens had that name."""
-    return user.tokens.filter(name=name, revoked=None).update(revoked=timezone.now())
+    tokens = list(user.tokens.filter(name=name, revoked=None))
+    for token in tokens:
+        revoke_token(token)
+    return len(tokens)
 
 
 def create_sign_in_path(user: User) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 
 
 class Role(models.IntegerChoices):
@@ -17,6 +18,10 @@ class Role(models.IntegerChoices):
 
 class User(AbstractUser):
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
+
+    @property
+    def role_name(self) -> str:
+        return self.get_role_display().lower()
 
     @property
     def can_operate(self) -> bool:
@@ -55,8 +60,10 @@ class Token(models.Model):
         return self.name
 
     @property
-    def role(self) -> int:
-        return Role.VIEWER if self.read_only else self.user.role
+    def state(self) -> str:
+        if self.revoked:
+            return "revoked"
+        return "expired" if self.expires and self.expires <= timezone.now() else "active"
 
 
 class SignInLink(models.Model):

@@ -1,12 +1,10 @@
-"""Signing in and out."""
+"""Signing in by a link that works once."""
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -19,15 +17,8 @@ from dra_web.accounts.credentials import redeem_sign_in_link
 @require_GET
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user := redeem_sign_in_link(secret):
-        login(request, user)
+        login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
     elif not request.user.is_authenticated:
         messages.error(request, "That link has been used or has expired. `dra-web token link` prints a new one.")
         return redirect(settings.LOGIN_URL)
-    return redirect(settings.LOGIN_REDIRECT_URL)
-
-
-urlpatterns = [
-    path("sign-in/", public(LoginView.as_view(template_name="accounts/sign_in.html")), name="sign-in"),
-    path("sign-in/<str:secret>/", sign_in_by_link, name="sign-in-link"),
-    path("sign-out/", public(LogoutView.as_view()), name="sign-out"),
-]
+    return redirect("password" if request.GET.get("next") == "password" else settings.LOGIN_REDIRECT_URL)

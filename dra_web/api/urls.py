@@ -4,6 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from dra_web.accounts.access import public
+from dra_web.activity.views import EventList
 from dra_web.api.errors import no_such_endpoint
 from dra_web.history.api import Changes, Export
 from dra_web.lint.api import SelectorTester
@@ -22,6 +23,7 @@ urlpatterns = [
     path("v1/clusters/<str:cluster>/search/", Search.as_view(), name="api-search"),
     path("v1/clusters/<str:cluster>/changes/", Changes.as_view(), name="api-changes"),
     path("v1/clusters/<str:cluster>/export/", Export.as_view(), name="api-export"),
+    path("v1/activity/", EventList.as_view(), name="api-activity"),
     path("v1/<path:rest>", no_such_endpoint),
     path("schema/", schema, name="api-schema"),
     path("docs/", docs, name="api-docs"),

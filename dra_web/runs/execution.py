@@ -1,45 +1,32 @@
 """What a worker does with a run."""
 
-import logging
 from functools import lru_cache
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 
+from allocator.analysis.parts import InParts
 from allocator.analysis.what_if import apply_what_if
+from allocator.model.base import Value
 from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.errors import InputError
 from dra_web.inventory.loading import load_cluster, load_node
 from dra_web.inventory.models import Cluster
-from dra_web.runs.attempt import Attempt, RunLostError
+from dra_web.runs.attempt import Attempt
+from dra_web.runs.jobs import discard_leftovers
 from dra_web.runs.kinds import IMPORT, KINDS
-from dra_web.runs.models import StagedUpload
+from dra_web.runs.models import Run, Status
+from dra_web.runs.parts import lead, open_parts, work_on_a_part
 from dra_web.runs.results import outcomes_of, store_result
 from dra_web.runs.uploads import import_staged
 
-logger = logging.getLogger(__name__)
-
 
 def execute_run(run_id: int) -> None:
-    attempt = Attempt.claim(run_id)
-    if attempt is None:
-        return
-    try:
-        with attempt.beating():
-            (import_staged if attempt.run.kind == IMPORT else _run_engine)(attempt)
-    except RunLostError:
-        logger.info("Run %d was cancelled or taken over.", run_id)
-    except (OperationalError, InterfaceError):
-        logger.exception("Run %d lost the database, and will be queued again.", run_id)
-    except InputError as error:
-        _fail(attempt, str(error))
-    except Exception:
-        logger.exception("Run %d crashed.", run_id)
-        _fail(attempt, "dra-web met a fault of its own. The worker's log has the details.")
-
-
-def _fail(attempt: Attempt, error: str) -> None:
-    if attempt.fail(error):
-        StagedUpload.objects.filter(run=attempt.run).delete()
+    """Takes the run or, if another worker has, any parts of it that are left."""
+    if attempt := Attempt.claim(Run.objects.filter(status=Status.QUEUED), run_id):
+        with attempt.holding():
+            (import_staged if attempt.job.kind == IMPORT else _run_engine)(attempt)
+        discard_leftovers(run_id)
+    elif part := open_parts(run_id).select_related("run").first():
+        _help_with(part.run)
 
 
 @lru_cache(maxsize=1)
@@ -48,14 +35,27 @@ def _loaded(cluster: Cluster, _created: object, revision: int) -> EngineCluster:
     return load_cluster(cluster, revision)
 
 
-def _run_engine(attempt: Attempt) -> None:
-    run, kind = attempt.run, KINDS[attempt.run.kind]
+def _inputs(run: Run) -> tuple[EngineCluster, Value]:
+    kind = KINDS[run.kind]
     options = kind.read_options(run.options)
     if (scope := kind.scope) and not run.what_if:
         cluster = load_node(run.cluster, scope.node(options), run.revision, pod_keys=scope.pod_keys(options))
     else:
         cluster = _loaded(run.cluster, run.cluster.created, run.revision)
-    result = kind.engine(apply_what_if(cluster, run.changes), options, attempt.progress)
+    return apply_what_if(cluster, run.changes), options
+
+
+def _help_with(run: Run) -> None:
+    engine, inputs = KINDS[run.kind].engine, _inputs(run)
+    while isinstance(engine, InParts) and work_on_a_part(run, engine, *inputs):
+        pass
+
+
+def _run_engine(attempt: Attempt[Run]) -> None:
+    run, engine = attempt.job, KINDS[attempt.job.kind].engine
+    inputs = _inputs(run)
+    result = lead(attempt, engine, *inputs) if isinstance(engine, InParts) else engine(*inputs, attempt.progress)
     with transaction.atomic():
         attempt.finish(outcomes=outcomes_of(result))
         store_result(run, result)
+        discard_leftovers(run.pk)

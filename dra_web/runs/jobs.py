@@ -1,7 +1,7 @@
 """Starting, cancelling and recovering runs."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
@@ -15,12 +15,14 @@ from allocator.analysis.what_if import WhatIf, screened
 from allocator.model.base import Value, to_json, to_plain
 from allocator.model.errors import InputError
 from allocator.scheduling.options import DEFAULT_OPTIONS
+from dra_web.activity.models import Action
+from dra_web.activity.recording import record
 from dra_web.celery import RUN_TASK, app
 from dra_web.database import holds_nul
 from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Cluster
 from dra_web.runs.kinds import KINDS, SIMULATE
-from dra_web.runs.models import ACTIVE, Run, StagedUpload, Status
+from dra_web.runs.models import ACTIVE, Part, Run, StagedUpload, Status
 from dra_web.runs.what_ifs import check_pod, check_what_if
 from dra_web.scaling.policies import with_policy
 
@@ -45,7 +47,7 @@ def start_run(
 ) -> Run:
     """Queues a run on a revision, the newest unless told. Raises InputError if it could not succeed."""
     row = KINDS[kind]
-    options = options or row.read_options({})
+    options = row.screen(options or row.read_options({}))
     revision = cluster.revision if revision is None else revision
     if revision > cluster.revision:
         raise InputError(f"the newest revision of {cluster} is {cluster.revision}", field="revision")
@@ -86,27 +88,49 @@ def enqueue(run: Run) -> Run:
     kept = Cluster.objects.select_for_update(no_key=True).filter(pk=run.cluster_id).first()
     if not kept or (run.revision and not kept.revisions.filter(number=run.revision).exists()):
         raise InputError(f"revision {run.revision} is no longer kept", field="revision")
-    run.cluster, run.heartbeat = kept, timezone.now()
+    run.cluster = kept
     run.save()
-    transaction.on_commit(partial(_send, run.pk))
+    transaction.on_commit(partial(send, run.pk))
     return run
 
 
-def _send(run_id: int) -> None:
+def send(run_id: int) -> None:
     try:
         app.send_task(RUN_TASK, args=[run_id], retry_policy={"max_retries": 1, "interval_start": 0})
     except OperationalError:
         logger.warning("The queue is out of reach; run %d will be sent again.", run_id)
 
 
-def cancel_run(run: Run) -> bool:
+def discard_leftovers(run_id: int) -> None:
+    """Removes what a run needed only until it ended, if it has."""
+    for model in (StagedUpload, Part):
+        model.objects.filter(run=run_id).exclude(run__status__in=ACTIVE).delete()
+
+
+@transaction.atomic
+def cancel_run(run: Run, author: str = "") -> bool:
     """Returns whether it had yet to end. Its worker finds out at the next heartbeat."""
     cancelled = Run.objects.filter(pk=run.pk, status__in=ACTIVE).update(
         status=Status.CANCELLED, finished=timezone.now()
     )
-    StagedUpload.objects.filter(run=run).delete()
+    discard_leftovers(run.pk)
+    if cancelled and author:
+        record(author, Action.CANCELLED, f"{run} ({run.kind})", run.cluster.name)
     run.refresh_from_db()
     return bool(cancelled)
+
+
+@transaction.atomic
+def delete_cluster(cluster: Cluster, author: str) -> None:
+    """Waits out an import, and ends the runs first, so that nothing adds rows while they are being deleted."""
+    if Cluster.objects.select_for_update().filter(pk=cluster.pk).first():
+        cluster.runs.filter(status__in=ACTIVE).update(status=Status.CANCELLED)
+        record(author, Action.DELETED, f"cluster {cluster.name}, with its revisions and runs", cluster.name)
+        cluster.delete()
+
+
+def stale_before() -> datetime:
+    return timezone.now() - timedelta(seconds=settings.STALE_RUN_SECONDS)
 
 
 def recover_runs() -> None:
@@ -115,12 +139,12 @@ def recover_runs() -> None:
     A second message is harmless, since only one worker can claim the row.
     """
     now = timezone.now()
-    silent = Run.objects.filter(status__in=ACTIVE, heartbeat__lt=now - timedelta(seconds=settings.STALE_RUN_SECONDS))
+    silent = Run.objects.filter(status__in=ACTIVE, heartbeat__lt=stale_before())
     for run_id, attempts in silent.order_by("id").values_list("id", "attempts"):
         unchanged = silent.filter(pk=run_id, attempts=attempts)
         if attempts >= MAX_ATTEMPTS:
             error = f"Its worker stopped {MAX_ATTEMPTS} times while running it, perhaps for lack of memory."
             if unchanged.update(status=Status.FAILED, error=error, finished=now):
-                StagedUpload.objects.filter(run=run_id).delete()
+                discard_leftovers(run_id)
         elif unchanged.update(status=Status.QUEUED, heartbeat=now, done=0):
-            _send(run_id)
+            send(run_id)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
 
 from allocator.analysis.what_if import WhatIf
 from allocator.model.base import from_json, from_plain
@@ -21,7 +22,23 @@ class Status(models.TextChoices):
 ACTIVE = (Status.QUEUED, Status.RUNNING)
 
 
-class Run(models.Model):
+class Job(models.Model):
+    """Work that one worker at a time holds."""
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0, help_text="0 until it is known.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True, help_text="Why it failed.")
+    heartbeat = models.DateTimeField(default=timezone.now)  # While it is queued, when its message was last sent.
+    started = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Run(Job):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="runs")
     revision = models.PositiveIntegerField(help_text="The revision of the cluster that it sees.")
     kind = models.CharField(max_length=30)
@@ -32,18 +49,8 @@ class Run(models.Model):
     )
     is_baseline = models.BooleanField(default=False, help_text="A simulation with default options.")
     author = models.CharField(max_length=150, blank=True)
-
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
-    done = models.PositiveIntegerField(default=0)
-    total = models.PositiveIntegerField(default=0, help_text="0 until it is known.")
-    attempts = models.PositiveSmallIntegerField(default=0)
-    error = models.TextField(blank=True, help_text="Why it failed.")
     outcomes = models.JSONField(default=dict, help_text="Pods by outcome.")
-
     created = models.DateTimeField(auto_now_add=True)
-    heartbeat = models.DateTimeField()  # While it is queued, when its message was last sent.
-    started = models.DateTimeField(null=True)
-    finished = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
@@ -62,6 +69,21 @@ class Run(models.Model):
     @property
     def seconds(self) -> float | None:
         return (self.finished - self.started).total_seconds() if self.finished and self.started else None
+
+
+class Part(Job):
+    """A piece of a run that any worker can do. It is kept only until the run ends."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="parts", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    result = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["run", "position"], name="each_part_once")]
+
+    def __str__(self) -> str:
+        return f"part {self.position + 1} of run {self.run_id}"
 
 
 class Result(models.Model):

@@ -37,9 +37,9 @@ def accept_upload(
     return run
 
 
-def import_staged(attempt: Attempt) -> None:
+def import_staged(attempt: Attempt[Run]) -> None:
     """The finished run's `revision` is the one that it made."""
-    run = attempt.run
+    run = attempt.job
     staged = StagedUpload.objects.filter(run=run)
     if (packed := staged.values_list("body", flat=True).first()) is None:
         raise RunLostError

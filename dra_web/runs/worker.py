@@ -31,6 +31,11 @@ def _repeat(chore: Callable[[], None], seconds: float, purpose: str) -> None:
         time.sleep(seconds)
 
 
+def _recover() -> None:
+    recover_runs()
+    (settings.DATA_DIR / "worker-alive").touch()  # For a container's health check.
+
+
 def run_worker() -> None:
     """Takes one run at a time, in this process, which so keeps its imports and its last cluster warm."""
     app.loader.import_default_modules()
@@ -39,7 +44,7 @@ def run_worker() -> None:
     gc.freeze()
     gc.set_threshold(100_000)  # A cluster is millions of long-lived objects, which the default scans over and over.
     for chore in (
-        (recover_runs, settings.STALE_RUN_SECONDS / 6, "look for stalled runs"),
+        (_recover, settings.STALE_RUN_SECONDS / 6, "look for stalled runs"),
         (prune_all, PRUNE_SECONDS, "thin out history"),
     ):
         threading.Thread(target=_repeat, args=chore, daemon=True).start()

@@ -39,10 +39,11 @@ class PolicyEndpoint(ClusterEndpoint):
         if len(files) != 1:
             raise InputError("expected one policy as the body")
         [(name, data)] = files
-        return Response(msgspec.Raw(to_json(store_policy(target, read_policy(data, name)))))
+        stored = store_policy(target, read_policy(data, name), request.user.get_username())
+        return Response(msgspec.Raw(to_json(stored)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str) -> Response:
         """Empty the policy."""
-        store_policy(self.cluster, Policy())
+        store_policy(self.cluster, Policy(), request.user.get_username())
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -52,7 +52,7 @@ def policy_page(request: HttpRequest, cluster: str) -> HttpResponse:
     if request.method == "POST":
         if (posted := page_forms.get(request.POST.get("form", ""))) is None:
             raise Http404
-        if _saved(row, posted):
+        if _saved(row, posted, request.user.get_username()):
             return redirect("scale-up", row.name)
     run, problem = _current_plan(row, policy)
     plan: Plan | None = load_result(run, with_pods=False) if run and run.status == Status.FINISHED else None
@@ -89,11 +89,11 @@ def _forms(request: HttpRequest, cluster: Cluster, policy: Policy) -> dict[str, 
     return made
 
 
-def _saved(cluster: Cluster, form: forms.PolicyForm) -> bool:
+def _saved(cluster: Cluster, form: forms.PolicyForm, author: str) -> bool:
     if not form.is_valid():
         return False
     try:
-        change_policy(cluster, form.applied)
+        change_policy(cluster, form.applied, author)
     except InputError as error:
         if not isinstance(form, forms.FileForm):  # A place in the file means nothing to someone who filled in a form.
             error.field = re.sub(r"^\w+\[\d+\]\.?", "", error.field)

@@ -9,6 +9,8 @@ from allocator.analysis.scaling import Policy, ScaleOptions, screened_policy
 from allocator.model.base import from_json, to_json
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
+from dra_web.activity.models import Action
+from dra_web.activity.recording import record
 from dra_web.database import holds_nul
 from dra_web.inventory.models import Cluster, DeviceClass, Slice, StoredObject
 from dra_web.scaling.models import StoredPolicy
@@ -22,7 +24,7 @@ def stored_policy(cluster: Cluster) -> Policy:
 
 
 @transaction.atomic
-def change_policy(cluster: Cluster, change: Callable[[Policy], Policy]) -> Policy:
+def change_policy(cluster: Cluster, change: Callable[[Policy], Policy], author: str = "") -> Policy:
     """Raises InputError, and then stores nothing. Changes made at the same time take effect one after the other."""
     row, _ = StoredPolicy.objects.select_for_update().get_or_create(pk=cluster.pk, defaults={"body": "{}"})
     earlier = from_json(row.body, Policy)
@@ -30,11 +32,13 @@ def change_policy(cluster: Cluster, change: Callable[[Policy], Policy]) -> Polic
     _check(cluster, cluster.revision, policy, earlier)
     row.body = to_json(policy).decode()
     row.save()
+    if author:
+        record(author, Action.CHANGED, "the scale-up policy", cluster.name)
     return policy
 
 
-def store_policy(cluster: Cluster, policy: Policy) -> Policy:
-    return change_policy(cluster, lambda _earlier: policy)
+def store_policy(cluster: Cluster, policy: Policy, author: str = "") -> Policy:
+    return change_policy(cluster, lambda _earlier: policy, author)
 
 
 def restore_policy(cluster: Cluster, policy: Policy) -> None:

@@ -13,10 +13,10 @@ register = template.Library()
 register.filter("number", decimal)
 
 _STATES_BY_TONE = {
-    "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success", "live"),
-    "info": ("running", "allocated", "shared", "bound", "info"),
+    "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success", "active", "uploaded", "live"),
+    "info": ("running", "allocated", "shared", "bound", "info", "ran"),
     "warn": ("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
-    "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready"),
+    "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready", "deleted"),
 }
 _LINKED_FILTERS = ("name", "namespace", "node", "selector", "driver", "pool", "code")
 _CHANGES = {"added": "good", "changed": "info", "not live": "warn"}

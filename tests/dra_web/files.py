@@ -5,6 +5,8 @@ import json
 from allocator.model.base import to_plain
 from tests import builders as b
 
+SLOW_PODS = 1500
+
 
 def manifest(*objects):
     """A List of the engine's objects, or of plain ones."""
@@ -28,6 +30,12 @@ def small_cluster():
         b.pod("fits", templates=["two"]),
         b.pod("too-big", templates=["three"]),
     ]
+
+
+def slow_cluster():
+    """No two pods are alike, so each is tried on every node."""
+    nodes = [item for number in range(600) for item in gpu_node(f"n{number}")]
+    return manifest(*nodes, *(b.pod(f"p{number}", {"cpu": f"{number + 1}m"}) for number in range(SLOW_PODS)))
 
 
 def deployment(name, replicas, **pod_spec):

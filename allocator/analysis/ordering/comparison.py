@@ -1,11 +1,13 @@
 """The pending pods placed under several orderings. Each trial stands alone, so trials can run anywhere."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
 
 from allocator.analysis.ordering.measures import Measures, measure
+from allocator.analysis.parts import InParts
 from allocator.dra.ordering import parse_ordering, random_order_notice
 from allocator.model.base import Value
 from allocator.model.cluster import Cluster
@@ -49,12 +51,11 @@ class Comparison(Value, frozen=True, omit_defaults=False):
     modelled: str = MODELLED
 
 
-def compare(cluster: Cluster, options: CompareOptions, progress: Progress | None = None) -> Comparison:
+def _split(cluster: Cluster, options: CompareOptions) -> list[Options]:
     parts = options.trials()
     for part in parts:
         parse_ordering(part.order).check(cluster.slices.values())
-    trials = [run_trial(cluster, part, _share(progress, index, len(parts))) for index, part in enumerate(parts)]
-    return Comparison(tuple(trials), tuple(filter(None, [random_order_notice(cluster.nodes.values())])))
+    return parts
 
 
 def run_trial(cluster: Cluster, options: Options, progress: Progress | None = None) -> Trial:
@@ -64,5 +65,8 @@ def run_trial(cluster: Cluster, options: Options, progress: Progress | None = No
     return Trial(order, len(pods), len(pods) - len(unplaced), measure(cluster, options, pods), unplaced)
 
 
-def _share(progress: Progress | None, index: int, parts: int) -> Progress | None:
-    return (lambda done, total: progress(index * total + done, parts * total)) if progress else None
+def _join(cluster: Cluster, trials: Sequence[Trial]) -> Comparison:
+    return Comparison(tuple(trials), tuple(filter(None, [random_order_notice(cluster.nodes.values())])))
+
+
+compare = InParts(_split, run_trial, Trial, _join)

@@ -7,12 +7,15 @@ from rest_framework.response import Response
 
 from dra_web.accounts.access import requires
 from dra_web.accounts.models import Role
+from dra_web.activity.models import Action
+from dra_web.activity.recording import record
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory import filtersets, topologies
 from dra_web.inventory.api import serializers
 from dra_web.inventory.importing import detach_topology
 from dra_web.inventory.models import Cluster, Node, Revision, StoredObject, Topology
 from dra_web.inventory.node_detail import describe_node
+from dra_web.runs.jobs import delete_cluster
 
 
 class ClusterList(generics.ListCreateAPIView[Cluster]):
@@ -31,6 +34,9 @@ class ClusterDetail(ClusterEndpoint, generics.RetrieveDestroyAPIView[Cluster]):
 
     def get_object(self) -> Cluster:
         return self.cluster
+
+    def perform_destroy(self, instance: Cluster) -> None:
+        delete_cluster(instance, self.request.user.get_username())
 
 
 class RevisionList(ClusterEndpoint, generics.ListAPIView[Revision]):
@@ -98,4 +104,6 @@ class TopologyDetail(ClusterEndpoint, generics.RetrieveDestroyAPIView[Topology])
         return topologies.in_use(self.cluster)
 
     def perform_destroy(self, instance: Topology) -> None:
-        detach_topology(self.cluster, instance, author=self.request.user.get_username())
+        author = self.request.user.get_username()
+        detach_topology(self.cluster, instance, author=author)
+        record(author, Action.DELETED, f"node file {instance}", self.cluster.name)

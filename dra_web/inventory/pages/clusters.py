@@ -12,6 +12,7 @@ from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.models import Cluster
 from dra_web.inventory.pages.uploads import new_cluster
 from dra_web.pages import find_cluster, page_of, render_tab
+from dra_web.runs.jobs import delete_cluster
 
 
 def clusters(request: HttpRequest) -> HttpResponse:
@@ -30,6 +31,6 @@ def delete(request: HttpRequest, cluster: str) -> HttpResponse:
     refuse_if_past(row)
     if request.method != "POST":
         return render_tab(request, "inventory/delete.html", row, "")
-    row.delete()
+    delete_cluster(row, request.user.get_username())
     messages.success(request, f"Deleted {row.name}.")
     return redirect("clusters")

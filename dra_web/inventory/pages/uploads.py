@@ -7,6 +7,8 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from allocator.model.errors import InputError
+from dra_web.activity.models import Action
+from dra_web.activity.recording import record
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Attachment, Cluster
 from dra_web.inventory.pages.forms import ClusterForm, UploadForm
@@ -48,6 +50,7 @@ def detach(request: HttpRequest, cluster: str, attachment: int) -> HttpResponse:
     row = find_cluster(cluster)
     found = get_object_or_404(Attachment.objects.current(row), pk=attachment)
     import_upload(row, Upload(detached=(found.pk,)), author=request.user.get_username())
+    record(request.user.get_username(), Action.DELETED, f"node file {found}", row.name)
     messages.success(request, f"Removed {found}.")
     return redirect("topologies", row.name)
 

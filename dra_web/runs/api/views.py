@@ -108,7 +108,7 @@ class RunCancel(RunEndpoint):
     def post(self, request: Request, **_: int) -> Response:
         """Cancel a run. One that has ended stays as it is."""
         run = self.get_object()
-        cancel_run(run)
+        cancel_run(run, request.user.get_username())
         return Response(self.get_serializer(run).data)
 
 

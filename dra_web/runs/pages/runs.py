@@ -17,10 +17,11 @@ from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.downloads import DOWNLOADS
 from dra_web.runs.filtersets import RunFilter
 from dra_web.runs.jobs import cancel_run, start_run
-from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SCALE_UP, SIMULATE
+from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SCALE_UP, SIMULATE, WHAT_IFS
 from dra_web.runs.models import Run, Status
 from dra_web.runs.pages import assignment, comparison, simulation, what_if
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.results import load_result
 from dra_web.scaling import pages as scaling
 
 
@@ -36,6 +37,7 @@ _RESULTS: dict[str, Callable[[HttpRequest, Run], dict[str, object]]] = {
     COMPARE: comparison.result,
     LINT: findings.result,
     SCALE_UP: scaling.result,
+    WHAT_IFS: lambda _request, run: {"result": load_result(run)},
     IMPORT: _imported,
 }
 
@@ -69,7 +71,7 @@ def progress(request: HttpRequest, run: int) -> HttpResponse:
 
 @require_POST
 def cancel(request: HttpRequest, run: int) -> HttpResponse:
-    cancel_run(_find_run(run))
+    cancel_run(_find_run(run), request.user.get_username())
     return redirect("run", run)
 
 

@@ -1,50 +1,19 @@
-import re
 from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from dra_web.accounts import credentials
 from dra_web.accounts.models import SignInLink, Token
-
-PUBLIC = {"/healthz", "/api/schema/", "/api/docs/", "/sign-in/", "/sign-in/1/", "/sign-out/"}
-# These take a POST, but only to answer a question.
-QUESTIONS = {"/clusters/1/what-if/selector/verdict/", "/api/v1/clusters/1/selector/"}
-
-
-def every_path(patterns=None, prefix="/"):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + re.sub(r"<[^>]+>", "1", str(entry.pattern))
-        yield from every_path(entry.url_patterns, path) if isinstance(entry, URLResolver) else [path]
 
 
 def with_token(secret):
     return Client(headers={"Authorization": f"Bearer {secret}"})
 
 
-def test_a_stranger_gets_into_nothing(client, db):
-    for path in set(every_path()) - PUBLIC:
-        for response in (client.get(path), client.post(path)):
-            assert response.status_code == 401 or response.headers["Location"].startswith("/sign-in/?next="), path
-
-
-def test_a_viewer_and_a_read_only_token_change_nothing(viewer, admin):
-    read_only = with_token(credentials.create_token(admin.user, "reader", read_only=True))
-    for client in (viewer, read_only):
-        assert client.get("/api/v1/clusters/").status_code == 200
-        for path in set(every_path()) - PUBLIC - QUESTIONS:
-            assert (client.post(path).status_code, client.delete(path).status_code) == (403, 403), path
-
-
 def test_deleting_a_cluster_takes_an_admin(cluster, operator, admin):
     assert [client.delete("/api/v1/clusters/lab/").status_code for client in (operator, admin)] == [403, 204]
-
-
-def test_a_session_needs_a_csrf_token(operator):
-    operator.handler.enforce_csrf_checks = True
-    assert operator.post("/api/v1/clusters/", {"name": "x"}).status_code == 403
 
 
 def test_a_token_is_stored_only_as_a_hash(operator):

@@ -12,7 +12,7 @@ from dra_web.runs import jobs, results
 from dra_web.runs.attempt import Attempt, RunLostError
 from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.kinds import KINDS, SIMULATE
-from dra_web.runs.models import Result, Run
+from dra_web.runs.models import Result, Run, Status
 from tests import builders as b
 from tests.dra_web.files import put, small_cluster
 
@@ -77,8 +77,8 @@ def test_options_that_spell_out_the_defaults_make_a_baseline_too(cluster, scorin
 
 
 def test_only_one_worker_claims_a_run(run):
-    assert Attempt.claim(run.pk)
-    assert Attempt.claim(run.pk) is None
+    assert Attempt.claim(Run.objects.filter(status=Status.QUEUED), run.pk)
+    assert Attempt.claim(Run.objects.filter(status=Status.QUEUED), run.pk) is None
 
 
 def test_a_cancelled_run_never_starts(run, work):
@@ -94,16 +94,16 @@ def test_a_finished_run_cannot_be_cancelled(run, work):
 
 
 def test_a_worker_that_was_given_up_on_cannot_finish_the_run(run, work):
-    slow = Attempt.claim(run.pk)
+    slow = Attempt.claim(Run.objects.filter(status=Status.QUEUED), run.pk)
     fall_silent()
-    Attempt.claim(run.pk)
+    Attempt.claim(Run.objects.filter(status=Status.QUEUED), run.pk)
     with pytest.raises(RunLostError):
         slow.finish()
 
 
 def test_a_run_that_keeps_killing_its_worker_fails(run):
     for _ in range(jobs.MAX_ATTEMPTS):
-        assert Attempt.claim(run.pk)
+        assert Attempt.claim(Run.objects.filter(status=Status.QUEUED), run.pk)
         jobs.recover_runs()
         assert fresh(run).status == "running"
         fall_silent()

@@ -74,3 +74,35 @@ def test_planted_secrets_are_kept_nowhere(start_server):
         assert b"default/leaky" in kept
         assert SECRET.encode() not in kept
         assert server.token.encode() not in kept
+
+
+def test_secrets_in_what_ifs_and_policies_are_kept_nowhere(start_server):
+    server = start_server(environment={"DRA_WEB_LOG_LEVEL": "debug"})
+    server.upload("lab", manifest(*small_cluster()))
+    text, broken = manifest(*LEAKY).decode(), f'kind: Secret\nstringData:\n  key: "{SECRET}\n'
+    daemon = LEAKY[0] | {"metadata": METADATA | {"ownerReferences": [{"kind": "DaemonSet", "name": "agent"}]}}
+    node = LEAKY[1] | {"status": LEAKY[1]["status"] | {"capacity": {"cpu": "8", "memory": "8Gi", "pods": "9"}}}
+    template = [node, daemon, LEAKY[2]]
+    groups = [{"name": "a", "manifests": template}, {"name": "b", "manifests": manifest(*template).decode()}]
+    policy, bad_policy = {"nodeGroups": groups}, {"nodeGroups": [{"name": "a", "manifests": broken}]}
+    runs = [
+        {"what_if": {"manifests": text}},
+        {"what_if": {"objects": LEAKY}},
+        {"kind": "what-ifs", "options": {"whatIfs": [{"manifests": text}, {"objects": LEAKY}]}},
+        {"kind": "scale-up", "options": {"policy": policy}},
+    ]
+    bad_runs = [
+        {"what_if": {"manifests": broken}},
+        {"what_if": {"kubelet": [{"settings": {"staticPodURLHeader": {"Authorization": [SECRET]}}}]}},
+        {"kind": "what-ifs", "options": {"whatIfs": [{"manifests": broken}]}},
+        {"kind": "scale-up", "options": {"policy": bad_policy}},
+    ]
+    answers = [server.api("clusters/lab/runs/", body) for body in (*runs, *bad_runs)]
+    answers += [server.api("clusters/lab/policy/", body, method="PUT") for body in (policy, bad_policy)]
+    assert [answer.status for answer in answers] == [*[202] * 4, *[400] * 4, 200, 400]
+    for run in [answer.json["id"] for answer in answers[:4]]:
+        assert server.wait_for_run(run)["status"] == "finished"
+        answers.append(server.api(f"runs/{run}/report/"))
+    for kept in (everything_kept(server)[0], b"".join(answer.body for answer in answers)):
+        assert b"leaky" in kept
+        assert SECRET.encode() not in kept

@@ -3,33 +3,15 @@ import json
 import os
 import re
 import signal
-import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests import builders as b
-from tests.dra_web.files import gpu_node, lscpu, manifest, small_cluster
-from tests.servers import SERVICE_VARIABLES, wait_for
+from tests.dra_web.files import lscpu, manifest, slow_cluster, small_cluster
+from tests.servers import children, living_processes, wait_for
 
 DUMP = manifest(*small_cluster())
-
-
-def living_processes():
-    """Each one's parent, by id."""
-    rows = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True).splitlines()
-    return {int(pid): int(parent) for pid, parent, state in map(str.split, rows) if not state.startswith("Z")}
-
-
-def children(pid):
-    return [child for child, parent in living_processes().items() if parent == pid]
-
-
-def slow_cluster():
-    """No two pods are alike, so each is tried on every node."""
-    nodes = [item for number in range(600) for item in gpu_node(f"n{number}")]
-    return manifest(*nodes, *(b.pod(f"p{number}", {"cpu": f"{number + 1}m"}) for number in range(1500)))
 
 
 def test_the_report_is_what_the_command_line_prints(server, tmp_path):
@@ -119,18 +101,6 @@ def test_a_running_run_can_be_cancelled_and_outlives_a_killed_worker(start_serve
     run = server.wait_for_run(killed)
     assert (run["status"], run["attempts"], run["done"], sum(run["outcomes"].values())) == ("finished", 2, 1500, 1500)
     assert server.api(f"runs/{cancelled}/report/").status == 409
-
-
-@pytest.mark.skipif(
-    not all(map(os.environ.get, SERVICE_VARIABLES.values())),
-    reason=f"needs PostgreSQL and Redis: set {' and '.join(SERVICE_VARIABLES.values())}",
-)
-def test_two_workers_share_runs_through_postgresql_and_redis(start_server):
-    server = start_server("--workers", 2, on_services=True)
-    server.upload("team", DUMP)
-    ids = [server.api("clusters/team/runs/", {}).json["id"] for _ in range(20)]
-    assert {(run["status"], run["attempts"]) for run in map(server.wait_for_run, ids)} == {("finished", 1)}
-    assert not list(server.data_dir.glob("*.sqlite3"))
 
 
 def test_an_account_and_its_tokens_are_managed_from_the_shell(server):

@@ -7,6 +7,8 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
 from dra_web.accounts.models import Role, User
+from dra_web.activity.models import Action
+from dra_web.activity.recording import COMMAND_LINE, record
 
 
 class Command(BaseCommand):
@@ -25,5 +27,7 @@ class Command(BaseCommand):
             user.full_clean()
         except ValidationError as error:
             raise CommandError(error.messages[0], returncode=2) from None
+        action = Action.CHANGED if user.pk else Action.CREATED
         user.save()
+        record(COMMAND_LINE, action, f"user {user} ({user.role_name})")
         self.stdout.write(f"{user} has the {options['role']} role. `dra-web token link --user {user}` lets them in.")

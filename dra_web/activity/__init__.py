@@ -1,0 +1,1 @@
+"""The record of who uploaded, ran, changed or deleted what."""

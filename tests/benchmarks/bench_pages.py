@@ -9,7 +9,7 @@ from tests.servers import running_server
 
 SIZES = (500, 5000)
 TABS = ("", "fleet/", "nodes/", "nodes/?q=7&ordering=-free_gpus", "pods/", "claims/", "slices/", "runs/", "assign/")
-TABS += ("search/?q=gpu-3", "search/?q=7", "search/?q=0123456789ab")
+TABS += ("search/?q=h100-0100+gpu-3", "search/?q=gpu-3", "search/?q=7", "search/?q=0123456789ab")
 
 
 def _milliseconds(server, path):

@@ -18,7 +18,8 @@ SCREENS = {"light": {"width": 1280, "height": 800}, "dark": {"width": 375, "heig
 AXE = Axe()
 
 IS_SETTLED = """() => !document.querySelector(
-    'dra-figure:not([data-ready]), .htmx-request, .htmx-settling, [hx-trigger*=run-ended], [hx-trigger^="load delay"]')"""
+    'dra-figure:not([data-ready]), .htmx-request, .htmx-settling, [hx-trigger*=run-ended], [hx-trigger^="load delay"]'
+)"""
 UNFOLD = """() => {
     for (const details of document.querySelectorAll('details')) details.open = true;
     for (const button of document.querySelectorAll('dra-figure [data-table]')) button.click();

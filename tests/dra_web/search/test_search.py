@@ -68,6 +68,7 @@ def test_names_come_shortest_first_and_a_cut_list_says_so(api, lab):
 def test_a_later_upload_is_searched_as_it_left_the_cluster(api, lab):
     put(lab, b.resource_slice("n1", [b.device("gpu-3")]), b.resource_slice("n10", [b.device("gpu-3", uuid=UUID)]))
     assert holders(find(api, UUID)) == [("n10", "gpu-3", ["default/train-eval"])]
+    assert holders(find(api, UUID, "lab@1")) == [("n1", "gpu-0", [])]
 
 
 def test_a_device_that_is_local_to_no_node_is_found_once(api, lab):

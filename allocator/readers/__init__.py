@@ -1,8 +1,7 @@
 """From the files that operators have to the engine's model. docs/files.md describes each format."""
 
-from allocator.model.facts import NodeFile
 from allocator.readers.assembly import assemble
-from allocator.readers.files import contents, load, read_paths
+from allocator.readers.files import contents, load
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS
 from allocator.readers.limits import MAX_BYTES
@@ -12,7 +11,6 @@ from allocator.readers.reading import Reading, collector_paused, read, read_obje
 __all__ = [
     "KINDS",
     "MAX_BYTES",
-    "NodeFile",
     "ObjectDecoder",
     "Reading",
     "assemble",
@@ -23,5 +21,4 @@ __all__ = [
     "read",
     "read_object",
     "read_objects",
-    "read_paths",
 ]

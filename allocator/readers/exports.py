@@ -39,7 +39,7 @@ class ExportedFile(Value, frozen=True, tag_field="kind", tag="NodeFile"):
     serves: tuple[str, ...] = ()  # The nodes that the targets come to, for a reader that keeps no selectors.
 
 
-def check_facts(facts: NodeFacts) -> None:
+def check_exported(facts: NodeFacts) -> None:
     """These skipped the reader of their format, so its limits and what the engine relies on are checked here."""
     pinned = [cpu for pin in (*(facts.pins or ()), *facts.pod_pins) for cpu in pin.cpus]
     if len(pinned) > MAX_PINS:

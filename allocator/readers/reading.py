@@ -34,6 +34,7 @@ from allocator.readers.limits import MAX_BYTES, MAX_OBJECTS
 from allocator.readers.nodes import formats
 
 _UNKNOWN_FORMAT = "not a known format: expected Kubernetes objects, a topology, or kubelet's configuration or state"
+_MOST_NESTED_LISTS = 3  # Each level scans its content again.
 _NULL = Raw(b"null")
 _KUBERNETES = re.compile(rb'^[ -]*(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
 
@@ -121,7 +122,7 @@ class _Reader:
 
     def _add_items(self, document: Document, items: bytes | Raw, header: _Header) -> None:
         self._depth += 1
-        if self._depth > 3:  # Each level scans its content again.
+        if self._depth > _MOST_NESTED_LISTS:
             raise InputError("lists are nested too deeply")
         lines = iter(document.item_lines)
         for position, item in enumerate(entries(items) if items != _NULL else (), 1):
@@ -133,13 +134,11 @@ class _Reader:
         if header.kind == "Status" and not group:
             raise InputError("this is an error that the API server answered with, not the objects asked for")
         if header.kind:
-            found = formats.read_object(json, group, header.kind, header.metadata)
+            found = formats.read_kind(json, group, header.kind, header.metadata)
         elif (found := formats.read_mapping(json)) is None:
-            raise (
-                InputError("this field is required", field="kind")
-                if header.api_version
-                else InputError(_UNKNOWN_FORMAT)
-            )
+            if header.api_version:
+                raise InputError("this field is required", field="kind")
+            raise InputError(_UNKNOWN_FORMAT)
         if found:
             self._reading.node_files.append(found)
         else:
@@ -152,7 +151,7 @@ class _Reader:
             self._reading.export = convert(parse(json), exports.Header)
             return
         exported = decode(json, exports.ExportedFile)
-        exports.check_facts(exported.facts)
+        exports.check_exported(exported.facts)
         self._count += len(exported.targets) + len(exported.serves)
         self._reading.exported_files.append(exported)
 

@@ -69,7 +69,9 @@ class _Part(NamedTuple):
 
 def _part(hint: Any) -> _Part | None:
     origin = get_origin(hint)
-    inner = get_args(hint)[origin is dict] if origin in (UnionType, tuple, list, dict) else hint
+    inner = hint
+    if origin in (UnionType, tuple, list, dict):
+        inner = get_args(hint)[1 if origin is dict else 0]
     if get_origin(inner) or not (isinstance(inner, type) and issubclass(inner, msgspec.Struct)):
         return None
     if issubclass(inner, _UNCHECKED):
@@ -157,6 +159,8 @@ def _meant(name: str, model: type) -> str:
 
 def resembled(word: str, known: Collection[str], likeness: float = _CLOSE) -> str:
     """The known word that this one is likely a slip for, if any."""
-    by_letters, letters = {each.lower(): each for each in known}, "".join(filter(str.isalnum, word.lower()))
-    swapped = (each for each in by_letters if sorted(each) == sorted(letters))
-    return by_letters.get(next(swapped, "") or next(iter(get_close_matches(letters, by_letters, 1, likeness)), ""), "")
+    by_lower_case = {each.lower(): each for each in known}
+    letters = "".join(filter(str.isalnum, word.lower()))
+    anagrams = [each for each in by_lower_case if sorted(each) == sorted(letters)]
+    close = anagrams or get_close_matches(letters, by_lower_case, 1, likeness)
+    return by_lower_case[close[0]] if close else ""

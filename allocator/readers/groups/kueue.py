@@ -18,7 +18,8 @@ from allocator.model.workloads import Job
 from allocator.readers.groups.membership import beside, pods_by
 
 _SOURCE = "Kueue"
-_ASKS = (marks.KUEUE_REQUIRED, marks.KUEUE_PREFERRED, marks.KUEUE_SLICES, marks.KUEUE_LAYERS, marks.KUEUE_ANYWHERE)
+_ASKS_FOR_A_LEVEL = (marks.KUEUE_REQUIRED, marks.KUEUE_PREFERRED, marks.KUEUE_SLICES)
+_ASKS = (*_ASKS_FOR_A_LEVEL, marks.KUEUE_LAYERS, marks.KUEUE_ANYWHERE)
 _POD_SET_GROUP = f"{KUEUE}podset-group-name"
 _JOB_SET = "jobset.sigs.k8s.io/"
 _MOST_LAYERS = 3
@@ -103,9 +104,10 @@ class _Site:
             for name, node in self.cluster.nodes.items():
                 if flavor.spec.node_labels.items() <= node.labels.items() and node.labels.keys() >= required:
                     found.setdefault((flavor.name, *map(node.labels.__getitem__, path)), []).append(name)
-        are_unique = len({each[-1] for each in found}) == len(found)
-        start = -1 if are_unique else 0 if len(self.flavors) > 1 else 1
-        return {"/".join(each[start:]): tuple(names) for each, names in found.items()}
+        if len({place[-1] for place in found}) == len(found):  # The last part alone tells them apart.
+            return {place[-1]: tuple(names) for place, names in found.items()}
+        names_flavor = len(self.flavors) > 1
+        return {"/".join(place if names_flavor else place[1:]): tuple(names) for place, names in found.items()}
 
     def admitted(self, pod: Pod) -> Pod:
         """Kueue removes its own gates, and adds the flavor's tolerations."""
@@ -116,7 +118,7 @@ class _Site:
 
 def _site(cluster: Cluster, pod: Pod, known: dict[tuple[str, ...], _Site]) -> _Site:
     """The flavors of the pod's queue or, if the input lacks the queues, every flavor that has the level asked for."""
-    asked = next(filter(None, map(pod.metadata.annotations.get, _ASKS[:3])), "")
+    asked = next(filter(None, map(pod.metadata.annotations.get, _ASKS_FOR_A_LEVEL)), "")
     local = cluster.of(LocalQueue).get(f"{pod.namespace}/{_queue(cluster, pod)}")
     queue = cluster.of(ClusterQueue).get(local.spec.cluster_queue) if local else None
     key = (asked, queue.name if queue else "")

@@ -51,7 +51,12 @@ def _strict_decoder(kind: Any) -> Callable[[bytes | Raw], Any]:
     if (known := outline(kind)) is None:
         return _decoder(kind)
     check, decode = _decoder(known), _decoder(kind)
-    return lambda json: (check(json), decode(json))[1]
+
+    def checked(json: bytes | Raw) -> Any:
+        check(json)
+        return decode(json)
+
+    return checked
 
 
 def _deferring(model: type[msgspec.Struct], *raw_fields: str, **kinds: type) -> Any:

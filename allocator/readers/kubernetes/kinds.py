@@ -91,12 +91,10 @@ def find_kind(api_version: str, name: str) -> Kind | None:
     if kind is not None:
         return kind
     meant = _BY_LOWER_CASE.get(unicodedata.normalize("NFKC", name[:100]).lower().strip(" ."))
-    # A custom resource's group always has a dot, so anything else with a name that we know is a slip.
     if meant and group == group_of(meant.API_VERSION):
         raise InputError(f"expected {meant.KIND}", field="kind")
-    if meant and "." not in group:
-        raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
-    if meant and get_close_matches(group[:100], [group_of(meant.API_VERSION)], 1, _SLIP):
+    # A custom resource's group always has a dot, so without one a name that we know is a slip.
+    if meant and ("." not in group or get_close_matches(group[:100], [group_of(meant.API_VERSION)], 1, _SLIP)):
         raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
     if group == group_of(ResourceClaim.API_VERSION) and (close := get_close_matches(name[:100], KINDS, 1, _SLIP)):
         raise InputError(f"expected {close[0]}", field="kind")

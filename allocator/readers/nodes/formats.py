@@ -73,7 +73,7 @@ def read_text(data: bytes) -> list[NodeFile]:
     return []
 
 
-def read_object(json: bytes | Raw, group: str, kind: str, metadata: Raw) -> NodeFile | None:
+def read_kind(json: bytes | Raw, group: str, kind: str, metadata: Raw) -> NodeFile | None:
     """A node file that is spelled as a Kubernetes object."""
     if (read := _BY_GROUP_AND_KIND.get((group, kind))) is None:
         return None

@@ -38,8 +38,15 @@ def read(text: str) -> NodeFacts:
     caches = _owners(_numbered(objects["L3Cache"] + [c for c in objects["Cache"] if c.get("depth") == "3"]))
     nodes, kinds = _owners(owned.items()), _core_kinds(topology)
     threads = [
-        layout.Thread(c, cores.get(c, -1 - c), sockets.get(c, 0), nodes.get(c), caches.get(c), kinds.get(c, ""))
-        for c in members(listed & online)
+        layout.Thread(
+            cpu,
+            core=cores.get(cpu, -1 - cpu),  # A CPU that is in no core is one of its own.
+            socket=sockets.get(cpu, 0),
+            numa=nodes.get(cpu),
+            l3=caches.get(cpu),
+            kind=kinds.get(cpu, ""),
+        )
+        for cpu in members(listed & online)
     ]
     offline = members(cpuset(root, "complete_cpuset") & ~online)
     machine = layout.build_machine(threads, _numa_nodes(topology, objects["NUMANode"]), offline)
@@ -88,9 +95,9 @@ def _numbered(elements: list[Element]) -> Iterable[tuple[int, int]]:
     """CPU sets by the kernel's ids or, where those are missing or repeat, by position."""
     ids = [_index(element) for element in elements if "os_index" in element.attrib]
     sets = [cpuset(element) for element in elements]
-    return (
-        zip(ids, sets, strict=True) if len(set(ids)) == len(sets) else enumerate(sorted(filter(None, sets), key=lowest))
-    )
+    if len(set(ids)) == len(sets):
+        return zip(ids, sets, strict=True)
+    return enumerate(sorted(filter(None, sets), key=lowest))
 
 
 def _owners(groups: Iterable[tuple[int, int]]) -> dict[int, int]:

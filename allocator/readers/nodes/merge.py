@@ -25,7 +25,8 @@ _TOPOLOGY_SETTINGS = ("topology_manager_policy", "topology_manager_scope")
 
 def merge_facts(files: Iterable[NodeFile]) -> NodeFacts:
     """Of two files of the same rank, the later one wins."""
-    ranked = sorted(files, key=lambda file: _RANK.get(file.format, 0), reverse=True)[::-1]
+    latest_first = list(files)[::-1]
+    ranked = sorted(latest_first, key=lambda file: _RANK.get(file.format, 0))
     if len(ranked) == 1:
         return ranked[0].facts
     facts = [file.facts for file in ranked]

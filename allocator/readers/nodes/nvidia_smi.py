@@ -55,7 +55,10 @@ def _rows(text: str, labels: list[str]) -> dict[str, list[str]]:
 
 
 def _gpu(label: str, affinities: list[str], has_numa: bool) -> PciDevice:
-    cpus, nodes = (0 if cell == "N/A" else parse_cpuset(cell) for cell in [*affinities[: 1 + has_numa], "", ""][:2])
+    def affinity(column: int) -> int:
+        return parse_cpuset(affinities[column]) if column < len(affinities) and affinities[column] != "N/A" else 0
+
+    cpus, nodes = affinity(0), affinity(1) if has_numa else 0
     device = PciDevice("gpu", label, label=label, local_cpus=tuple(members(cpus)))
     return layout.local_to(device, tuple(map(layout.numa_id, members(nodes))))
 

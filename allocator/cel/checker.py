@@ -20,6 +20,11 @@ _EXTENSIONS = {"bindings": 0, "optional": 2, "lists": 2, "sets": 0, "two-var-com
 _REDECLARED = ("_<_", "_<=_", "_>_", "_>=_", "string")  # Kubernetes gives these more signatures.
 _lock = threading.Lock()
 
+_NAME, _PACKAGE, _DEPENDENCY, _MESSAGE_TYPE = 1, 2, 3, 4  # Fields of a file's descriptor; all have a name.
+_FIELD = 2  # Of a message's.
+_NUMBER, _LABEL, _TYPE, _TYPE_NAME = 3, 4, 5, 6  # Of a field's.
+_OPTIONAL, _BOOL, _STRING, _MESSAGE = 1, 8, 9, 11  # A label, and three types.
+
 
 class _DevicePool:
     """A protobuf descriptor pool that holds only the type of `device`, for when it is used whole."""
@@ -30,15 +35,25 @@ class _DevicePool:
     def FindFileContainingSymbol(self, name: str) -> SimpleNamespace:  # noqa: N802
         if name != _DEVICE:
             raise KeyError(name)
-        boolean, string, struct = encode(5, 8), encode(5, 9), encode(5, 11) + encode(6, ".google.protobuf.Struct")
-        fields = {"driver": string, "allowMultipleAllocations": boolean, "attributes": struct, "capacity": struct}
-        package, message_name = name.split(".")
-        message = encode(1, message_name) + b"".join(
-            encode(2, encode(1, field) + encode(3, number) + encode(4, 1) + kind)
-            for number, (field, kind) in enumerate(fields.items(), 1)
-        )
-        file = encode(1, "device.proto") + encode(2, package) + encode(3, "google/protobuf/struct.proto")
-        return SimpleNamespace(serialized_pb=file + encode(4, message))
+        return SimpleNamespace(serialized_pb=_device_descriptor())
+
+
+def _device_descriptor() -> bytes:
+    """A FileDescriptorProto. The field numbers are those of google/protobuf/descriptor.proto."""
+    boolean, string = encode(_TYPE, _BOOL), encode(_TYPE, _STRING)
+    struct = encode(_TYPE, _MESSAGE) + encode(_TYPE_NAME, ".google.protobuf.Struct")
+    kinds = {"driver": string, "allowMultipleAllocations": boolean, "attributes": struct, "capacity": struct}
+    package, message_name = _DEVICE.split(".")
+    message = encode(_NAME, message_name) + b"".join(
+        encode(_FIELD, encode(_NAME, field) + encode(_NUMBER, number) + encode(_LABEL, _OPTIONAL) + kind)
+        for number, (field, kind) in enumerate(kinds.items(), 1)
+    )
+    return (
+        encode(_NAME, "device.proto")
+        + encode(_PACKAGE, package)
+        + encode(_DEPENDENCY, "google/protobuf/struct.proto")
+        + encode(_MESSAGE_TYPE, message)
+    )
 
 
 def _declaration(overload: Overload) -> dict[str, object]:

@@ -49,7 +49,7 @@ class Classifier:
     def classify(self, driver: str, devices: Sequence[Device]) -> tuple[int, int]:
         if (verdict := self._program.verdict_for_driver(driver)) is not None:
             everything = (1 << len(devices)) - 1
-            return (0, everything) if isinstance(verdict, EvaluationError) else (everything * verdict, 0)
+            return (0, everything) if isinstance(verdict, EvaluationError) else (everything if verdict else 0, 0)
         keys = self.keys(driver, devices)
         firsts: dict[Hashable, int] = {}
         first_alike = list(map(firsts.setdefault, keys, range(len(devices))))

@@ -1,4 +1,7 @@
-"""The type-checked tree of an expression, read from a serialised `cel.expr.CheckedExpr`."""
+"""The type-checked tree of an expression, read from a serialised `cel.expr.CheckedExpr`.
+
+The bare numbers here are field numbers of cel/expr/checked.proto and cel/expr/syntax.proto.
+"""
 
 import struct
 from collections.abc import Iterator

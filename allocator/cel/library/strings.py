@@ -3,7 +3,7 @@
 from allocator.cel import cost
 from allocator.cel.errors import EvaluationError
 from allocator.cel.library.overload import function, method
-from allocator.cel.values import kind_of
+from allocator.cel.values import MAX_INT, kind_of
 
 ESCAPES = {ord(raw): f"\\{letter}" for raw, letter in zip('\a\b\f\n\r\t\v\\"', 'abfnrtv\\"', strict=True)}
 _SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -22,14 +22,14 @@ def _char_at(text: str, position: int) -> str:
 def _index_of(text: str, part: str, start: int = 0) -> int:
     if not part:
         return start
-    _check_position(start, abs(start))
+    _check_position(start, MAX_INT)
     return text.find(part, start)
 
 
 def _last_index_of(text: str, part: str, start: int) -> int:
     if not part:
         return start
-    _check_position(start, abs(start))
+    _check_position(start, MAX_INT)
     return text.rfind(part, 0, start + len(part)) if start < len(text) else -1
 
 

@@ -41,6 +41,7 @@ class Fix(Value, frozen=True, kw_only=True):
     edit: PodEdit | None = None
     release: tuple[str, ...] = ()
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
+    rerun: bool = False  # Whether it holds if the pods are deleted at once, and not only if they go in this pod's turn.
     moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
     ahead: tuple[str, ...] = ()  # Pods earlier in the queue that would profit from the change first.
 

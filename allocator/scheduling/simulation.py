@@ -6,6 +6,7 @@ from allocator.dra.ordering import parse_ordering, random_order_notice
 from allocator.model.cluster import Cluster
 from allocator.model.groups import Group, may_be_member
 from allocator.model.pods import Pod
+from allocator.model.progress import Progress
 from allocator.model.report import Notice, Report
 from allocator.scheduling.advice import Adviser
 from allocator.scheduling.doubts import about_cluster
@@ -13,7 +14,7 @@ from allocator.scheduling.options import DEFAULT_OPTIONS, Options
 from allocator.scheduling.queue import pending_pods
 from allocator.scheduling.scheduler import Scheduler
 
-Progress = Callable[[int, int], None]
+Turn = Pod | Group
 
 _NODES_ALWAYS_SCORED = 100
 _SAMPLING = Notice(
@@ -30,6 +31,15 @@ def simulate(
 ) -> Report:
     """`progress(done, total)` is called at the start and after each pod or group, and may raise to stop the run."""
     return run_queue(Scheduler(cluster, options), options, progress, adviser)
+
+
+def turns_of(cluster: Cluster, pods: Sequence[Pod]) -> Sequence[Turn]:
+    """The pods themselves unless one may be in a group, so that most runs import nothing about groups."""
+    if not any(map(may_be_member, pods)):
+        return pods
+    from allocator.scheduling.groups import take_turns
+
+    return take_turns(cluster, pods)
 
 
 def run_queue(
@@ -49,11 +59,10 @@ def run_queue(
     if progress:
         progress(0, len(pods))
     advice = adviser(scheduler) if adviser else None
-    turns: Sequence[Pod | Group] = pods
-    if any(map(may_be_member, pods)):
-        from allocator.scheduling.groups import GroupScheduler, take_turns
+    if (turns := turns_of(cluster, pods)) is not pods:
+        from allocator.scheduling.groups import GroupScheduler
 
-        turns, groups = take_turns(cluster, pods), GroupScheduler(scheduler, options, advice)
+        groups = GroupScheduler(scheduler, options, advice)
     for turn in turns:
         if isinstance(turn, Group):
             members, results = groups.schedule(turn)

@@ -3,26 +3,22 @@
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from allocator import scheduling
 from allocator.analysis.fixes.drafts import Draft
 from allocator.analysis.fixes.edits import confirmed, edit_fixes
 from allocator.analysis.fixes.release import DEFAULT_TRIALS, Released, ReleaseSearch, crowded, released
-from allocator.analysis.what_if.pods import belongs_to_node, claim_specs, unbound
-from allocator.dra.causes import listed
+from allocator.analysis.fixes.wording import release_fix, subject
+from allocator.analysis.what_if.pods import claim_specs
 from allocator.model.base import to_json
 from allocator.model.bitset import union
-from allocator.model.cluster import Cluster
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
-from allocator.model.report import Notice, PodResult, Report
-from allocator.scheduling import Attempt, NodeSet, Options, Progress, Scheduler
-from allocator.scheduling.options import DEFAULT_OPTIONS
+from allocator.model.report import Notice, PodResult
+from allocator.scheduling import Attempt, NodeSet, Scheduler
 
 if TYPE_CHECKING:
     from allocator.scheduling.groups.cycle import Cycle
@@ -39,14 +35,6 @@ _NOT_SOUGHT = Notice(
     "So many differently shaped pods fail that fixes were sought only for the first. The option --all-fixes "
     "(allFixes) seeks them for all.",
 )
-
-
-def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Progress | None = None) -> Report:
-    """Places the pending pods, and gives the cause and the fixes of each that does not fit.
-
-    `progress(done, total)` is called before the first pod and after each, and may raise to stop the run.
-    """
-    return scheduling.simulate(cluster, options, progress, partial(Adviser, all_fixes=options.all_fixes))
 
 
 @dataclass(slots=True)
@@ -144,14 +132,7 @@ class Adviser:
         leaving = [located[0] for located in map(scheduler.locate, found.pods) if located]
         with released(scheduler, found.pods):
             scheduler.place(pod)
-            placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
-            moves = {key: node for key, node in placed if node}
-        message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found, moves)}."
-        if new := [each.key for each in leaving if not each.is_bound]:
-            message += f" {listed(new)} {'was' if len(new) == 1 else 'were'} placed earlier in this run."
-        return Fix(
-            message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves
-        )
+            return release_fix(scheduler, found, leaving)
 
     def _with_rivals(self, fix: Fix, pod: Pod) -> Fix:
         """The earlier pods would be tried again first, if the room came free in a real cluster."""
@@ -163,8 +144,7 @@ class Adviser:
                     if scheduler.place(rival, node):
                         rivals.append(rival.key)
                         if scheduler.attempt(pod, node).grants is None:
-                            verb = "is" if len(rivals) == 1 else "are"
-                            words = f"{listed(rivals)} {verb} ahead in the queue, and would take the room first."
+                            words = f"{subject(rivals)} ahead in the queue, and would take the room first."
                             return replace(fix, message=f"{fix.message} {words}", ahead=tuple(rivals))
         return fix
 
@@ -189,15 +169,3 @@ def _shape_of(draft: Draft, attempt: Attempt) -> Hashable:
     neighbourly = (pod.namespace, pod.metadata.labels) if attempt.minds_neighbours else ()
     own = to_json((spec, draft.specs, neighbourly, pod.status.nominated_node_name))
     return own, attempt.hopeless, *(verdicts.need for verdicts in attempt.needs)
-
-
-def _afterwards(found: Released, moves: dict[str, str]) -> str:
-    keys = found.pods
-    if not moves:
-        return "It would fit nowhere else" if len(keys) == 1 else "None of them would fit elsewhere"
-    where = listed(
-        [f"what is left of {node}" if node == found.node else node for node in dict.fromkeys(moves.values())]
-    )
-    if len(moves) == len(keys):
-        return f"{'It' if len(keys) == 1 else 'They'} would fit again on {where}"
-    return f"Only {listed(list(moves))} would fit again, on {where}"

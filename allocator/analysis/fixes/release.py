@@ -1,6 +1,6 @@
 """The fewest pods whose release lets another one fit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from allocator.scheduling import Attempt, NodeSet, Refusal, Scheduler
 from allocator.scheduling.refusals import distance
 
 DEFAULT_TRIALS = 1_000
-_LARGEST_CHECKED_IN_FULL = 6  # A list this long has 62 proper subsets.
+LARGEST_CHECKED_IN_FULL = 6  # A list this long has 62 proper subsets.
 
 Keys = tuple[str, ...]
 
@@ -48,7 +48,15 @@ def released(scheduler: Scheduler, keys: Iterable[str]) -> Iterator[None]:
 
 
 class ReleaseSearch:
-    def __init__(self, scheduler: Scheduler, pod: Pod, within: NodeSet | None = None, trials: int = 0) -> None:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        pod: Pod,
+        within: NodeSet | None = None,
+        trials: int = 0,
+        spared: Collection[str] = (),
+    ) -> None:
+        self._spared = spared
         self._scheduler = scheduler
         self._pod = pod
         self._within = within
@@ -118,14 +126,15 @@ class ReleaseSearch:
     def _offer(self, keys: Keys, node: str) -> None:
         """Takes as the best so far a part of a list that is enough, of which no part is."""
         keys = minimal_subset(keys, lambda part: self._is_enough(part, node))
-        if self._is_erratic and 1 < len(keys) <= _LARGEST_CHECKED_IN_FULL:
+        if self._is_erratic and 1 < len(keys) <= LARGEST_CHECKED_IN_FULL:
             while len(keys) > 1 and (part := self._at_most(len(keys) - 1, keys, node, lambda: None)):
                 keys = part
         self._best = keys, node
 
     def _candidates(self, node: str) -> Keys:
         """The pods in the way there. Those that already run come first, since the others exist only in this run."""
-        keys = list(dict.fromkeys(filter(self._scheduler.locate, self._on(node).holders(node))))
+        holders = dict.fromkeys(filter(self._scheduler.locate, self._on(node).holders(node)))
+        keys = [key for key in holders if key not in self._spared]
         if self._pod.spec.affinity.pod_affinity.required:
             keys = self._sparing_company(keys, node)
         pods = self._scheduler.cluster.pods

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import combinations, islice
 
 from allocator.analysis.fixes.release import Keys, minimal_subset, released
+from allocator.analysis.fixes.wording import group_release_message
 from allocator.analysis.what_if.pods import belongs_to_node
-from allocator.dra.causes import listed
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE, Level, likely_levels
@@ -97,7 +97,7 @@ class _Release:
         keys, fewest = self._shortest(keys, everyone)
         keys = tuple(sorted(keys))
         return Fix(
-            message=f"Release {listed(keys)} to make room in {self._domain}.",
+            message=group_release_message(keys, f"in {self._domain}"),
             kind="release",
             release=keys,
             fewest=fewest,

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 from msgspec import Meta, structs
 
 from allocator.analysis.what_if.names import pod_key
-from allocator.dra.causes import listed
 from allocator.model.base import Value
-from allocator.model.causes import counted
 from allocator.model.fixes import Fix, PodEdit
+from allocator.model.wording import counted, listed
 
 MOST_ADDED_NODES = 5_000
 
@@ -58,7 +57,7 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
     def of_fix(cls, pod: str, fix: Fix) -> "WhatIf":
         if fix.edit:
             return cls(edits=(Edit(pod, fix.edit, fix.message),))
-        return cls(releases=(Release(pod, fix.release),))
+        return cls(remove_pods=fix.release) if fix.rerun else cls(releases=(Release(pod, fix.release),))
 
     def __bool__(self) -> bool:
         return any(structs.astuple(self))

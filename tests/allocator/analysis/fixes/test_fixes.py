@@ -1,6 +1,7 @@
 import pytest
 
 import allocator
+from allocator import scheduling
 from allocator.analysis.fixes import adviser, smallest_release
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
@@ -148,12 +149,37 @@ def test_a_pod_on_another_node_is_released_if_it_is_the_one_in_the_way():
     assert (fix.release, fix.node) == (("default/x",), "a")
 
 
-def test_a_fix_names_the_earlier_pod_that_would_take_the_room():
-    objects = [b.device_class(), *gpus("a", 1), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()]
+def outcomes_without(objects, keys):
+    cluster = apply_what_if(Cluster([b.device_class(), *objects]), WhatIf(remove_pods=keys))
+    return {pod.name: pod.outcome for pod in allocator.simulate(cluster).pods}
+
+
+def test_a_release_makes_room_for_the_earlier_pod_that_would_take_it_first():
+    objects = [*gpus("a", 3), *holders("a", 1, 1, 1), b.pod("early", templates=["t"]), *wanting()]
     fix = fixes(*objects)["release"]
-    assert (fix.ahead, "default/early is ahead in the queue" in fix.message) == (("default/early",), True)
-    plainly_deleted = allocator.simulate(apply_what_if(Cluster(objects), WhatIf(remove_pods=fix.release)))
-    assert [pod.outcome for pod in plainly_deleted.pods] == ["placed", "unschedulable"]
+    assert (fix.release, fix.ahead, fix.rerun) == (("default/a0", "default/a1"), ("default/early",), True)
+    assert fix.message.endswith("which this allows for; otherwise releasing default/a0 would do.")
+    assert outcomes_without(objects, fix.release) == {"default/early": "placed", "default/p": "placed"}
+
+
+def test_the_earlier_pod_itself_is_released_if_there_can_be_no_room_for_both():
+    objects = [*gpus("a", 1), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()]
+    fix = fixes(*objects)["release"]
+    assert (fix.release, "default/early is pending too" in fix.message) == (("default/a0", "default/early"), True)
+
+
+def test_a_release_allows_for_an_earlier_pod_that_fitted_elsewhere_and_would_move():
+    nodes = [b.node("a", cpu=8), b.node("b", cpu=4), b.pod("old", {"cpu": 7}, nodeName="a")]
+    fix = fixes(*nodes, b.pod("early", {"cpu": 3}), b.pod("p", {"cpu": 6}))["release"]
+    assert (fix.release, fix.rerun) == (("default/early", "default/old"), True)
+
+
+def test_in_a_queue_too_long_to_run_again_a_release_says_that_others_may_take_the_room():
+    waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(400)]
+    report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
+    first, *later = (pod.fixes[-1] for pod in report.pods)
+    assert first.rerun
+    assert all(not fix.rerun and "take the room first" in fix.message for fix in later)
 
 
 def test_editing_a_template_for_one_pod_leaves_its_siblings_alone():
@@ -208,7 +234,8 @@ def test_like_pods_share_one_search(monkeypatch):
     run = adviser.ReleaseSearch.run
     monkeypatch.setattr(adviser.ReleaseSearch, "run", lambda search: searches.append(search) or run(search))
     waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(50)]
-    report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
+    cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting])
+    report = scheduling.simulate(cluster, adviser=adviser.Adviser)
     assert (len(searches), all(pod.fixes for pod in report.pods)) == (1, True)
 
 

@@ -6,7 +6,7 @@ import pytest
 from allocator import scheduling
 from allocator.analysis.fixes import simulate
 from allocator.analysis.fixes.release import released
-from allocator.analysis.what_if import Release, WhatIf, apply_fix, apply_what_if
+from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.base import from_json, to_json
 from allocator.model.report import Report
 from tests.allocator.analysis.worlds import world
@@ -19,7 +19,7 @@ def verdict(cluster, name):
 
 
 def is_enough(cluster, name, keys):
-    return verdict(apply_what_if(cluster, WhatIf(releases=(Release(name, keys),))), name).outcome == "placed"
+    return verdict(apply_what_if(cluster, WhatIf(remove_pods=keys)), name).outcome == "placed"
 
 
 def fixes_of(cluster):
@@ -52,7 +52,7 @@ def test_a_release_is_offered_if_one_exists_and_none_is_shorter(seed):
         if result.outcome == "unschedulable" and not pod.spec.affinity.pod_affinity.required:
             fix = next((fix for fix in result.fixes if fix.release), None)
             by_node = [[each.key for each in scheduler.pods_on(node)] for node in cluster.nodes]
-            sizes = range(1, min(len(fix.release), 4)) if fix else ()
+            sizes = range(1, min(len(fix.release), 4)) if fix and fix.fewest else ()
             shorter = (keys for size in sizes for keys in combinations(chain(*by_node), size))
             for keys in shorter if fix else by_node:
                 with released(scheduler, keys):
@@ -61,8 +61,9 @@ def test_a_release_is_offered_if_one_exists_and_none_is_shorter(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_deleting_the_pods_of_a_release_places_a_pod_that_waits_alone(seed):
-    cluster = world(seed, pending=1)
+@pytest.mark.parametrize("pending", [1, 8])
+def test_deleting_the_pods_of_a_release_and_running_again_places_the_pod(seed, pending):
+    cluster = world(seed, pending)
     for pod, fix in fixes_of(cluster):
         if fix.release:
             assert verdict(apply_what_if(cluster, WhatIf(remove_pods=fix.release)), pod.name).outcome == "placed"

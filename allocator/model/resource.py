@@ -1,6 +1,6 @@
 """The one interface that plain resources, DRA devices, pinned CPUs and shared cards all implement."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, TypeVar, runtime_checkable
 
@@ -73,8 +73,21 @@ class Assuming(Protocol):
 class Extender(Protocol[Ranked]):
     """A resource that picks the node itself, and can often tell which without a verdict from every node."""
 
-    def best_first(self, need: Ranked) -> Iterator[str] | None:
-        """The nodes that may fit, in falling `Grant.rank`; None if that takes a verdict from each."""
+    def best_first(self, need: Ranked) -> Iterable[tuple[str, float]]:
+        """The nodes that may fit, each with the most that its `Grant.rank` could be, in falling order of that."""
+
+
+def highest_ranked(
+    ranking: Iterable[tuple[str, float]], verdict: Callable[[str], Given | Cause | None]
+) -> tuple[str, Given] | None:
+    """Asks no node that could not beat the best so far."""
+    best: tuple[str, Given] | None = None
+    for node, most in ranking:
+        if best and best[1].rank >= most:
+            break
+        if isinstance(grant := verdict(node), Grant) and not (best and best[1].rank >= grant.rank):
+            best = node, grant
+    return best
 
 
 @runtime_checkable

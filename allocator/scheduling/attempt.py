@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from allocator.model.causes import Cause, Closeness
 from allocator.model.pods import Pod
-from allocator.model.resource import Grant
+from allocator.model.resource import Grant, highest_ranked
 from allocator.scheduling.causes import NoNodes
 from allocator.scheduling.nodes import NodeSet
 from allocator.scheduling.refusals import Barrier, Refusal, closest_first, farthest_per_node, first_per_node
@@ -148,15 +148,22 @@ class Attempt:
 
     def _extenders_pick(self) -> str | None:
         """An extender that can list nodes best first is asked about only as many as it takes."""
-        if not self._filters or (ranking := self._filters[-1].best_first()) is None:
+        if not self._filters or (extender := self._filters[-1].ledger.extender) is None:
             return None
-        nodes = self._open
-        for verdicts in self._filters[:-1]:
-            if verdicts.unsettled(nodes):
-                return None
-            nodes = verdicts.fitting(nodes)
-        only = self._nodes.only
-        return next((node for node in ranking if self._filters[-1].fitting(nodes & only.get(node, 0))), None)
+        *others, last = self._filters
+        nodes, only = self._open, self._nodes.only
+        for verdicts in others:
+            if verdicts.ledger.surveyor is None:  # An error on any node fails the pod.
+                if verdicts.unsettled(nodes):
+                    return None
+                nodes = verdicts.fitting(nodes)
+
+        def verdict(node: str) -> Grant | None:
+            grant = last.on(node) if nodes & only[node] else None
+            return grant if isinstance(grant, Grant) and all(each.fitting(only[node]) for each in others) else None
+
+        found = highest_ranked(extender.best_first(last.need), verdict)
+        return found[0] if found else None
 
     def _settled_refusals(self, scope: NodeSet) -> list[Refusal]:
         found = closest_first(self._obstacles(scope & self._rules.admitted))

@@ -1,7 +1,7 @@
 """Remembered verdicts, so that after a change only the changed nodes are asked again."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -79,9 +79,6 @@ class Verdicts:
         if node not in self._holders:
             self._holders[node] = tuple(self.ledger.resource.holders(self.need, node))
         return self._holders[node]
-
-    def best_first(self) -> Iterator[str] | None:
-        return self.ledger.extender.best_first(self.need) if self.ledger.extender else None
 
     def highest_ranked(self, feasible: NodeSet) -> NodeSet:
         if not self.ledger.has_ranks:

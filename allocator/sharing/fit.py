@@ -53,7 +53,7 @@ class Ask(Struct, frozen=True):
         return [SORT_KEYS[key](card, score) for key in self.policy.order]
 
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
-        return sorted([card for card in cards if self.vendor.name.lower() in card.model.lower()], key=self.place)
+        return sorted(filter(self.vendor.owns, cards), key=self.place)
 
 
 @lru_cache(maxsize=1024)

@@ -1,9 +1,11 @@
 """One node's cards, who holds them, and its verdict on a pod."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
@@ -11,12 +13,15 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.model.resource import Grant
 from allocator.sharing.cards import MAX_CARDS, Card, Share, holdings
+from allocator.sharing.causes import CardsRefused, refusal
 from allocator.sharing.fit import Ask, Attempt
 from allocator.sharing.inventory import CardView
 from allocator.sharing.pods import Need, recorded_shares
 from allocator.sharing.policy import fullness
 from allocator.sharing.vendor import Vendor, vendors
 
+QuotaLeft = Callable[[str, Vendor], tuple[float, float]]
+_ROUNDING = 0.001  # Far more than single precision loses of a score.
 _SHOWN = "id", "model", "index", "numa", "healthy", "cordoned", "slots", "memory", "cores"
 
 
@@ -28,7 +33,7 @@ class CardGrant(Grant):
 
 class NodeCards:
     def __init__(self, node: Node, pods: Iterable[Pod]) -> None:
-        self.node = node
+        self.node, self.name = node, node.name
         self.problems: list[tuple[Node | Pod, Notice]] = []
         self.registered: dict[str, tuple[Card, Vendor]] = {}
         self.grants: dict[str, tuple[Pod, CardGrant]] = {}
@@ -39,6 +44,7 @@ class NodeCards:
                 self.registered |= {card.id: (card, vendor) for card in cards}
             except InputError as error:
                 self._note(node, f"The {vendor.name} cards of {node.name} cannot be read", error)
+        self._sizes = sorted(card.memory for card, _ in self.registered.values())
         for pod in pods:
             try:
                 self.grants[pod.key] = pod, CardGrant(shares=recorded_shares(pod))
@@ -69,15 +75,33 @@ class NodeCards:
         rows = [(c.used_slots, c.used_cores, c.used_memory, c.slots, c.cores, c.memory) for c in self.cards.values()]
         sums = tuple(map(sum, zip(*rows, strict=True)))
         self.score = fullness(sums[:3], sums[3:]) if rows else 0
-        self._models = {card.model for card in self.cards.values()}
+        self._most_free = max((card.memory - card.used_memory for card in self.cards.values()), default=0)
+        self._too_full: dict[object, CardsRefused] = {}
+        kinds = {(card.model, *row[3:]) for card, row in zip(self.cards.values(), rows, strict=True)}
+        self._models = {model for model, *_ in kinds}
+        scores = sorted(fullness(row[:3], row[3:]) for row in set(rows))
+        # The same request adds the same to like cards, so only rounding could reorder them.
+        self._is_steady = len(kinds) == 1 and all(high - low > _ROUNDING for low, high in pairwise(scores))
 
     def best_first(self, ask: Ask) -> list[Card]:
-        key = ask.vendor, ask.policy.order, ask.policy.weights, ask.vendor.name in self._models and ask.demand
+        is_swayed = ask.vendor.name in self._models and not (self._is_steady and ask.policy.weights == (1, 1, 1))
+        key = ask.vendor, ask.policy.order, ask.policy.weights, is_swayed and ask.demand
         if key not in self._orders:  # Between equals, HAMi tries the last registered first.
             self._orders[key] = ask.best_first(reversed(self.cards.values()))
         return self._orders[key]
 
-    def fit(self, need: Need, quota_left: Callable[[str, Vendor], tuple[float, float]]) -> CardGrant | Attempt:
+    def verdict(self, need: Need, quota_left: QuotaLeft) -> CardGrant | CardsRefused:
+        """Most refusals are for memory that no card has free, and then the very amount makes no difference."""
+        ask, key = need[0], None
+        if ask.demand.memory > self._most_free and ask.vendor.memory_comes_first and not ask.policy.quota_namespace:
+            key = ask.container, ask.vendor, ask.policy, ask.demand.count, bisect_left(self._sizes, ask.demand.memory)
+            if known := self._too_full.get(key):
+                return known
+        if isinstance(found := self.fit(need, quota_left), CardGrant):
+            return found
+        return self._too_full.setdefault(key, refusal(found)) if key else refusal(found)
+
+    def fit(self, need: Need, quota_left: QuotaLeft) -> CardGrant | Attempt:
         """A grant, or the attempt that failed. Containers are fitted in order, and no choice is revisited."""
         done: list[Attempt] = []
         left: dict[Vendor, list[Card]] = {}  # As the last app container left them, in its order.

@@ -2,8 +2,9 @@
 
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from functools import lru_cache
+from operator import mul, truediv
 
 from allocator.model.errors import InputError
 from allocator.sharing.cards import Card, listed
@@ -57,14 +58,12 @@ class Policy:
 policy_of = lru_cache(maxsize=1024)(Policy)  # One object for equal annotations, so that needs are equal too.
 
 
-@lru_cache(maxsize=16384)
 def fullness(used: tuple[int, ...], totals: tuple[int, ...], weights: tuple[int, ...] = (1, 1, 1)) -> float:
     """HAMi's score of slots, cores and memory. It works in single precision, which decides what is a tie."""
-    total = 0.0
-    for part, whole, weight in zip(used, totals, weights, strict=True) if all(totals) else ():
-        total = _single(total + _single(weight * _single(part / whole)))
-    return _single(10 * total)
-
-
-def _single(number: float) -> float:
-    return array("f", (number,))[0]
+    if 0 in totals:
+        return 0
+    terms: MutableSequence[float] = array("f", map(mul, weights, array("f", map(truediv, used, totals))))
+    terms[0] += terms[1]  # Each store rounds.
+    terms[0] += terms[2]
+    terms[0] *= 10
+    return terms[0]

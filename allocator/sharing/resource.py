@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Collection, Hashable, Iterator
+from functools import cache, cached_property, partial
+from operator import add, itemgetter
 from typing import ClassVar
 
 from allocator.model.causes import Cause
@@ -10,21 +12,19 @@ from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.model.report import PodResult
-from allocator.model.resource import SHARED
-from allocator.sharing.causes import explained, refusal
+from allocator.model.resource import SHARED, highest_ranked
+from allocator.model.stock import Demand
+from allocator.sharing.causes import explained
 from allocator.sharing.fit import Attempt
 from allocator.sharing.inventory import CardView
 from allocator.sharing.node import CardGrant, NodeCards
 from allocator.sharing.placement import choice, overcommitment, traps
 from allocator.sharing.pods import Need, askers, need_of
+from allocator.sharing.stock import ShareStock
 from allocator.sharing.vendor import Vendor
 
 _SCHEDULER = "hami-scheduler"
 _NODE_SIGNS = "hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity"
-
-
-def _has_bonus(need: Need) -> bool:
-    return any(type(ask.vendor).bonus is not Vendor.bonus for ask in need)
 
 
 class CardResource:
@@ -38,6 +38,8 @@ class CardResource:
             if any(key.startswith("limits.") and "/" in key for key in quota.spec.hard):
                 self._quotas.setdefault(quota.namespace, []).append(quota.spec.hard)
         self._quota_left: dict[tuple[str, Vendor], tuple[float, float]] = {}
+        self._bonuses: dict[Hashable, list[float]] = {}  # The most that each equipped node's rank can gain.
+        self._stock = cache(partial(ShareStock, self.on))
         self._assigned: dict[str, list[Pod]] = {}
         self._schedulers = set()  # An installation may rename its scheduler, which shows in the pods that it placed.
         for pod in cluster.pods.values():
@@ -52,6 +54,10 @@ class CardResource:
         if node not in self._nodes:
             self._nodes[node] = NodeCards(self.cluster.nodes[node], self._assigned.get(node, ()))
         return self._nodes[node]
+
+    @cached_property
+    def _equipped(self) -> list[NodeCards]:
+        return [state for state in map(self.on, self.cluster.nodes) if state.cards]
 
     def _is_hamis(self, pod: Pod) -> bool:
         """Whether HAMi schedules the pod, or its webhook will see to that when the pod is created."""
@@ -83,22 +89,27 @@ class CardResource:
     def need(self, pod: Pod) -> Need | Cause | None:
         return need_of(pod, pod.namespace if pod.namespace in self._quotas else "") if self._is_hamis(pod) else None
 
-    def best_first(self, need: Need) -> Iterator[str] | None:
-        """The nodes with cards, by falling rank. None if the rank depends on the cards taken."""
-        if _has_bonus(need):
-            return None
-        scores = {node: state.score for node in self.cluster.nodes if (state := self.on(node)).cards}
-        return iter(sorted(scores, key=scores.__getitem__, reverse=need[0].policy.for_nodes != "spread"))
+    def demands(self, pod: Pod) -> Iterator[Demand]:
+        for ask in need if isinstance(need := self.need(pod), tuple) else ():
+            if not ask.init:
+                yield Demand(self._stock(ask.vendor, ask.demand.memory, ask.demand.percent), ask.demand.count)
+
+    def best_first(self, need: Need) -> list[tuple[str, float]]:
+        sign = -1 if need[0].policy.for_nodes == "spread" else 1
+        ranks = [sign * state.score for state in self._equipped]
+        for ask in need:
+            if (key := (ask.vendor, ask.demand.count, ask.policy)) not in self._bonuses:
+                ranges = (ask.vendor.bonus_range(ask, state.best_first(ask)) for state in self._equipped)
+                self._bonuses[key] = [max(sign * least, sign * most) for least, most in ranges]
+            ranks = list(map(add, ranks, self._bonuses[key]))
+        return sorted(zip([each.name for each in self._equipped], ranks, strict=True), key=itemgetter(1), reverse=True)
 
     def best(self, need: Need) -> tuple[str, CardGrant] | None:
         """HAMi's choice, looking at cards alone."""
-        verdicts = ((node, self.fit(need, node)) for node in (self.best_first(need) or self.cluster.nodes))
-        fits = ((node, verdict) for node, verdict in verdicts if isinstance(verdict, CardGrant))
-        return max(fits, key=lambda each: each[1].rank, default=None) if _has_bonus(need) else next(fits, None)
+        return highest_ranked(self.best_first(need), partial(self.fit, need))
 
     def fit(self, need: Need, node: str) -> CardGrant | Cause:
-        verdict = self.on(node).fit(need, self._quota)
-        return refusal(verdict) if isinstance(verdict, Attempt) else verdict
+        return self.on(node).verdict(need, self._quota)
 
     def explain(self, need: Need, node: str) -> Cause:
         verdict = self.on(node).fit(need, self._quota)

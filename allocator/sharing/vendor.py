@@ -1,5 +1,6 @@
 """A vendor is data, and overrides only the steps in which it differs."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -10,14 +11,14 @@ from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.sharing.cards import MAX_CARDS, Card, Share, registered_cards
 from allocator.sharing.checks import ACCESS, HEALTH, ROOM, TYPE
-from allocator.sharing.fit import Attempt, Check, Demand
+from allocator.sharing.fit import Ask, Attempt, Check, Demand
 from allocator.sharing.inventory import CardView
 
 Given = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
 
 
 class Vendor:
-    name: str  # HAMi's type word: a card is this vendor's if its type contains it.
+    name: str  # HAMi's type word.
     resources: dict[str, str]  # The resource names, by the keys of Given.
     register = ""  # The node annotation that lists the cards.
     allocated: str  # The pod annotation that lists what it holds.
@@ -28,10 +29,15 @@ class Vendor:
     limits_only = False
     charges_amounts = True  # Whether the pod's later containers see memory and cores gone, or only a slot.
     checks: Sequence[Check] = (HEALTH, TYPE, *ACCESS, *ROOM)
+    memory_comes_first = False  # Whether a card with too little free is refused alike for any amounts asked.
+    takes_checked_cards = True  # Whether every card that it chooses has passed the checks.
     linked_sets: Sequence[list[int]] = ()  # The sets of indexes that work well together, if only some do.
 
     def cards(self, node: Node) -> list[Card]:
         return registered_cards(node.metadata.annotations, self.register)
+
+    def owns(self, card: Card) -> bool:
+        return self.name.lower() in card.model.lower()
 
     def shown(self, card: CardView, node: Node) -> CardView:
         """The card in units that add up."""
@@ -68,6 +74,10 @@ class Vendor:
     def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
         """What to add to the node's score, given each container's choice and the cards before this pod."""
         return 0
+
+    def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
+        """What one container can add, however the cards are used. The narrower, the fewer nodes are tried."""
+        return (0, 0) if type(self).bonus is Vendor.bonus else (-math.inf, math.inf)
 
     def capacity(self, node: Node, of: str = "count") -> int:
         return max(node.status.capacity.get(self.resources[of], Quantity(0)).value, 0)

@@ -10,7 +10,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Card
 from allocator.sharing.causes import SHORT
-from allocator.sharing.fit import Attempt
+from allocator.sharing.fit import Ask, Attempt
 from allocator.sharing.inventory import CardView
 from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, largest_group_first, names, togetherness
 
@@ -18,6 +18,8 @@ MODE, NODE_MODE, NETWORK = "huawei.com/vnpu-mode", "hami-vnpu-core", "NetworkID"
 
 
 class Ascend(Vendor):
+    memory_comes_first = True
+
     def __init__(self, chip: str, *templates: int) -> None:
         self.name, self.templates = chip, templates  # MiB, the whole card last.
         self.resources = names("huawei.com", count=chip, memory=f"{chip}-memory", cores=f"{chip}-core")
@@ -40,7 +42,7 @@ class Ascend(Vendor):
         if at.policy.get(MODE) == "hami-core":
             if at.node.metadata.annotations.get(NODE_MODE) != "true":
                 return at.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
-            at.cards = [replace(card, cores=100) for card in at.cards]
+            at.cards = [card if card.cores == 100 else replace(card, cores=100) for card in at.cards]
         return self.several(at) if at.count > 1 else at.walk(1)
 
     def several(self, at: Attempt) -> list[Card]:
@@ -53,6 +55,10 @@ class Ascend910(Ascend):
 
     def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
         return 10 * togetherness(attempts, NETWORK)
+
+    def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
+        networks, count = {str(card.info.get(NETWORK)) for card in cards} or {"None"}, ask.demand.count
+        return 0 if "None" in networks else 10 * -(-count // len(networks)) / count, 10 * (networks != {"None"})
 
 
 class Ascend910C(Ascend910):

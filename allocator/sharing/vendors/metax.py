@@ -12,10 +12,11 @@ from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.sharing.cards import Amount, Card, Share, decode
 from allocator.sharing.checks import ACCESS, HEALTH, MEMORY, ROOM, SAME_CARD
-from allocator.sharing.fit import Attempt, Check
+from allocator.sharing.fit import Ask, Attempt, Check
 from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, names
 
 APP_CLASS, QOS = "metax-tech.com/sgpu-app-class", "metax-tech.com/sgpu-qos-policy"
+LINKED = "metax-tech.com/sgpu-topology-aware"
 _TABLES = {"binpack": "metax-tech.com/gpu.topology.losses", "spread": "metax-tech.com/gpu.topology.scores"}
 
 
@@ -113,12 +114,16 @@ class MetaxSgpu(Vendor):
         if policy.get(APP_CLASS) == "online":
             classes = [_classes(card) for card in before if any(share.card == card.id for share in shares)]
             points = -sum(20 * online + 2 * offline if online else 100 * offline for online, offline in classes)
-        elif policy.is_true("metax-tech.com/sgpu-topology-aware"):
+        elif policy.is_true(LINKED):
             whole = {share.card for share in shares if share.cores == 100}
             for zone in _zones(card for card in before if not card.used_slots):
                 taken = sum(card.id in whole for card in zone)
                 points += 100 * math.comb(taken, 2) - 10 * taken * (len(zone) - taken)  # Links kept and links cut.
         return points * (-10000 if policy.for_nodes == "spread" else 10000)
+
+    def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
+        has_bonus = ask.policy.get(APP_CLASS) == "online" or ask.policy.is_true(LINKED)
+        return super().bonus_range(ask, cards) if has_bonus else (0, 0)
 
 
 VENDORS = [MetaxGpu(), MetaxSgpu()]

@@ -20,7 +20,7 @@ FREE_CORES = CORES._replace(
 class Neuron(Vendor):
     name, allocated, checks = "AWSNeuron", "hami.io/aws-neuron-devices-allocated", (HEALTH, *ACCESS, FREE_CORES)
     resources = names("aws.amazon.com", count="neuron", cores="neuroncore")
-    id_filters = [filter_keys("aws.amazon.com", "neuron-uuid")]
+    id_filters, takes_checked_cards = [filter_keys("aws.amazon.com", "neuron-uuid")], False
 
     def cards(self, node: Node) -> list[Card]:
         cores = min(self.capacity(node, "cores") // (self.capacity(node) or 1), 31)

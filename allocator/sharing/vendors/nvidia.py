@@ -68,7 +68,7 @@ class Nvidia(Vendor):
     resources = names("nvidia.com", count="gpu", memory="gpumem", percent="gpumem-percentage", cores="gpucores")
     resources |= names("nvidia.com", priority="priority")  # HAMi's, though no part of a fit.
     id_filters, type_filter = [filter_keys("nvidia.com")], filter_keys("nvidia.com", "gputype")
-    checks = HEALTH, CORDON, TYPE, SHARING_MODE, NUMA, *ACCESS, QUOTA, *ROOM, MIG
+    checks, memory_comes_first = (HEALTH, CORDON, TYPE, SHARING_MODE, NUMA, *ACCESS, QUOTA, *ROOM, MIG), True
 
     def cards(self, node: Node) -> list[Card]:
         cards, annotations = super().cards(node), node.metadata.annotations

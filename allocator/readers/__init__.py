@@ -6,6 +6,7 @@ from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.nodes.merge import merge_facts
+from allocator.readers.origins import naming_the_file
 from allocator.readers.reading import Reading, collector_paused, read, read_object, read_objects
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "contents",
     "load",
     "merge_facts",
+    "naming_the_file",
     "read",
     "read_object",
     "read_objects",

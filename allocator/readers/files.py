@@ -13,6 +13,7 @@ from allocator.readers.assembly import assemble
 from allocator.readers.content import read_stream
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
+from allocator.readers.origins import naming_the_file
 from allocator.readers.reading import Reading, read
 
 # As with kubectl, a folder gives only the files that are named like input, so that a README does no harm.
@@ -51,7 +52,7 @@ def contents(
             raise InputError((error.strerror or "cannot be read").lower(), file=str(error.filename or path)) from None
 
 
-def read_paths(
+def _read_paths(
     paths: Iterable[str | Path],
     max_bytes: int = MAX_BYTES,
     *,
@@ -76,30 +77,41 @@ def load(
     The objects of kinds that are not read are counted in `skipped`.
     """
     objects: list[KubernetesObject] = []
+    object_counts = []
     by_node: defaultdict[str, list[NodeFile]] = defaultdict(list)
-    for file, reading in read_paths(paths, max_bytes, decoder=decoder):
+    for file, reading in _read_paths(paths, max_bytes, decoder=decoder):
         objects += reading.objects
+        object_counts.append((file, len(reading.objects)))
         if skipped is not None:
             skipped.update(reading.skipped)
-        for found in reading.node_files:
-            if not found.node:
-                raise InputError(f"say which node this {found.format} file is for: --node-file NODE={file}", file=file)
-            by_node[found.node].append(found)
-        for exported in reading.exported_files:
-            shared = NodeFile(exported.format, exported.facts)
-            for node in exported.serves:
-                by_node[node].append(shared)
+        for node, found in _naming_their_nodes(file, reading):
+            by_node[node].append(found)
     node_files = list(node_files)
-    for node, path in node_files:
-        for file, reading in read_paths([path], max_bytes, of_node=True):
-            if not reading.node_files:
-                raise InputError("expected a topology, kubelet configuration or state file", file=file)
-            # A list of NodeResourceTopologies may cover the whole cluster.
-            is_list = len({found.node for found in reading.node_files}) > 1
-            for found in reading.node_files:
-                by_node[found.node if is_list and found.node else node].append(found)
-    cluster = assemble(objects, by_node)
+    for given_node, path in node_files:
+        for file, reading in _read_paths([path], max_bytes, of_node=True):
+            for node, found in _given_for(given_node, file, reading):
+                by_node[node].append(found)
+    with naming_the_file(objects, object_counts):
+        cluster = assemble(objects, by_node)
     for node, path in node_files:
         if node not in cluster.nodes:
             raise InputError(f"the input has no node called {node!r}", file=str(path))
     return cluster
+
+
+def _naming_their_nodes(file: str, reading: Reading) -> Iterator[tuple[str, NodeFile]]:
+    for found in reading.node_files:
+        if not found.node:
+            raise InputError(f"say which node this {found.format} file is for: --node-file NODE={file}", file=file)
+        yield found.node, found
+    for exported in reading.exported_files:
+        shared = NodeFile(exported.format, exported.facts)
+        yield from ((node, shared) for node in exported.serves)
+
+
+def _given_for(node: str, file: str, reading: Reading) -> list[tuple[str, NodeFile]]:
+    if not reading.node_files:
+        raise InputError("expected a topology, kubelet configuration or state file", file=file)
+    # A list of NodeResourceTopologies may cover the whole cluster.
+    is_list = len({found.node for found in reading.node_files}) > 1
+    return [(found.node if is_list and found.node else node, found) for found in reading.node_files]

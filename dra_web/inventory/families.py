@@ -79,5 +79,6 @@ def _check_replicas(cluster: Cluster, rows: Rows, more: int, given: list[Kuberne
     """`assemble` saw only some of the workloads."""
     might_exceed = more > 0 and cluster.counts.get(Pod.KIND, 0) + more > MAX_REPLICAS
     if might_exceed and rows.filter(kind=Pod.KIND, derived=True).count() + more > MAX_REPLICAS:
-        subject = next((f"{item.KIND} {item.key}" for item in given if not isinstance(item, Pod)), "")
-        raise InputError(f"workloads ask for more than the limit of {MAX_REPLICAS:,} pods", subject=subject)
+        culprit = next(((item.KIND, item.key) for item in given if not isinstance(item, Pod)), None)
+        problem = f"workloads ask for more than the limit of {MAX_REPLICAS:,} pods"
+        raise InputError(problem, subject=" ".join(culprit or ()), culprit=culprit)

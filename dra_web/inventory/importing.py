@@ -8,7 +8,7 @@ from django.db import transaction
 from allocator.analysis.scaling import typed_policy
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.errors import InputError
-from allocator.readers import KINDS, assemble, collector_paused
+from allocator.readers import KINDS, assemble, collector_paused, naming_the_file
 from dra_web.inventory import loading, summaries, topologies
 from dra_web.inventory.columns import POD_SOURCES, WORKLOAD_KINDS
 from dra_web.inventory.families import missing_pods
@@ -37,7 +37,7 @@ def import_files(
 
 def import_upload(cluster: Cluster, upload: Upload, *, author: str = "") -> Revision:
     refuse_if_past(cluster)
-    with collector_paused(), transaction.atomic():
+    with collector_paused(), naming_the_file(upload.objects, upload.object_counts), transaction.atomic():
         revision = _import(Cluster.objects.select_for_update().get(pk=cluster.pk), upload, author)
     cluster.refresh_from_db()
     return revision

@@ -33,6 +33,7 @@ class Upload(Value, frozen=True):
     node_files: tuple[TargetedFile, ...] = ()
     detached: tuple[int, ...] = ()  # The ids of Attachments that end.
     files: tuple[str, ...] = ()
+    object_counts: tuple[tuple[str, int], ...] = ()  # How many of `objects`, in turn, each file held.
     skipped: dict[str, int] = {}
     replace: bool = False
     export: exports.Header | None = None
@@ -89,7 +90,7 @@ def read_upload(
         raise InputError("give a node or a selector, not both")
     if selector:
         parse_selector(selector)
-    decoder, names = ObjectDecoder(), []
+    decoder, names, object_counts = ObjectDecoder(), [], []
     objects: list[KubernetesObject] = []
     node_files: list[TargetedFile] = []
     skipped: Counter[str] = Counter()
@@ -98,6 +99,7 @@ def read_upload(
         names.append(name)
         reading = read(data, name, decoder=decoder)
         objects += reading.objects
+        object_counts.append((name, len(reading.objects)))
         skipped += reading.skipped
         node_files += [_target(name, f, node, selector, len(reading.node_files) > 1) for f in reading.node_files]
         node_files += _exported(reading.exported_files)
@@ -110,6 +112,7 @@ def read_upload(
         tuple(objects),
         node_files=tuple(node_files),
         files=tuple(names),
+        object_counts=tuple(object_counts),
         skipped=dict(skipped),
         replace=replace,
         export=export,

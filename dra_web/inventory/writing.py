@@ -8,6 +8,7 @@ from typing import NamedTuple
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
+from allocator.readers.kubernetes.replicas import controller_of
 from dra_web.database import chunks, holds_nul, insert_rows
 from dra_web.inventory import positions
 from dra_web.inventory.columns import Columns, columns_of, family_of
@@ -106,7 +107,7 @@ class ObjectWriter:
                 else:
                     self.changes.changed += 1
                 columns = columns_of(item)
-                _check_storable(kind, key, columns, content[2])
+                _check_storable(item, columns, content[2], is_derived=key in derived)
                 touched.add((columns.node, columns.pool))
                 namespace = item.namespace if item.NAMESPACED else ""
                 yield (
@@ -128,8 +129,11 @@ class ObjectWriter:
             self.changes.places[kind] = touched
 
 
-def _check_storable(kind: str, key: str, columns: Columns, body: str) -> None:
+def _check_storable(item: KubernetesObject, columns: Columns, body: str, *, is_derived: bool) -> None:
+    kind, key = item.KIND, item.key
+    culprit = controller_of(item) if is_derived else (kind, key)
     if len(f"{key}{columns.node}{columns.pool}".encode()) > MAX_NAME_BYTES:
-        raise InputError(f"its names are longer than the limit of {MAX_NAME_BYTES} bytes", subject=f"{kind} {key[:80]}")
+        problem = f"its names are longer than the limit of {MAX_NAME_BYTES} bytes"
+        raise InputError(problem, subject=f"{kind} {key[:80]}", culprit=culprit)
     if holds_nul(body):
-        raise InputError("a NUL character cannot be stored", subject=f"{kind} {key!r}")
+        raise InputError("a NUL character cannot be stored", subject=f"{kind} {key!r}", culprit=culprit)

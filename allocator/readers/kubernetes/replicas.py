@@ -106,6 +106,7 @@ class Replicas:
                 f"workloads ask for more than the limit of {MAX_REPLICAS:,} pods",
                 subject=f"{workload.KIND} {workload.key}",
                 field="spec.parallelism" if isinstance(workload, Job) else "spec.replicas",
+                culprit=(workload.KIND, workload.key),
             )
 
 

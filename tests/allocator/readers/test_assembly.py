@@ -78,6 +78,13 @@ def test_replicas_are_limited():
         made(workload("Deployment", "web", replicas=2**31 - 1))
 
 
+def test_the_replica_limit_names_the_file_with_the_copy_that_counts(tmp_path):
+    for name, workload_name, replicas in (("a", "web", 1), ("b", "web", 10**6), ("c", "other", 1)):
+        (tmp_path / f"{name}.json").write_text(as_list(workload("Deployment", workload_name, replicas=replicas)))
+    with pytest.raises(InputError, match=r"b\.json: Deployment default/web: spec.replicas"):
+        load([tmp_path])
+
+
 def cpu_slice(node):
     names = ("cpuID", "coreID", "socketID", "numaNodeID", "cacheL3ID")
     devices = [

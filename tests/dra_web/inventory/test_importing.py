@@ -63,11 +63,12 @@ def test_a_snapshot_keeps_its_file_order(cluster):
     ("bad", "named"),
     [
         (b"kind: [", "bad.yaml"),
-        (manifest(deployment("huge", 10**6)), "spec.replicas"),
-        (manifest(b.node("c", {"note": "a\0b"})), "NUL"),
-        (manifest(b.node("c" * 3000)), "limit"),
+        (manifest(deployment("huge", 10**6)), "^bad.yaml: .*spec.replicas"),
+        (manifest(b.node("c", {"note": "a\0b"})), "^bad.yaml: .*NUL"),
+        (manifest(deployment("web", 1, nodeSelector={"note": "a\0b"})), "^bad.yaml: .*NUL"),
+        (manifest(b.node("c" * 3000)), "^bad.yaml: .*limit"),
     ],
-    ids=["syntax", "replicas", "nul", "long name"],
+    ids=["syntax", "replicas", "nul", "nul in a template", "long name"],
 )
 def test_a_refused_import_changes_nothing(cluster, bad, named):
     put(cluster, *small_cluster())

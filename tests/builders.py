@@ -1,6 +1,6 @@
 """Short ways to write cluster objects in tests."""
 
-from allocator.model.base import from_plain
+from allocator.model.base import from_plain, to_plain
 from allocator.model.claims import DeviceClass, ResourceClaim, ResourceClaimTemplate
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
@@ -32,6 +32,11 @@ def device(name, fields=None, **attributes):
     return {"name": name, "attributes": typed} | (fields or {})
 
 
+def counters(**amounts):
+    """Also the form of a device's capacities."""
+    return {name: {"value": amount} for name, amount in amounts.items()}
+
+
 def resource_slice(node_name, devices, *, name=None, driver=GPU, pool=None, **spec):
     pool = {"name": node_name, "generation": 1, "resourceSliceCount": 1} | (pool or {})
     spec = {"driver": driver, "nodeName": node_name, "pool": pool, "devices": devices} | spec
@@ -41,6 +46,10 @@ def resource_slice(node_name, devices, *, name=None, driver=GPU, pool=None, **sp
 def device_class(name=GPU, **spec):
     selectors = [{"cel": {"expression": f"device.driver == '{name}'"}}]
     return from_plain({"metadata": {"name": name}, "spec": {"selectors": selectors} | spec}, DeviceClass)
+
+
+def where(test):
+    return f"device.attributes['{GPU}'].{test}"
 
 
 def exactly(count=1, selector=None, **fields):
@@ -73,3 +82,8 @@ def running(name, node_name, *devices, driver=GPU, requests=None):
         pod(name, requests, claims=[name], nodeName=node_name, status={"phase": "Running"}),
         claim(name, request(count=len(devices), deviceClassName=driver), status=status),
     ]
+
+
+def manifest(item):
+    """As a file has it."""
+    return {"apiVersion": item.API_VERSION, "kind": item.KIND} | to_plain(item)

@@ -5,10 +5,10 @@ import re
 
 from allocator.readers import assemble, read_objects
 from allocator.scheduling import Scheduler, pending_pods
-from tests.allocator.scheduling.shapes import manifest, random_node, random_pod
+from tests.allocator.scheduling.shapes import random_node, random_pod
 from tests.benchmarks.measuring import Figure
 from tests.benchmarks.peer.scenario import schedule
-from tests.builders import device_class, template
+from tests.builders import device_class, manifest, template
 
 
 def run(seed):

@@ -2,7 +2,6 @@
 
 import json
 
-from allocator.model.base import to_plain
 from tests import builders as b
 
 SLOW_PODS = 1500
@@ -10,7 +9,7 @@ SLOW_PODS = 1500
 
 def manifest(*objects):
     """A List of the engine's objects, or of plain ones."""
-    items = [o if isinstance(o, dict) else {"apiVersion": o.API_VERSION, "kind": o.KIND} | to_plain(o) for o in objects]
+    items = [o if isinstance(o, dict) else b.manifest(o) for o in objects]
     return json.dumps({"apiVersion": "v1", "kind": "List", "items": items}).encode()
 
 

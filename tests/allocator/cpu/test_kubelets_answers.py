@@ -1,7 +1,5 @@
 """Generated inputs, with the answers that the code of kubelet 1.36.2 gave."""
 
-import gzip
-import json
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,14 +10,13 @@ from allocator.model.bitset import members
 from allocator.model.facts import PluginDevice
 from allocator.model.pods import Pod
 from tests.allocator.cpu.machines import GIB
+from tests.answers import recorded_cases
 from tests.conformance import adapter
 from tests.conformance.machines import facts_of
 
 
 def cases(name):
-    lines = gzip.decompress((Path(__file__).parent / "cases" / f"{name}.jsonl.gz").read_bytes()).splitlines()
-    assert lines
-    return map(json.loads, lines)
+    return recorded_cases(Path(__file__).parent / "cases" / f"{name}.jsonl.gz")
 
 
 def test_the_accumulator_picks_what_kubelet_picked():

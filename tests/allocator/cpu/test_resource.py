@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from allocator.cpu import CpuResource, check_facts, current_pinning
-from allocator.model.base import from_plain, to_json
+from allocator.model.base import from_json, from_plain, to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import Allocation
 from allocator.model.cluster import Cluster
@@ -15,6 +15,7 @@ from allocator.model.machine import Machine, NumaNode, PciDevice
 from allocator.model.report import PodResult
 from tests import builders
 from tests.allocator.cpu.machines import GIB, STATIC_MEMORY, facts, guaranteed, machine, running, settings
+from tests.answers import codes
 
 NIC = "example.com/nic"
 
@@ -31,10 +32,6 @@ def place(resource, pod, node="n1", claims=None):
     resource.reserve(pod, node, grant)
     resource.record(pod, node, grant, result)
     return result
-
-
-def codes(result):
-    return [notice.code for notice in result.warnings]
 
 
 def holders(pinning):
@@ -158,7 +155,10 @@ def test_any_mix_of_files_gives_a_verdict_even_if_they_disagree():
         resource = CpuResource(cluster(given, old))
         for number in range(3):
             result = place(resource, guaranteed(f"p{number}", chance.randint(1, 9), more={NIC: number}))
-            assert result.sentence("n1") if isinstance(result, Cause) else to_json(result)
+            if isinstance(result, Cause):
+                assert result.sentence("n1").startswith("kubelet on n1 ")
+            else:
+                assert from_json(to_json(result), PodResult) == result
             outcomes.add(result.outcome)
         resource.release(old, "n1")
         assert resource.held(old, "n1") is None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from allocator.model.cluster import Cluster
 from tests import builders
-from tests.builders import GPU, claim, device, exactly, request
+from tests.builders import GPU, claim, counters, device, exactly, request, where
 
 NODE = "node"
 NUMA, ROOT = f"{GPU}/numa", f"{GPU}/root"
@@ -27,14 +27,6 @@ class Case(NamedTuple):
     cluster: Cluster
     claims: list[str]
     fits: bool | None
-
-
-def where(test):
-    return f"device.attributes['{GPU}'].{test}"
-
-
-def counters(**amounts):
-    return {name: {"value": amount} for name, amount in amounts.items()}
 
 
 def case(random, devices, held, claims, fits, counter_sets=()):

@@ -1,7 +1,7 @@
 """Small random nodes and claims that mix every feature of the search."""
 
-from tests.allocator.dra.families import NUMA, ROOT, case, counters, where
-from tests.builders import claim, device, exactly
+from tests.allocator.dra.families import NUMA, ROOT, case
+from tests.builders import claim, counters, device, exactly, where
 
 FEATURES = ("counters", "sharing", "taints", "errors", "admin", "all", "alternatives", "constraints", "lists")
 

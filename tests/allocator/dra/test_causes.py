@@ -2,8 +2,8 @@ import pytest
 
 from allocator.model.cluster import Cluster
 from allocator.scheduling import simulate
-from tests.allocator.dra.families import NUMA, ROOT, counters, where
-from tests.builders import claim, device, device_class, node, pod, request, resource_slice, running
+from tests.allocator.dra.families import NUMA, ROOT
+from tests.builders import claim, counters, device, device_class, node, pod, request, resource_slice, running, where
 
 SHARED = {"allowMultipleAllocations": True, "capacity": counters(memory="40Gi")}
 TAINTED = {"taints": [{"key": "xid", "value": "79", "effect": "NoSchedule"}]}

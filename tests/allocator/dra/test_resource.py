@@ -6,10 +6,11 @@ from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.slices import DeviceTaintRule
 from allocator.scheduling import Options, Scheduler, simulate
-from tests.allocator.dra.families import counters, where
+from tests.answers import devices_of
 from tests.builders import (
     GPU,
     claim,
+    counters,
     device,
     device_class,
     exactly,
@@ -19,6 +20,7 @@ from tests.builders import (
     resource_slice,
     running,
     template,
+    where,
 )
 
 
@@ -28,10 +30,6 @@ def gpus(count, **attributes):
 
 def one_node(devices, *objects):
     return Cluster([node("a"), device_class(), resource_slice("a", devices), *objects])
-
-
-def devices_of(result):
-    return [each.device for allocation in result.claims.values() for each in allocation.devices.results]
 
 
 def test_each_pod_gets_its_own_claim_from_a_template():

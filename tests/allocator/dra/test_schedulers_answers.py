@@ -1,7 +1,5 @@
 """Generated inputs with the answers of Kubernetes 1.36.3's allocator, its four known bugs repaired."""
 
-import gzip
-import json
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +10,7 @@ from allocator.model.claims import Allocation
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.readers import read_objects
+from tests.answers import recorded_cases
 
 ANSWERS = Path(__file__).with_name("scheduler-answers.jsonl.gz")
 
@@ -22,7 +21,7 @@ def comparable(allocation):
 
 
 def test_allocations_and_refusals_are_those_of_kubernetes():
-    for case in map(json.loads, gzip.decompress(ANSWERS.read_bytes()).splitlines()):
+    for case in recorded_cases(ANSWERS):
         cluster, gates = Cluster(read_objects(case["objects"])), FeatureGates.from_names(case["featureGates"])
         verdict = allocate(cluster, case["node"], case["claims"], gates, explained=True)
         expected = from_plain(case["expect"].get("allocations") or [], list[Allocation])

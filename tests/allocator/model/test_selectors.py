@@ -21,7 +21,7 @@ LABELS = {"zone": "a", "gpus": "8"}
         ("absent", "Lt", ("10",), False),
     ],
 )
-def test_requirements(key, operator, values, matches):
+def test_a_requirement_matches_by_its_operator(key, operator, values, matches):
     assert Requirement(key, operator, values).matches(LABELS) is matches
 
 
@@ -53,5 +53,5 @@ def test_a_selector_can_name_one_node():
         (Toleration("level", "Lt", "4"), False),
     ],
 )
-def test_tolerations(toleration, tolerates):
+def test_a_toleration_needs_the_key_the_effect_and_the_value_to_agree(toleration, tolerates):
     assert toleration.tolerates(Taint("level", "NoSchedule", "5")) is tolerates

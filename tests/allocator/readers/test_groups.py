@@ -5,7 +5,8 @@ from allocator.model.levels import likely_levels
 from allocator.readers import assemble, read_objects
 from allocator.scheduling import simulate
 from allocator.scheduling.groups import pending_groups
-from tests.allocator.scheduling.groups.racks import BLOCK, RACK, codes, fates
+from tests.allocator.scheduling.groups.racks import BLOCK, RACK, fates
+from tests.answers import codes
 from tests.builders import node, pod
 
 KUEUE = "kueue.x-k8s.io/"

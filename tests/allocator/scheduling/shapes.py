@@ -16,10 +16,6 @@ def run(*objects, **options):
     return {result.name.partition("/")[2]: result for result in simulate(Cluster(objects), Options(**options)).pods}
 
 
-def manifest(item):
-    return {"apiVersion": item.API_VERSION, "kind": item.KIND} | to_plain(item)
-
-
 def nodes_of(results):
     return {name: result.node for name, result in results.items()}
 

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from allocator.model.cluster import Cluster
+from allocator.model.nodes import Node
 from allocator.scheduling import Options, columns, simulate, verdicts
 from tests.allocator.scheduling.shapes import random_node, random_pod
 from tests.builders import device, device_class, node, pod, resource_slice
@@ -13,7 +14,7 @@ FPGA = "example.com/fpga"
 def odd_cluster(chance):
     nodes = [random_node(chance, f"n{number}") for number in range(14)]
     nodes += [node("no-memory", memory=0), node("no-cpu", cpu=0), node("no-pods", pods=0)]
-    nodes += [type(nodes[0])(metadata=node("implied").metadata)]
+    nodes += [Node(metadata=node("implied").metadata)]
     yield from nodes
     yield from (device_class(extendedResourceName=FPGA), resource_slice("n0", [device("a")]))[: chance.choice([0, 2])]
     yield from (random_pod(chance, f"old{number}", chance.choice(nodes).name) for number in range(15))

@@ -8,15 +8,12 @@ from allocator.model.meta import Metadata
 from allocator.model.nodes import Node
 from allocator.readers import read_objects
 from allocator.scheduling import simulate
-from tests.allocator.scheduling.shapes import manifest, run
-from tests.builders import GPU, claim, device, device_class, node, pod, request, resource_slice, template
+from tests.allocator.scheduling.shapes import run
+from tests.answers import codes
+from tests.builders import GPU, claim, device, device_class, manifest, node, pod, request, resource_slice, template
 
 HARDWARE = (node("a"), device_class(), resource_slice("a", [device("gpu-0", model="x")]))
 IMPLIED = Node(metadata=Metadata(name="implied"))
-
-
-def codes(result):
-    return [notice.code for notice in result.warnings]
 
 
 def with_field(item):

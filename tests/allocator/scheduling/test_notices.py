@@ -5,14 +5,15 @@ from allocator.model.cluster import Cluster
 from allocator.model.nodes import ResourceQuota
 from allocator.scheduling import simulate
 from tests.allocator.scheduling.shapes import REQUIRED, run, term
+from tests.answers import codes
 from tests.builders import node, pod
 
 CREATED = {"creationTimestamp": "2026-01-01T00:00:00Z"}
 BY_NAMESPACE = {"podAntiAffinity": {REQUIRED: [term("db", namespaceSelector={"matchLabels": {"tier": "back"}})]}}
 
 
-def codes(*objects):
-    return [notice.code for notice in run(*objects)["p"].warnings]
+def codes_for(*objects):
+    return codes(run(*objects)["p"])
 
 
 @pytest.mark.parametrize(
@@ -30,12 +31,12 @@ def codes(*objects):
     ],
 )
 def test_what_is_not_modelled_is_named(fields, expected):
-    assert codes(node("n"), pod("p", **fields)) == expected
+    assert codes_for(node("n"), pod("p", **fields)) == expected
 
 
 def test_a_quota_is_named_for_pods_not_yet_created():
     quota = from_plain({"metadata": {"name": "team"}}, ResourceQuota)
-    assert codes(node("n"), quota, pod("p")) == ["quota_not_modelled"]
+    assert codes_for(node("n"), quota, pod("p")) == ["quota_not_modelled"]
 
 
 @pytest.mark.parametrize(
@@ -49,13 +50,14 @@ def test_a_quota_is_named_for_pods_not_yet_created():
 )
 def test_preemption_is_mentioned_only_where_it_could_help(cpu, fields, expected):
     assert (
-        codes(node("n", cpu=4), pod("running", {"cpu": 4}, nodeName="n"), pod("p", {"cpu": cpu}, **fields)) == expected
+        codes_for(node("n", cpu=4), pod("running", {"cpu": 4}, nodeName="n"), pod("p", {"cpu": cpu}, **fields))
+        == expected
     )
 
 
 def test_a_terminating_pod_in_the_way_is_mentioned():
     leaving = pod("leaving", nodeName="n", metadata={"deletionTimestamp": "2026-01-01T00:00:00Z"})
-    assert codes(node("n", pods=1), leaving, pod("p")) == ["holders_terminating"]
+    assert codes_for(node("n", pods=1), leaving, pod("p")) == ["holders_terminating"]
 
 
 @pytest.mark.parametrize(("size", "expected"), [(100, []), (101, ["nodes_sampled"])])

@@ -6,6 +6,7 @@ from allocator.model.kubelet import KubeletSettings
 from allocator.model.machine import Cpu, Machine, NumaNode
 from allocator.scheduling import Scheduler
 from tests.allocator.scheduling.shapes import nodes_of, run, taint
+from tests.answers import devices_of
 from tests.builders import (
     claim,
     device,
@@ -17,15 +18,12 @@ from tests.builders import (
     resource_slice,
     running,
     template,
+    where,
 )
 
 
 def gpu_node(name, count, model="big", **fields):
     return node(name, **fields), resource_slice(name, [device(f"gpu-{n}", model=model) for n in range(count)])
-
-
-def devices(result):
-    return [found.device for allocation in result.claims.values() for found in allocation.devices.results]
 
 
 def wanting(count, requests=None, selector=None):
@@ -56,7 +54,7 @@ def test_a_missing_class_concerns_no_node():
 
 
 def test_a_failing_selector_is_an_error():
-    result = run(*gpu_node("a", 1), *wanting(1, selector="device.attributes['gpu.example.com'].typo == 1"))["p"]
+    result = run(*gpu_node("a", 1), *wanting(1, selector=where("typo == 1")))["p"]
     assert (result.outcome, result.cause.code) == ("error", "cel_error")
 
 
@@ -64,12 +62,12 @@ def test_pods_that_share_a_claim_share_its_node_and_devices():
     pods = [pod(name, {"cpu": 32}, claims=["shared"]) for name in "pqr"]
     results = run(device_class(), *gpu_node("a", 1), *gpu_node("b", 1), claim("shared"), *pods)
     assert nodes_of(results) == {"p": "a", "q": "a", "r": None}
-    assert devices(results["p"]) == devices(results["q"]) == ["gpu-0"]
+    assert devices_of(results["p"]) == devices_of(results["q"]) == ["gpu-0"]
 
 
 def test_the_node_with_the_preferred_alternative_wins():
     def alternative(model):
-        return exactly(selector=f"device.attributes['gpu.example.com'].model == '{model}'", name=model)
+        return exactly(selector=where(f"model == '{model}'"), name=model)
 
     either = template("t", {"name": "gpu", "firstAvailable": [alternative("big"), alternative("small")]})
     results = run(device_class(), *gpu_node("a", 1, "small"), *gpu_node("b", 1), either, pod("p", templates=["t"]))
@@ -81,14 +79,14 @@ def test_an_extended_resource_comes_from_a_device_plugin_or_else_from_its_class(
     pods = [pod(name, {"example.com/gpu": 1}) for name in "pqr"]
     results = run(gpus, *gpu_node("dra", 1), node("plugin", **{"example.com/gpu": 1}), node("none"), *pods)
     assert nodes_of(results) == {"p": "dra", "q": "plugin", "r": None}
-    assert (devices(results["p"]), devices(results["q"])) == (["gpu-0"], [])
+    assert (devices_of(results["p"]), devices_of(results["q"])) == (["gpu-0"], [])
 
 
 def test_a_claim_that_no_pod_uses_is_tried_on_its_own():
     results = run(
         device_class(), *gpu_node("a", 2), claim("used"), pod("p", claims=["used"]), claim("lone"), claim("p")
     )
-    assert {name: devices(result) for name, result in results.items()} == {
+    assert {name: devices_of(result) for name, result in results.items()} == {
         "p": ["gpu-0"],
         "lone": ["gpu-1"],
         "p (claim)": [],
@@ -123,4 +121,4 @@ def test_a_pod_that_kubelet_rejects_keeps_nothing_and_learns_where_it_would_run(
     wide, narrow = scheduler.schedule(guaranteed("wide", 6)), scheduler.schedule(guaranteed("narrow", 4))
     assert (wide.outcome, wide.node, wide.cause.code, wide.claims) == ("rejected", "a", "topology_affinity", {})
     assert wide.cause.admitting_nodes == ("b",)
-    assert (narrow.node, narrow.cpus, devices(narrow)) == ("a", {"main": "4-7"}, ["gpu-0"])
+    assert (narrow.node, narrow.cpus, devices_of(narrow)) == ("a", {"main": "4-7"}, ["gpu-0"])

@@ -6,8 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from dra_web.cli import main
-from tests.allocator.scheduling.shapes import manifest
-from tests.builders import device, device_class, node, pod, resource_slice, template
+from tests.builders import device, device_class, manifest, node, pod, resource_slice, template
 
 TAINTED = {"taints": [{"key": "unhealthy", "effect": "NoSchedule"}]}
 

@@ -13,8 +13,7 @@ from allocator.model.gates import FeatureGates
 from allocator.readers import assemble, read, read_objects
 from allocator.readers.documents import documents
 from allocator.scheduling import Options, simulate
-from tests.allocator.dra.families import counters, where
-from tests.builders import GPU, device, device_class, node, pod, request, template
+from tests.builders import GPU, counters, device, device_class, node, pod, request, template, where
 
 NODES = ("a", "b")
 REACHES = (

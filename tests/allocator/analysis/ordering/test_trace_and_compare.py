@@ -8,9 +8,22 @@ from allocator.dra import allocate
 from allocator.dra.ordering import parse_ordering
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
-from tests.allocator.dra.families import NODE, counters, where
+from tests.allocator.dra.families import NODE
 from tests.allocator.dra.small_cases import small_case
-from tests.builders import GPU, claim, device, device_class, node, pod, request, resource_slice, running, template
+from tests.builders import (
+    GPU,
+    claim,
+    counters,
+    device,
+    device_class,
+    node,
+    pod,
+    request,
+    resource_slice,
+    running,
+    template,
+    where,
+)
 from tests.hardware import NVIDIA, TAINT, mig_slices
 
 

@@ -33,7 +33,3 @@ def plan(objects, groups=(), limits=(), scoring="least-allocated", **policy):
 
 def fates(result):
     return [each.cause.code if each.cause else each.node for each in result.pods]
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]

@@ -7,8 +7,9 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from allocator.model.quotas import CapacityQuota
-from tests.allocator.analysis.scaling.plans import BASICS, codes, fates, full_node, gpu_limit, like, plan, wanting
+from tests.allocator.analysis.scaling.plans import BASICS, fates, full_node, gpu_limit, like, plan, wanting
 from tests.allocator.scheduling.groups.racks import RACK, gang, member, pod_group
+from tests.answers import codes
 from tests.builders import GPU, device, node, pod, resource_slice, running
 from tests.hardware import TAINT, hami_node, hami_pod, machine
 

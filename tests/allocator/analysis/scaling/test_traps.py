@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.allocator.analysis.scaling.plans import codes, like, plan
+from tests.allocator.analysis.scaling.plans import like, plan
+from tests.answers import codes
 from tests.builders import device, device_class, node, resource_slice
 from tests.hardware import H100, NVIDIA, TAINT, gpu, gpu_slice, hami_node, mig_slices, sharing
 

@@ -58,7 +58,3 @@ def run(*objects, **options):
 
 def fates(report):
     return [each.cause.code if each.cause else each.node for each in report.pods]
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]

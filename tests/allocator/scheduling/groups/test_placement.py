@@ -13,7 +13,6 @@ from tests.allocator.cpu.machines import facts, guaranteed
 from tests.allocator.scheduling.groups.racks import (
     BLOCK,
     RACK,
-    codes,
     composite,
     fates,
     gang,
@@ -24,6 +23,7 @@ from tests.allocator.scheduling.groups.racks import (
     run,
 )
 from tests.allocator.sharing import hami
+from tests.answers import codes
 from tests.builders import device, device_class, node, pod, request, resource_slice, running, template
 
 GATED = {"schedulingGates": [{"name": "wait"}]}

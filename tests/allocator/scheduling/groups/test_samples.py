@@ -7,7 +7,8 @@ from allocator.model.base import from_json, to_json
 from allocator.model.report import Report
 from allocator.readers import KINDS, ObjectDecoder, load
 from allocator.scheduling import Options
-from tests.allocator.scheduling.groups.racks import codes, fates
+from tests.allocator.scheduling.groups.racks import fates
+from tests.answers import codes
 from tests.builders import device, device_class, resource_slice
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -6,7 +6,6 @@ from enum import IntEnum
 from typing import ClassVar, Literal
 
 from allocator.model.base import Value
-from allocator.model.wording import counted as counted
 
 Outcome = Literal["placed", "unschedulable", "rejected", "error", "waiting", "undecided"]
 

@@ -31,7 +31,7 @@ from allocator.model.gates import FeatureGates
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.resource import SHARED, Grant
-from allocator.model.stock import Demand
+from allocator.model.stock import StockDemand
 from allocator.model.wording import listed
 
 
@@ -88,7 +88,7 @@ class DeviceResource:
     def need(self, pod: Pod) -> DeviceNeed | Cause | None:
         return self._needs.of(pod)
 
-    def demands(self, pod: Pod) -> Iterable[Demand]:
+    def demands(self, pod: Pod) -> Iterable[StockDemand]:
         need = self.need(pod)
         return self._stocks.demands(need, claim_keys(pod), self._needs.book) if isinstance(need, DeviceNeed) else ()
 

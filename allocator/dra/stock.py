@@ -11,7 +11,7 @@ from allocator.model.claims import ClaimSpec, DeviceClaim, DeviceRequest, ExactR
 from allocator.model.gates import FeatureGates
 from allocator.model.nodes import Node
 from allocator.model.slices import ResourceSlice
-from allocator.model.stock import UNLIMITED, Demand
+from allocator.model.stock import UNLIMITED, StockDemand
 
 
 class Stocks:
@@ -23,17 +23,17 @@ class Stocks:
         self._stocks: dict[tuple[tuple[str, ...], str], DeviceStock] = {}
         self._shareable: dict[int, bool] = {}
 
-    def demands(self, need: DeviceNeed, keys: Mapping[str, str], book: WishBook) -> Iterator[Demand]:
+    def demands(self, need: DeviceNeed, keys: Mapping[str, str], book: WishBook) -> Iterator[StockDemand]:
         """Only a request for a fixed number of devices, with no alternative, is sure to take that many."""
         for name, claim in zip(need.names, need.claims, strict=True):
             for wish, *alternatives in claim.requests:
                 if not (alternatives or wish.wants_all or wish.spec.admin_access):
-                    yield Demand(self._stock(wish), wish.spec.count, keys[name])
+                    yield StockDemand(self._stock(wish), wish.spec.count, keys[name])
         for request in need.extended:
             for_one_device = DeviceRequest(request.name, ExactRequest(request.device_class))
             wishes = book.read(ClaimSpec(DeviceClaim((for_one_device,))))
             if isinstance(wishes, ClaimWishes):
-                yield Demand(self._stock(wishes.requests[0][0], request.resource), request.amount)
+                yield StockDemand(self._stock(wishes.requests[0][0], request.resource), request.amount)
 
     def has_shareable(self, item: ResourceSlice) -> bool:
         devices = item.spec.devices  # The cluster keeps it alive, so its id is its own.

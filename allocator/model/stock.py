@@ -21,7 +21,7 @@ class Stock(Protocol):
         """A closer bound, which costs more."""
 
 
-class Demand(NamedTuple):
+class StockDemand(NamedTuple):
     stock: Stock  # The same object for pods that draw on the same stock.
     amount: int
     claim: str = ""  # Pods whose demands have the same claim take the amount once between them.
@@ -31,5 +31,5 @@ class Demand(NamedTuple):
 class Stocked(Protocol):
     """A resource that can be counted."""
 
-    def demands(self, pod: Pod) -> Iterable[Demand]:
+    def demands(self, pod: Pod) -> Iterable[StockDemand]:
         """What the pod is sure to use up, on whatever node."""

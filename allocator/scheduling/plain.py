@@ -12,7 +12,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.model.resource import Grant
-from allocator.model.stock import UNLIMITED, Demand
+from allocator.model.stock import UNLIMITED, StockDemand
 from allocator.model.wording import listed
 from allocator.scheduling import scores
 from allocator.scheduling.causes import Insufficient
@@ -164,12 +164,12 @@ class PlainResource:
         after.count(need, min(counts))
         return min(counts), min(self._shortages(need, room, after.free), key=attrgetter("nearness"))
 
-    def demands(self, pod: Pod) -> Iterator[Demand]:
+    def demands(self, pod: Pod) -> Iterator[StockDemand]:
         for name, amount in self.need(pod).requests:
             if name not in self._stocks:
                 is_optional = name == "pods" or name in self._served_by_classes
                 self._stocks[name] = _PlainStock(name, is_optional, self._nodes, self._room)
-            yield Demand(self._stocks[name], amount)
+            yield StockDemand(self._stocks[name], amount)
 
     def holders(self, need: PlainNeed, node: str) -> Collection[str]:
         room = self._room(node)

@@ -80,7 +80,7 @@ def holdings(pod: str, shares: Iterable[Share]) -> dict[str, CardHolding]:
     return held
 
 
-def listed(text: str, separator: str = ",") -> list[str]:
+def items_in(text: str, separator: str = ",") -> list[str]:
     return [word for part in text.split(separator) if (word := part.strip())]
 
 
@@ -95,7 +95,7 @@ def registered_cards(annotations: Mapping[str, str], key: str) -> list[Card]:
     """Reads both the JSON and the comma form."""
     if (text := annotations.get(key, "").lstrip())[:1] in "[{":
         return decode(annotations, key, list[Card], [])
-    rows = [entry.split(",") for entry in listed(text, ":")]
+    rows = [entry.split(",") for entry in items_in(text, ":")]
     if any(len(row) not in (7, 9) for row in rows):
         raise InputError("expected JSON, or id,count,devmem,devcore,type,numa,health[,index,mode]:", field=key)
     defaults = ({"mode": "hami-core", "index": place, "indexed": len(row) == 9} for place, row in enumerate(rows))
@@ -104,7 +104,7 @@ def registered_cards(annotations: Mapping[str, str], key: str) -> list[Card]:
 
 
 def allocated_shares(entries: str, key: str, container: str, init: bool) -> Iterable[Share]:
-    for entry in listed(entries, ":"):
+    for entry in items_in(entries, ":"):
         if not (fields := _ENTRY.fullmatch(entry)):
             raise InputError(f"{entry[:80]!r} is not id,type,memory,cores", field=key)
         yield Share(fields[1], int(fields[2]), int(fields[3]), container, init)

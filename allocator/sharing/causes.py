@@ -6,7 +6,7 @@ from collections.abc import Collection
 from allocator.model.base import Value
 from allocator.model.causes import Cause, Closeness
 from allocator.model.wording import counted
-from allocator.sharing.fit import Attempt
+from allocator.sharing.fit import Fitting
 
 SHORT = "AllocatedCardsInsufficientRequest"
 _CLOSENESS = {  # Every other reason means that the card is occupied.
@@ -48,7 +48,7 @@ class CardsRefused(Cause, frozen=True, kw_only=True):
         return f"{wanted} and {node} can give {self.available or 'none'} ({reasons}){details and ': '}{details}."
 
 
-def refusal(at: Attempt, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
+def refusal(at: Fitting, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
     counts = {SHORT: len(at.chosen)} if at.chosen else {}
     for _, check in at.refused:
         counts[check.reason] = counts.get(check.reason, 0) + 1
@@ -65,7 +65,7 @@ def refusal(at: Attempt, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
     )
 
 
-def _closeness(at: Attempt, reasons: Collection[str]) -> Closeness:
+def _closeness(at: Fitting, reasons: Collection[str]) -> Closeness:
     if len(at.passed) >= at.count or "NumaNotFit" in reasons:
         return Closeness.MISALIGNED
     if not reasons or max([card.memory for card in at.cards]) < at.demand.memory:
@@ -73,7 +73,7 @@ def _closeness(at: Attempt, reasons: Collection[str]) -> Closeness:
     return max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in reasons])
 
 
-def explained(at: Attempt) -> CardsRefused:
+def explained(at: Fitting) -> CardsRefused:
     """With each card and its numbers, the roomiest first."""
     left = zip(at.quota, ("MiB", "cores"), strict=True)
     quota = " and ".join(f"{max(amount, 0):,} {unit}" for amount, unit in left if amount != math.inf)

@@ -1,21 +1,21 @@
 """The checks that vendors pick from. A card is refused by the first that it fails."""
 
 from allocator.sharing.cards import Card, holdings
-from allocator.sharing.fit import Attempt, Check
+from allocator.sharing.fit import Check, Fitting
 
 
-def _type_excluded(card: Card, at: Attempt) -> bool:
+def _type_excluded(card: Card, at: Fitting) -> bool:
     model = card.model.upper()
     use, avoid = ([word.upper() in model for word in at.policy.lists.get(key, ())] for key in at.vendor.type_filter)
     return any(avoid) or not any(use or [True])
 
 
-def _id_excluded(card: Card, at: Attempt) -> bool:
+def _id_excluded(card: Card, at: Fitting) -> bool:
     get = at.policy.lists.get
     return any(card.id not in get(use, [card.id]) or card.id in get(avoid, ()) for use, avoid in at.vendor.id_filters)
 
 
-def _over_quota(card: Card, at: Attempt) -> bool:
+def _over_quota(card: Card, at: Fitting) -> bool:
     held = holdings("", [*at.earlier, *(at.vendor.want(each, at) for each in at.passed), at.want]).values()
     return sum(part.memory for part in held) > at.quota[0] or sum(part.cores for part in held) > at.quota[1]
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Check(NamedTuple):
     reason: str
     detail: str  # Follows the card's name. A format of `card`, `want`, and the `memory`, `cores` and `quota` left.
-    refuses: Callable[[Card, "Attempt"], object]
+    refuses: Callable[[Card, "Fitting"], object]
     applies: Callable[["Vendor", Policy], object] = lambda *_: True
 
 
@@ -61,7 +61,7 @@ def _checks(vendor: "Vendor", policy: Policy) -> list[Check]:
     return [check for check in vendor.checks if check.applies(vendor, policy)]
 
 
-class Attempt:
+class Fitting:
     """The fitting of one container on one node."""
 
     want: Share  # Of the card being checked.

@@ -14,7 +14,7 @@ from allocator.model.report import Notice
 from allocator.model.resource import Grant
 from allocator.sharing.cards import MAX_CARDS, Card, Share, holdings
 from allocator.sharing.causes import CardsRefused, refusal
-from allocator.sharing.fit import Ask, Attempt
+from allocator.sharing.fit import Ask, Fitting
 from allocator.sharing.inventory import CardView
 from allocator.sharing.pods import Need, recorded_shares
 from allocator.sharing.policy import fullness
@@ -28,7 +28,7 @@ _SHOWN = "id", "model", "index", "numa", "healthy", "cordoned", "slots", "memory
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CardGrant(Grant):
     shares: list[Share]
-    attempts: Sequence[Attempt] = field(default=(), compare=False)  # How they were chosen; none for a running pod.
+    attempts: Sequence[Fitting] = field(default=(), compare=False)  # How they were chosen; none for a running pod.
 
 
 class NodeCards:
@@ -101,13 +101,13 @@ class NodeCards:
             return found
         return self._too_full.setdefault(key, refusal(found)) if key else refusal(found)
 
-    def fit(self, need: Need, quota_left: QuotaLeft) -> CardGrant | Attempt:
+    def fit(self, need: Need, quota_left: QuotaLeft) -> CardGrant | Fitting:
         """A grant, or the attempt that failed. Containers are fitted in order, and no choice is revisited."""
-        done: list[Attempt] = []
+        done: list[Fitting] = []
         left: dict[Vendor, list[Card]] = {}  # As the last app container left them, in its order.
         for ask in need:
             cards = ask.best_first(left[ask.vendor]) if ask.vendor in left else self.best_first(ask)
-            at = Attempt(ask, self.node, cards)
+            at = Fitting(ask, self.node, cards)
             if done:
                 at.earlier = [s for old in done if old.vendor is ask.vendor for s in old.shares if s.init == ask.init]
             if ask.policy.quota_namespace:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from allocator.model.pods import Pod
 from allocator.model.report import CardChoice, CardScore, CardTaken, Notice
 from allocator.sharing.cards import Card
-from allocator.sharing.fit import Ask, Attempt
+from allocator.sharing.fit import Ask, Fitting
 from allocator.sharing.inventory import CardView
 
 
-def choice(at: Attempt) -> CardChoice:
+def choice(at: Fitting) -> CardChoice:
     verdicts = {card.id: check.reason for card, check in at.refused} | {card.id: "taken" for card in at.chosen}
     scores, taken = [], []
     for card in at.cards:
@@ -23,7 +23,7 @@ def choice(at: Attempt) -> CardChoice:
     return CardChoice(tuple(taken), tuple(scores), at.policy.name, _tie_break(at, at.chosen[-1], rival))
 
 
-def _tie_break(at: Attempt, card: Card, rival: Card | None) -> str:
+def _tie_break(at: Fitting, card: Card, rival: Card | None) -> str:
     if rival is None or at.rule:
         return f"The rule here is that {at.rule}." if rival else "No other card would do."
     places = zip(at.policy.order, at.ask.place(card), at.ask.place(rival), strict=True)

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from allocator.model.errors import InputError
 from allocator.model.pods import Container, Pod
-from allocator.sharing.cards import MAX_AMOUNT, Share, allocated_shares, decode, listed
+from allocator.sharing.cards import MAX_AMOUNT, Share, allocated_shares, decode, items_in
 from allocator.sharing.causes import RequestRefused
 from allocator.sharing.fit import Ask, Demand
 from allocator.sharing.inventory import MigInstance
@@ -59,7 +59,7 @@ def recorded_shares(pod: Pod) -> list[Share]:
     annotations, shares = pod.metadata.annotations, list[Share]()
     for key in sorted(annotations.keys() & vendors().keys()):
         # HAMi leaves out some empty entries, so they go to the containers that ask for cards, not by position.
-        entries = listed(annotations[key], ";")
+        entries = items_in(annotations[key], ";")
         owners = [(container.name, init) for container, init, vendor in askers(pod) if vendor.allocated == key]
         for place, entry in enumerate(entries):
             shares += allocated_shares(entry, key, *(owners[place] if len(owners) == len(entries) else ("", False)))

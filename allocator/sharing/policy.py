@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import mul, truediv
 
 from allocator.model.errors import InputError
-from allocator.sharing.cards import Card, listed
+from allocator.sharing.cards import Card, items_in
 
 _WEIGHTS = "hami.io/device-scoring-weights"
 # Given a card and its score, each is lowest for the best card.
@@ -28,13 +28,13 @@ class Policy:
     def __init__(self, annotations: frozenset[tuple[str, str]], quota_namespace: str) -> None:
         self.quota_namespace = quota_namespace  # The pod's, if it has a quota.
         self.get = dict(annotations).get
-        self.lists = {key: words for key, text in annotations if (words := listed(text))}
+        self.lists = {key: words for key, text in annotations if (words := items_in(text))}
         self.name = self.get("hami.io/gpu-scheduler-policy", "spread")
         self.for_nodes = self.get("hami.io/node-scheduler-policy", "binpack")
-        self.words = listed(self.name)
+        self.words = items_in(self.name)
         self.numa_bind = self.is_true("nvidia.com/numa-bind")
         self.order = self._order()
-        terms = listed(self.get(_WEIGHTS, "slot=1,core=1,memory=1").replace(" ", ""))
+        terms = items_in(self.get(_WEIGHTS, "slot=1,core=1,memory=1").replace(" ", ""))
         weights = re.fullmatch(r"core=(\d{1,9}),memory=(\d{1,9}),slot=(\d{1,9})", ",".join(sorted(terms)))
         self.weights = tuple(map(int, weights.group(3, 1, 2))) if weights else ()
         if not any(self.weights):

@@ -13,9 +13,9 @@ from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.model.report import PodResult
 from allocator.model.resource import SHARED, highest_ranked
-from allocator.model.stock import Demand
+from allocator.model.stock import StockDemand
 from allocator.sharing.causes import explained
-from allocator.sharing.fit import Attempt
+from allocator.sharing.fit import Fitting
 from allocator.sharing.inventory import CardView
 from allocator.sharing.node import CardGrant, NodeCards
 from allocator.sharing.placement import choice, overcommitment, traps
@@ -89,10 +89,10 @@ class CardResource:
     def need(self, pod: Pod) -> Need | Cause | None:
         return need_of(pod, pod.namespace if pod.namespace in self._quotas else "") if self._is_hamis(pod) else None
 
-    def demands(self, pod: Pod) -> Iterator[Demand]:
+    def demands(self, pod: Pod) -> Iterator[StockDemand]:
         for ask in need if isinstance(need := self.need(pod), tuple) else ():
             if not ask.init:
-                yield Demand(self._stock(ask.vendor, ask.demand.memory, ask.demand.percent), ask.demand.count)
+                yield StockDemand(self._stock(ask.vendor, ask.demand.memory, ask.demand.percent), ask.demand.count)
 
     def best_first(self, need: Need) -> list[tuple[str, float]]:
         sign = -1 if need[0].policy.for_nodes == "spread" else 1
@@ -113,7 +113,7 @@ class CardResource:
 
     def explain(self, need: Need, node: str) -> Cause:
         verdict = self.on(node).fit(need, self._quota)
-        assert isinstance(verdict, Attempt), "only a refusal is explained"
+        assert isinstance(verdict, Fitting), "only a refusal is explained"
         return explained(verdict)
 
     def likeness(self, need: Need, node: str) -> Hashable:

@@ -11,7 +11,7 @@ from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.sharing.cards import MAX_CARDS, Card, Share, registered_cards
 from allocator.sharing.checks import ACCESS, HEALTH, ROOM, TYPE
-from allocator.sharing.fit import Ask, Attempt, Check, Demand
+from allocator.sharing.fit import Ask, Check, Demand, Fitting
 from allocator.sharing.inventory import CardView
 
 Given = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
@@ -53,25 +53,25 @@ class Vendor:
         percent = given.get("percent") or (0 if given.get("memory") else 100)
         return Demand(given.get("count", 0), given.get("memory", 0), given.get("cores", self.default_cores), percent)
 
-    def want(self, card: Card, at: Attempt) -> Share:
+    def want(self, card: Card, at: Fitting) -> Share:
         """What the checks look for on this card."""
         demand, ask = at.demand, at.ask
         memory = demand.memory or card.memory * demand.percent // 100
         return Share(card.id, memory, demand.cores if demand.cores < 100 else 100, ask.container, ask.init)
 
-    def repeats(self, card: Card, at: Attempt) -> bool:
+    def repeats(self, card: Card, at: Fitting) -> bool:
         """Whether the card may serve several of one container's devices."""
         return False
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         """The container's cards. Too few is a failure."""
         return at.walk(at.count)
 
-    def take(self, card: Card, at: Attempt) -> Share:
+    def take(self, card: Card, at: Fitting) -> Share:
         """What is recorded for a chosen card."""
         return self.want(card, at)
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         """What to add to the node's score, given each container's choice and the cards before this pod."""
         return 0
 
@@ -116,7 +116,7 @@ def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[C
     return list(groups.values())
 
 
-def largest_group_first(at: Attempt, label: str) -> list[Card]:
+def largest_group_first(at: Fitting, label: str) -> list[Card]:
     if len(at.walk()) <= at.count:
         return at.passed
     at.rule = f"cards come from the {label} with most left"
@@ -124,7 +124,7 @@ def largest_group_first(at: Attempt, label: str) -> list[Card]:
     return [card for group in groups for card in group][: at.count]
 
 
-def togetherness(attempts: Sequence[Attempt], label: str) -> float:
+def togetherness(attempts: Sequence[Fitting], label: str) -> float:
     """The share of each container's cards in its commonest group, summed; 0 if any card is in none."""
     sizes = [Counter(str(card.info.get(label)) for card in at.chosen) for at in attempts]
     return 0 if any("None" in size for size in sizes) else sum(max(size.values()) / size.total() for size in sizes)

@@ -10,7 +10,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Card
 from allocator.sharing.causes import SHORT
-from allocator.sharing.fit import Ask, Attempt
+from allocator.sharing.fit import Ask, Fitting
 from allocator.sharing.inventory import CardView
 from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, largest_group_first, names, togetherness
 
@@ -38,22 +38,22 @@ class Ascend(Vendor):
             if given["memory"] < whole and given.get("count", 0) > 1:
                 raise InputError("several devices must be whole cards")
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         if at.policy.get(MODE) == "hami-core":
             if at.node.metadata.annotations.get(NODE_MODE) != "true":
                 return at.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
             at.cards = [card if card.cores == 100 else replace(card, cores=100) for card in at.cards]
         return self.several(at) if at.count > 1 else at.walk(1)
 
-    def several(self, at: Attempt) -> list[Card]:
+    def several(self, at: Fitting) -> list[Card]:
         return at.walk(at.count)
 
 
 class Ascend910(Ascend):
-    def several(self, at: Attempt) -> list[Card]:
+    def several(self, at: Fitting) -> list[Card]:
         return largest_group_first(at, NETWORK) if all(NETWORK in c.info for c in at.cards) else at.walk(at.count)
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         return 10 * togetherness(attempts, NETWORK)
 
     def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
@@ -70,7 +70,7 @@ class Ascend910C(Ascend910):
         super().admit(given, pod)
         given["count"] = count + count % 2
 
-    def several(self, at: Attempt) -> list[Card]:
+    def several(self, at: Fitting) -> list[Card]:
         pairs = [pair for pair in grouped(at.walk(), lambda card: card.index // 2) if len(pair) == 2]
         at.rule = "only both devices of a module will do"
         at.reasons = {**Counter(check.reason for _, check in at.refused), SHORT: 2 * len(pairs)}

@@ -12,7 +12,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Amount, Card, Profile, Share, decode
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE, MEMORY
-from allocator.sharing.fit import Attempt, Demand
+from allocator.sharing.fit import Demand, Fitting
 from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
 _BY_SIZE = -1  # HAMi marks a request for memory or cores with this percentage, which then shows in the scores.
@@ -66,13 +66,13 @@ class Drs(Vendor):
         by_size = Demand(1, given.get("memory", 0), given.get("cores", 0), _BY_SIZE)
         return Demand(1, memory=given["count"]) if given.get("count") else by_size  # HAMi scores slices as MiB.
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         if not (profile := _profile(profiles := at.cards[0].profiles, at.demand)):
             return at.fail("ModeNotFit", f"no profile matches, of [{', '.join(each.name for each in profiles)}]")
         at.demand = Demand(1, profile.memory, profile.cores)
         return at.walk(1)
 
-    def take(self, card: Card, at: Attempt) -> Share:
+    def take(self, card: Card, at: Fitting) -> Share:
         profile = _profile(card.profiles, at.ask.demand)
         return replace(self.want(card, at), slots=profile.slices if profile else 1)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from allocator.model.nodes import Node
 from allocator.sharing.cards import Card, Share
 from allocator.sharing.checks import HEALTH, ID, IDLE, MEMORY, MUTEX
-from allocator.sharing.fit import Attempt, Check, Demand
+from allocator.sharing.fit import Check, Demand, Fitting
 from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
 CARD_MEMORY = 98304
@@ -28,7 +28,7 @@ class Winged(Vendor):
     id_filters = filter_keys("baidu.com"), filter_keys("hami.io", "xpu-uuid", "no-use")
     linked_sets = [*_LINKS, *_SQUARES, [0, 1, 2, 3], [4, 5, 6, 7], [*range(8)]]
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         passed = at.walk()
         at.rule = "1, 2 or 4 cards come from the fullest wing that has them or are linked across, and 8 are both wings"
         counts = {MUTEX.reason: sum(check is MUTEX for _, check in at.refused)}
@@ -57,10 +57,10 @@ class Kunlun(Winged):
         cards = self.like_cards(node, "kunlun", self.capacity(node), slots=100, memory=CARD_MEMORY, cores=100)
         return [replace(card, numa=int(card.index >= len(cards) // 2)) for card in cards]
 
-    def take(self, card: Card, at: Attempt) -> Share:
+    def take(self, card: Card, at: Fitting) -> Share:
         return replace(self.want(card, at), cores=card.cores)
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         taken, busy = {c.index for at in attempts for c in at.chosen}, {c.index for c in before if c.used_slots}
         return {-1: 3000, 0: 2000, 2: 0}.get(_raggedness(taken) - _raggedness(busy), 1000)
 

@@ -12,7 +12,7 @@ from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
 from allocator.sharing.cards import Amount, Card, Share, decode
 from allocator.sharing.checks import ACCESS, HEALTH, MEMORY, ROOM, SAME_CARD
-from allocator.sharing.fit import Ask, Attempt, Check
+from allocator.sharing.fit import Ask, Check, Fitting
 from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, names
 
 APP_CLASS, QOS = "metax-tech.com/sgpu-app-class", "metax-tech.com/sgpu-qos-policy"
@@ -27,7 +27,7 @@ class MetaxGpu(Vendor):
     def cards(self, node: Node) -> list[Card]:
         return self.like_cards(node, "metax", self.capacity(node), slots=1, memory=65536, cores=100)
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         key, annotations = _TABLES.get(attempts[0].policy.for_nodes, ""), attempts[0].node.metadata.annotations
         try:
             loss = decode(annotations, key, dict[int, Amount], {}).get(sum(at.count for at in attempts), 0)
@@ -51,12 +51,12 @@ def _classes(card: Card) -> tuple[int, int]:
     return classes.count("online"), classes.count("offline")
 
 
-def _classes_clash(card: Card, at: Attempt) -> bool:
+def _classes_clash(card: Card, at: Fitting) -> bool:
     wanted, (online, offline) = at.policy.get(APP_CLASS), _classes(card)
     return card.used_slots > 0 and (bool(online or offline) != bool(wanted) or (online > 0 and wanted == "offline"))
 
 
-def _qos_clashes(card: Card, at: Attempt) -> bool:
+def _qos_clashes(card: Card, at: Fitting) -> bool:
     wanted = (at.want.info or {}).get("qos")
     return bool(card.used_slots and wanted and card.info.get("qos", "") not in ("", wanted))
 
@@ -92,13 +92,13 @@ class MetaxSgpu(Vendor):
         if APP_CLASS in pod.metadata.annotations and given.get("count", 1) != 1:
             raise InputError(f"a pod with {APP_CLASS} must ask for one device")
 
-    def want(self, card: Card, at: Attempt) -> Share:
+    def want(self, card: Card, at: Fitting) -> Share:
         if at.policy.get(APP_CLASS) == "online":
             return replace(super().want(card, at), cores=0)
         qos = "" if at.demand.cores == 100 else at.policy.get(QOS, "best-effort")
         return replace(super().want(card, at), cores=at.demand.cores, info={"qos": qos})
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         passed, app_class = at.walk(), at.policy.get(APP_CLASS)
         if app_class == "online":
             at.rule = "an online pod joins the fewest online and then offline pods, and offline pods alone last"
@@ -109,7 +109,7 @@ class MetaxSgpu(Vendor):
             passed = next((zone for zone in _zones(passed) if len(zone) >= at.count), spread)
         return passed[: at.count]
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         policy, shares, points = attempts[0].policy, [share for at in attempts for share in at.shares], 0
         if policy.get(APP_CLASS) == "online":
             classes = [_classes(card) for card in before if any(share.card == card.id for share in shares)]

@@ -7,7 +7,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Card, Share
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE
-from allocator.sharing.fit import Attempt, Demand
+from allocator.sharing.fit import Demand, Fitting
 from allocator.sharing.inventory import CardView
 from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
@@ -38,7 +38,7 @@ class Neuron(Vendor):
         cores = 2 * given.get("count", 0) or given.get("cores", 0)
         return Demand((cores + 1) // 2, cores=min(cores, 2))
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         if (count := at.count) == 1:
             return at.walk(1)
         anywhere = "inf" in at.node.labels.get("node.kubernetes.io/instance-type", "").lower()
@@ -49,7 +49,7 @@ class Neuron(Vendor):
         starts = range(0, len(usable) - count + 1, 1 if anywhere else count) if anywhere or count in (4, 8, 16) else ()
         return next((by_index[start : start + count] for start in starts if all(usable[start : start + count])), [])
 
-    def take(self, card: Card, at: Attempt) -> Share:
+    def take(self, card: Card, at: Fitting) -> Share:
         free = card.cores & ~card.used_cores
         return replace(self.want(card, at), cores=free & -free if at.demand.cores == 1 else card.cores)
 

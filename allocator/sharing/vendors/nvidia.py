@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.sharing.cards import Card, Profile, Share, decode, listed
+from allocator.sharing.cards import Card, Profile, Share, decode, items_in
 from allocator.sharing.checks import ACCESS, HEALTH, QUOTA, ROOM, TYPE
-from allocator.sharing.fit import Attempt, Check
+from allocator.sharing.fit import Check, Fitting
 from allocator.sharing.inventory import MigInstance
 from allocator.sharing.vendor import Given, Vendor, filter_keys, names
 
@@ -36,7 +36,7 @@ def _instance(card: Card, memory: int, used: Sequence[MigInstance]) -> tuple[Pro
     return None
 
 
-def _no_instance(card: Card, at: Attempt) -> bool:
+def _no_instance(card: Card, at: Fitting) -> bool:
     used = card.instances
     for _ in range(1 + at.passed.count(card) if card.mode == "mig" else 0):
         if (found := _instance(card, at.want.memory, used)) is None:
@@ -45,7 +45,7 @@ def _no_instance(card: Card, at: Attempt) -> bool:
     return False
 
 
-def _start_over(card: Card, at: Attempt) -> None:
+def _start_over(card: Card, at: Fitting) -> None:
     """Never refuses this card, but on reaching another NUMA node drops those that passed."""
     if card.numa != at.numa:
         at.refused += [(dropped, NUMA) for dropped in at.passed if "topology-aware" not in at.policy.words]
@@ -72,7 +72,7 @@ class Nvidia(Vendor):
 
     def cards(self, node: Node) -> list[Card]:
         cards, annotations = super().cards(node), node.metadata.annotations
-        cordoned = listed(annotations.get("hami.io/device-cordon", ""))
+        cordoned = items_in(annotations.get("hami.io/device-cordon", ""))
         links = {each.uuid: each.score for each in decode(annotations, "hami.io/node-nvidia-score", list[_Links], [])}
         return [replace(card, cordoned=card.id in cordoned, links=links.get(card.id, {})) for card in cards]
 
@@ -83,10 +83,10 @@ class Nvidia(Vendor):
         if given.get("percent", 0 if "memory" in given else 100) == 100:
             given.setdefault("cores", 100)
 
-    def repeats(self, card: Card, at: Attempt) -> bool:
+    def repeats(self, card: Card, at: Fitting) -> bool:
         return card.mode == "mig" and "mig" in at.policy.get(MODE, "mig")
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         if len(passed := at.walk(0 if "topology-aware" in at.policy.words else at.count)) <= at.count:
             return passed
         at.rule = "a lone card has the weakest links to the rest, and several have the strongest between them"
@@ -101,7 +101,7 @@ class Nvidia(Vendor):
         best = max(sets, key=lambda ids: sum(cards[one].links.get(other, 0) for one, other in combinations(ids, 2)))
         return [cards[each] for each in best]
 
-    def take(self, card: Card, at: Attempt) -> Share:
+    def take(self, card: Card, at: Fitting) -> Share:
         share = self.want(card, at)
         if card.mode == "mig" and (found := _instance(card, share.memory, card.instances)):
             share.memory, share.cores, share.instances = found[0].memory, found[0].cores, (found[1],)

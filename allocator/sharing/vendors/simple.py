@@ -9,7 +9,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.sharing.cards import Card, Share
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, MEMORY, MUTEX, QUOTA, ROOM, SAME_CARD, TYPE
-from allocator.sharing.fit import Attempt, Check, Demand
+from allocator.sharing.fit import Check, Demand, Fitting
 from allocator.sharing.vendor import Given, Vendor, filter_keys, largest_group_first, names, togetherness
 
 
@@ -41,7 +41,7 @@ class Amd(Vendor):
         if not 1 <= given.get("cores", 100) <= 100:
             raise InputError(f"{self.resources['cores']} must be from 1 to 100, not {given['cores']}")
 
-    def want(self, card: Card, at: Attempt) -> Share:
+    def want(self, card: Card, at: Fitting) -> Share:
         return replace(super().want(card, at), cores=max(card.cores * at.demand.cores // 100, 1))  # Compute units.
 
 
@@ -87,7 +87,7 @@ class Biren(Vendor):
     def cards(self, node: Node) -> list[Card]:
         return [replace(card, cores=100) for card in super().cards(node)]
 
-    def want(self, card: Card, at: Attempt) -> Share:
+    def want(self, card: Card, at: Fitting) -> Share:
         return replace(super().want(card, at), memory=0)
 
 
@@ -95,7 +95,7 @@ def _is_die(card: Card) -> bool:
     return card.info.get("DeviceStrategy") == "die" and "AIC" in card.info
 
 
-def _other_die_in_use(card: Card, at: Attempt) -> bool:
+def _other_die_in_use(card: Card, at: Fitting) -> bool:
     return _is_die(card) and any(die.used_slots for die in at.cards if die.info.get("AIC") == card.info["AIC"])
 
 
@@ -104,10 +104,10 @@ class Vastai(Biren):
     resources, id_filters = names("vastaitech.com", count="va"), [filter_keys("vastaitech.com")]
     checks = *Biren.checks, MUTEX._replace(detail="is a die of a card in use", refuses=_other_die_in_use)
 
-    def choose(self, at: Attempt) -> list[Card]:
+    def choose(self, at: Fitting) -> list[Card]:
         return largest_group_first(at, "AIC") if at.count > 1 and _is_die(at.cards[-1]) else at.walk(at.count)
 
-    def bonus(self, attempts: Sequence[Attempt], before: Sequence[Card]) -> float:
+    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
         return togetherness(attempts, "AIC") if all(_is_die(card) for at in attempts for card in at.chosen) else 0
 
 

@@ -10,6 +10,7 @@ from allocator.scheduling.scores import MAX_SCORE, Levels
 
 Column = NDArray[np.int64]
 Usage = tuple[int, int, int, int, int, int]  # CPU and memory: allocatable, requested, and requested as scored.
+_ALLOCATABLE, _REQUESTED, _SCORED = slice(0, 2), slice(2, 4), slice(4, 6)  # The pairs of a Usage.
 _LARGEST = 2**53  # Of the amounts that divide here just as they do in `scores`.
 
 
@@ -64,14 +65,14 @@ class Columns:
         return self._free[name]
 
     def _points(self, added: Usage) -> Column:
-        """As `PlainResource` works them out for one node. Each pair of rows is CPU and memory."""
+        """`PlainResource._points` for all nodes. NumPy is too slow to import, and on single numbers, to serve both."""
         after = self._usage + np.array(added)[:, np.newaxis]
-        is_stated = self._usage[:2] > 0
-        allocatable = np.maximum(self._usage[:2], 1)
-        taken = np.minimum(after[4:], allocatable)
+        is_stated = self._usage[_ALLOCATABLE] > 0
+        allocatable = np.maximum(self._usage[_ALLOCATABLE], 1)
+        taken = np.minimum(after[_SCORED], allocatable)
         fit = ((taken if self._packs else allocatable - taken) * MAX_SCORE // allocatable * is_stated).sum(axis=0)
         has_both, half = is_stated.all(axis=0), MAX_SCORE // 2
-        gain = (_balance(after[2:4], allocatable) - _balance(self._usage[2:4], allocatable)) * has_both
+        gain = (_balance(after[_REQUESTED], allocatable) - _balance(self._usage[_REQUESTED], allocatable)) * has_both
         points: Column = np.where(has_both, fit // 2, fit) + half + (half + gain) // 2
         return points
 

@@ -261,7 +261,7 @@ class PlainResource:
                 yield Insufficient(closeness=Closeness.NO_SUCH_HARDWARE, request=name, wanted=amount)
 
     def _points(self, need: PlainNeed, room: _Room) -> int:
-        """The scores of NodeResourcesFit and NodeResourcesBalancedAllocation, added."""
+        """The scores of NodeResourcesFit and NodeResourcesBalancedAllocation, added. `Columns._points` must agree."""
         cpu, memory = room.allocatable.get("cpu", 0), room.allocatable.get("memory", 0)
         for_cpu = self._strategy(room.scored_cpu + need.scored_cpu, cpu) if cpu > 0 else 0
         for_memory = self._strategy(room.scored_memory + need.scored_memory, memory) if memory > 0 else 0

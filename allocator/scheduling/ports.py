@@ -19,7 +19,9 @@ class HostPort(NamedTuple):
     address: str
 
     def clashes(self, other: "HostPort") -> bool:
-        return self == other or (self[:2] == other[:2] and _EVERY_ADDRESS in (self.address, other.address))
+        if (self.number, self.protocol) != (other.number, other.protocol):
+            return False
+        return self.address == other.address or _EVERY_ADDRESS in (self.address, other.address)
 
 
 Ports = tuple[HostPort, ...]

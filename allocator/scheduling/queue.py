@@ -54,8 +54,8 @@ def _lone_claims(cluster: Cluster) -> Iterator[Pod]:
     used = {key for pod in cluster.pods.values() for key in pod.claim_keys} if pending else set()
     for claim in pending:
         owners = (f"{claim.namespace}/{owner.name}" for owner in claim.metadata.owner_references if owner.kind == "Pod")
-        is_a_groups = any(owner.kind == "PodGroup" for owner in claim.metadata.owner_references)
-        if claim.key not in used and not is_a_groups and not any(owner in cluster.pods for owner in owners):
+        belongs_to_a_group = any(owner.kind == "PodGroup" for owner in claim.metadata.owner_references)
+        if claim.key not in used and not belongs_to_a_group and not any(owner in cluster.pods for owner in owners):
             name = f"{claim.name} (claim)" if claim.key in cluster.pods else claim.name
             created = claim.metadata.creation_timestamp
             yield Pod(

@@ -98,6 +98,6 @@ def _spelled(requirement: Requirement) -> str:
     key, operator, values = requirement.key, requirement.operator, requirement.values
     if operator not in _SIGNS:
         return key if operator == "Exists" else f"!{key}"
-    return (
-        f"{key}{_SIGNS[operator]}{values[0]}" if len(values) == 1 else f"{key} {operator.lower()} ({','.join(values)})"
-    )
+    if len(values) == 1:
+        return f"{key}{_SIGNS[operator]}{values[0]}"
+    return f"{key} {operator.lower()} ({','.join(values)})"

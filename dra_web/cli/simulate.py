@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 
 @click.command("simulate")
 @options.inputs
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="NS/NAME",
+    help="Report on this pod or pod group alone. The other pending pods still take their turns. Repeatable.",
+)
 @options.feature_gates
 @options.scoring
 @options.search_budget
@@ -53,6 +59,7 @@ if TYPE_CHECKING:
 def command(
     files: tuple[str, ...],
     node_files: options.NodeFiles,
+    only: tuple[str, ...],
     gates: FeatureGates,
     scoring: Scoring,
     search_budget: int,
@@ -71,10 +78,11 @@ def command(
 
     \b
     Example:
-      dra-web simulate --demo --drain h100-b
+      dra-web simulate --demo --only research/six-gpus
     """
     from allocator.analysis.fixes import simulate
     from allocator.analysis.what_if import apply_what_if
+    from allocator.analysis.what_if.names import narrowed
     from allocator.scheduling.options import DEFAULT_ASSIGNMENT_STEPS, Options
     from dra_web.cli.shared.running import load_cluster, print_json, progress_bar
 
@@ -83,6 +91,8 @@ def command(
     chosen = Options(gates, scoring, search_budget, order, arrival, scheduling_gates, steps, all_fixes)
     with progress_bar("Placing pods") as progress:
         report = simulate(cluster, chosen, progress)
+    if only:
+        report = narrowed(report, only)
     if output == "json":
         print_json(report)
     elif output != "table":

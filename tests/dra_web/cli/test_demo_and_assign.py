@@ -34,6 +34,7 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
     ("arguments", "message"),
     [
         (["simulate"], "try --demo"),
+        (["simulate", "--demo", "--only", "six-gpus"], "but there is research/six-gpus"),
         (["scale-up", str(OBJECTS)], "Missing option '--policy'"),
         (["assign", "--demo", "--node", "dpdk-a", "--pin", "many"], "whole numbers of CPUs"),
         (["assign", "--demo", "--node", "rig-a", "--pin", "2"], "the CPUs of rig-a are not known"),
@@ -43,6 +44,14 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
 def test_what_is_missing_or_wrong_is_named(arguments, message):
     result = run(*arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_only_narrows_the_report_and_the_exit_status_but_not_the_run():
+    whole = json.loads(run("simulate", "--demo", "-o", "json").stdout)
+    result = run("simulate", "--demo", "--only", "research/lora-2", "--only", "training/shards-gang", "-o", "json")
+    report, names = json.loads(result.stdout), ("training/shards-gang-0", "training/shards-gang-1", "research/lora-2")
+    assert report["pods"] == [pod for pod in whole["pods"] if pod["name"] in names]
+    assert ([group["name"] for group in report["groups"]], result.exit_code) == (["training/shards-gang"], 0)
 
 
 def test_assign_pins_one_pod_for_each_count_and_can_clear_the_options():

@@ -15,7 +15,7 @@ from tests.dra_web.files import deployment
 from tests.dra_web.sync.fake_api import write_kubeconfig
 from tests.servers import wait_for
 
-pytestmark = pytest.mark.skipif(not is_installed(), reason="needs kube-apiserver and etcd; see docs/live-clusters.md")
+pytestmark = pytest.mark.skipif(not is_installed(), reason="needs kube-apiserver and etcd; see docs/contributing.md")
 
 ROLE = Path(__file__).parents[3] / "deploy/cluster-role.yaml"
 PODS = "/api/v1/namespaces/default/pods"

@@ -176,4 +176,4 @@ def own_options(run: Run) -> str:
 @register.filter
 def poll_delay(run: Run) -> int:
     """In milliseconds: soon while the run is young, since most are short."""
-    return min(1000, 40 + round((timezone.now() - run.created).total_seconds() * 150))
+    return min(1000, 25 + round((timezone.now() - run.created).total_seconds() ** 2 * 25))

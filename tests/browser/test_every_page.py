@@ -6,6 +6,7 @@ from tests.browser.crawling import find_pages
 
 # Pages that look unlike the first of their route.
 KNOWN = ["/clusters/demo/search/?q=0", *(f"/clusters/demo/nodes/{name}/" for name in ("h100-b", "a100-mig-a"))]
+KNOWN += ["/clusters/demo/groups/?group=training/latecomer", "/clusters/demo/pods/research/pair-one-root/"]
 RUNS = {
     "simulate": {},
     "lint": {},
@@ -13,6 +14,7 @@ RUNS = {
     "assign": {"node": "dpdk-a", "count": 8},
     "compare": {"orderings": ["kubernetes", "smallest-fit"]},
     "scale-up": {},
+    "what-ifs": {"whatIfs": [{"drainNodes": ["h100-a"]}]},
 }
 SCREENS = {"light": {"width": 1280, "height": 800}, "dark": {"width": 375, "height": 740}}
 AXE = Axe()
@@ -57,7 +59,8 @@ def test_every_page_is_accessible_fits_a_phone_and_has_a_table_behind_each_figur
     page = open_page(server, reduced_motion="reduce")
     addresses = find_pages(server, page.request, "demo", KNOWN)
     assert {"/new/", "/sign-in/", "/clusters/demo/delete/", "/clusters/demo/what-if/selector/"} <= set(addresses)
-    assert [f"{address}: {fault}" for address in addresses for fault in faults_of(page, address)] == []
+    faults = [f"{address}: {fault}" for address in addresses for fault in faults_of(page, address)]
+    assert not faults, "\n".join(faults)
 
 
 def test_the_checks_notice_a_page_that_fails_them(page):

@@ -9,10 +9,12 @@ import click
 
 from allocator.model.wording import counted, some_of
 from dra_web.cli.shared import options
+from dra_web.cli.shared.what_if import what_if_options
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from allocator.analysis.what_if import WhatIf
     from allocator.model.findings import Finding
     from allocator.model.gates import FeatureGates
     from dra_web.cli.shared.terminal import Line
@@ -25,6 +27,7 @@ _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
 @options.feature_gates
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option("--ignore", multiple=True, metavar="CODE,...", help="Leave out the findings with these codes.")
+@what_if_options
 @options.output
 def command(
     files: tuple[str, ...],
@@ -32,6 +35,7 @@ def command(
     gates: FeatureGates,
     strict: bool,
     ignore: tuple[str, ...],
+    what_if: WhatIf,
     output: str,
 ) -> None:
     """Find faults in slices, claims and kubelet settings.
@@ -43,10 +47,11 @@ def command(
       dra-web lint --demo
     """
     from allocator.analysis.lint import LintReport, lint
+    from allocator.analysis.what_if import apply_what_if
     from allocator.model.errors import InputError
     from dra_web.cli.shared.running import load_unchecked, print_json, spinner
 
-    cluster = load_unchecked(files, node_files)
+    cluster = apply_what_if(load_unchecked(files, node_files), what_if)
     if not (count := sum(1 for _ in cluster)):  # A CI job that checks nothing must not pass.
         raise InputError("the input has no object of a kind that is checked, such as a ResourceSlice")
     ignored = {code.strip() for code in ",".join(ignore).split(",")}

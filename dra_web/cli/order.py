@@ -9,9 +9,11 @@ import click
 from allocator.model.wording import counted, some_of
 from dra_web.cli.shared import options
 from dra_web.cli.shared.text import printable
+from dra_web.cli.shared.what_if import what_if_options
 
 if TYPE_CHECKING:
     from allocator.analysis.ordering.export import Export
+    from allocator.analysis.what_if import WhatIf
 
 
 @click.command("order")
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 )
 @click.option("--node", default="", metavar="NAME", help="Only the pools that this node can use.")
 @click.option("--driver", default="", metavar="NAME", help="Only this driver's pools.")
+@what_if_options
 @click.option(
     "-o",
     "--output",
@@ -33,7 +36,7 @@ if TYPE_CHECKING:
     help="A table of the new slices, or a List of them.",
 )
 def command(
-    files: tuple[str, ...], node_files: options.NodeFiles, by: str, node: str, driver: str, output: str
+    files: tuple[str, ...], node_files: options.NodeFiles, by: str, node: str, driver: str, what_if: WhatIf, output: str
 ) -> None:
     """Write ResourceSlices again, in a better order.
 
@@ -45,11 +48,12 @@ def command(
       dra-web order --demo --node mixed-a --by smallest-fit -o yaml
     """
     from allocator.analysis.ordering.export import VerbatimDecoder, export_slices
+    from allocator.analysis.what_if import apply_what_if
     from allocator.dra.ordering import parse_ordering
     from dra_web.cli.shared.running import load_unchecked, print_json, spinner
 
     ordering, decoder = parse_ordering(by), VerbatimDecoder()
-    cluster = load_unchecked(files, node_files, decoder)
+    cluster = apply_what_if(load_unchecked(files, node_files, decoder), what_if)
     with spinner("Ordering"):
         export = export_slices(cluster, ordering, node=node, driver=driver)
     if output == "json":

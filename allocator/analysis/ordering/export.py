@@ -39,7 +39,8 @@ class VerbatimDecoder(ObjectDecoder):
         return item
 
     def slices_of(self, cluster: Cluster) -> dict[str, bytes]:
-        return {name: self._specs[id(item.spec)][1] for name, item in cluster.slices.items()}
+        """Those that it read itself."""
+        return {name: read[1] for name, item in cluster.slices.items() if (read := self._specs.get(id(item.spec)))}
 
 
 class Export(NamedTuple):

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from dra_web.cli import main
+from tests.builders import device, resource_slice
 from tests.dra_web.files import manifest, small_cluster
 
 
@@ -78,3 +79,15 @@ def test_the_report_prints_as_csv_and_the_claims_as_yaml():
 def test_bad_input_exits_with_2(arguments, message):
     result = run(*arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_lint_and_order_see_the_cluster_after_a_what_if(tmp_path):
+    def pools(*arguments):
+        items = json.loads(run("order", "-o", "json", *arguments).stdout)["items"]
+        return {item["spec"]["pool"]["name"] for item in items}
+
+    assert pools("--add-nodes", "a") - pools() == {"a-new-1"}
+    broken = resource_slice("a", [device("extra")], name="extra", pool={"name": "extra", "resourceSliceCount": 2})
+    (tmp_path / "what-if.json").write_text(json.dumps({"manifests": manifest(broken).decode()}))
+    assert "pool_incomplete" not in run("lint").stdout
+    assert "pool_incomplete" in run("lint", "--what-if", str(tmp_path / "what-if.json")).stdout

@@ -30,11 +30,12 @@ def simulate(
     adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
     """`progress(done, total)` is called at the start and after each pod or group, and may raise to stop the run."""
-    return run_queue(Scheduler(cluster, options), options, progress, adviser)
+    return run_queue(Scheduler(cluster, options), turns_of(cluster), options, progress, adviser)
 
 
-def turns_of(cluster: Cluster, pods: Sequence[Pod]) -> Sequence[Turn]:
-    """The pods themselves unless one may be in a group, so that most runs import nothing about groups."""
+def turns_of(cluster: Cluster) -> Sequence[Turn]:
+    """The queue. Most runs import nothing about groups."""
+    pods = pending_pods(cluster)
     if not any(map(may_be_member, pods)):
         return pods
     from allocator.scheduling.groups import take_turns
@@ -42,15 +43,20 @@ def turns_of(cluster: Cluster, pods: Sequence[Pod]) -> Sequence[Turn]:
     return take_turns(cluster, pods)
 
 
+def pods_of(turn: Turn) -> Sequence[Pod]:
+    return turn.members if isinstance(turn, Group) else (turn,)
+
+
 def run_queue(
     scheduler: Scheduler,
+    turns: Sequence[Turn],
     options: Options,
     progress: Progress | None = None,
     adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
     """The same on a new scheduler, for a caller that goes on from the state in which the run leaves it."""
     cluster = scheduler.cluster
-    pods = pending_pods(cluster)
+    pods = [pod for turn in turns for pod in pods_of(turn) if pod.is_pending]
     report = Report([], [_SAMPLING] if pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else [])
     parse_ordering(options.order).check(cluster.slices.values())
     if cluster.slices and (old := random_order_notice(cluster.nodes.values())):
@@ -59,7 +65,7 @@ def run_queue(
     if progress:
         progress(0, len(pods))
     advice = adviser(scheduler) if adviser else None
-    if (turns := turns_of(cluster, pods)) is not pods:
+    if any(isinstance(turn, Group) for turn in turns):
         from allocator.scheduling.groups import GroupScheduler
 
         groups = GroupScheduler(scheduler, options, advice)

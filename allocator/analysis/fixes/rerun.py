@@ -1,6 +1,6 @@
 """Makes each release true for someone who deletes its pods and runs again, when the earlier pods choose first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
 from itertools import combinations
@@ -16,7 +16,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import GroupResult, PodResult, Report
 from allocator.model.wording import listed
 from allocator.scheduling import Options, Scheduler
-from allocator.scheduling.simulation import Turn
+from allocator.scheduling.simulation import Turn, pods_of
 
 if TYPE_CHECKING:
     from allocator.scheduling.groups import GroupScheduler
@@ -43,44 +43,47 @@ def review_releases(scheduler: Scheduler, options: Options, turns: Sequence[Turn
     """If the report has steps for it, the scheduler must be as it was before the run."""
     queue = _Queue(scheduler, options, turns, report)
     for place, turn in enumerate(turns):
-        pods = [queue.results[pod.key] for pod in _pods(turn) if pod.key in queue.results]
-        holders: list[PodResult | GroupResult] = [*pods, *(queue.group_results(turn))]
-        for fix in {id(fix): fix for pod in pods for fix in pod.fixes if fix.release}.values():
+        pods = [queue.results[pod.key] for pod in pods_of(turn) if pod.key in queue.results]
+        holders: list[PodResult | GroupResult] = [*pods, *queue.group_results(turn)]
+        for pod in pods:
+            pod.fixes = [
+                queue.reviewed(place, fix, [pod.name]) if fix.release and fix.node else fix for fix in pod.fixes
+            ]
+        for fix in [fix for group in queue.group_results(turn) for fix in group.fixes if fix.release]:
             better = queue.reviewed(place, fix, [pod.name for pod in pods if fix in pod.fixes])
             for holder in holders:
                 holder.fixes = [better if each is fix else each for each in holder.fixes]
 
 
-def _pods(turn: Turn) -> Sequence[Pod]:
-    return turn.members if isinstance(turn, Group) else (turn,)
+def _without(turn: Turn, deleted: Collection[str]) -> Turn:
+    return turn.only({pod.key for pod in turn.members}.difference(deleted)) if isinstance(turn, Group) else turn
 
 
 class _Queue:
     def __init__(self, scheduler: Scheduler, options: Options, turns: Sequence[Turn], report: Report) -> None:
         self._scheduler = scheduler
-        self._options = options
+        self._options = replace(options, assignment_steps=0)
         self._turns = turns
         self.results = {pod.name: pod for pod in report.pods}
         self._group_results = {group.name: group for group in report.groups}
-        self._pending = {turn.key: turn for turn in turns if isinstance(turn, Pod)}
-        self._members = {pod.key for turn in turns if isinstance(turn, Group) for pod in turn.members}
+        self._pending = {pod.key: pod for turn in turns for pod in pods_of(turn) if pod.is_pending}
         self._steps = steps_for(report)
         self._limit = 0  # Of `_spent`, for the fix in hand.
-        self._turns_taken = 0
+        self._turns_taken = 0  # Each counts for more on more nodes.
 
     def group_results(self, turn: Turn) -> list[GroupResult]:
         keys = [group.key for group in turn.tree()] if isinstance(turn, Group) else []
         return [self._group_results[key] for key in keys if key in self._group_results]
 
     def reviewed(self, place: int, fix: Fix, wanting: list[str]) -> Fix:
-        if place == 0 and wanting[0] not in self._members:
+        if place == 0 and not (fix.node and isinstance(self._turns[0], Group)):  # Nothing is placed before it.
             return replace(fix, rerun=True)
         start, confirmed = self._spent, None
         self._limit = start + self._steps // 2
         with suppress(_OutOfStepsError):
             confirmed = self._confirmed(place, fix, wanting)
         self._steps -= self._spent - start
-        if confirmed or fix.ahead or place == 0:
+        if confirmed or fix.ahead:
             return confirmed or fix
         return replace(fix, message=f"{fix.message} Pods ahead in the queue may take the room first.")
 
@@ -88,13 +91,14 @@ class _Queue:
         is_enough = cache(partial(self._is_enough, place, wanting))
         keys = fix.release
         while not is_enough(frozenset(keys)):
-            if not self._members.isdisjoint(keys) or not (more := self._further(place, keys, wanting)):
+            if not (more := self._further(place, keys, wanting)):
                 return None
             keys += more
         keys = minimal_subset(keys, lambda part: is_enough(frozenset(part)))
         if len(keys) <= LARGEST_CHECKED_IN_FULL:  # Earlier pods move when room comes free, so less can be enough.
             parts = (part for size in range(1, len(keys)) for part in combinations(keys, size))
-            keys = next((part for part in parts if is_enough(frozenset(part))), keys)
+            with suppress(_OutOfStepsError):
+                keys = next((part for part in parts if is_enough(frozenset(part))), keys)
         better = self._worded(place, fix, tuple(sorted(keys)), wanting[0])
         if not set(keys) <= set(fix.release) and (ahead := self._takers(place, fix)):
             words = f"{subject(ahead)} ahead in the queue, which this allows for; otherwise releasing"
@@ -102,27 +106,26 @@ class _Queue:
         return better
 
     def _is_enough(self, place: int, wanting: list[str], keys: frozenset[str]) -> bool:
-        if not self._members.isdisjoint(keys):  # Without a member, its group would be another.
-            return False
-        with self._until(place, keys):
-            return not self._take(self._turns[place]).keys().isdisjoint(wanting)
+        if self._spent + 3 * place >= self._limit:
+            raise _OutOfStepsError
+        with self._until(place, keys) as turn:
+            return not self._take(turn).keys().isdisjoint(wanting)
 
     def _further(self, place: int, keys: Keys, wanting: list[str]) -> Keys:
         """Who else must go once the earlier pods have chosen: running pods if that will do, or else any."""
-        with self._until(place, keys):
-            turn = self._turns[place]
+        with self._until(place, keys) as turn:
             if isinstance(turn, Group):
                 results = (pod for pod in self._groups(advised=True).schedule(turn)[0] if pod.name in wanting)
                 return next((fix.release for pod in results for fix in pod.fixes if fix.release), ())
             self._scheduler.displace(turn)
-            for spared in ({*self._members, *self._pending}, self._members):
+            for spared in (self._pending, ()):
                 if found := ReleaseSearch(self._scheduler, turn, trials=_TRIALS, spared=spared).run():
                     return found.pods
         return ()
 
     def _worded(self, place: int, fix: Fix, keys: Keys, wanting: str) -> Fix:
-        fewest, turn = len(keys) == 1 or (fix.fewest and len(keys) <= len(fix.release)), self._turns[place]
-        with self._until(place, keys):
+        fewest = len(keys) == 1 or (fix.fewest and len(keys) <= len(fix.release))
+        with self._until(place, keys) as turn:
             node = self._take(turn).get(wanting, "")
             if fix.node:
                 leaving = [self._pending.get(key) or self._scheduler.cluster.pods[key] for key in keys]
@@ -135,32 +138,30 @@ class _Queue:
         scheduler = self._scheduler
         running = {located[1] for located in map(scheduler.locate, fix.release) if located}
         with self._until(place, fix.release):
-            earlier = (pod.key for turn in self._turns[:place] for pod in _pods(turn) if pod.is_pending)
+            earlier = (pod.key for turn in self._turns[:place] for pod in pods_of(turn) if pod.is_pending)
             now = {key: located[1] for key in earlier if (located := scheduler.locate(key))}
         before = {key: result.node for key, result in self.results.items() if result.outcome == "placed"}
         return tuple(key for key, node in now.items() if before.get(key) != node and node in {fix.node, *running})
 
     @contextmanager
-    def _until(self, place: int, deleted: frozenset[str] | Keys) -> Iterator[None]:
-        """The scheduler as that turn would find it."""
-        if self._spent + 3 * place >= self._limit:
-            raise _OutOfStepsError
+    def _until(self, place: int, deleted: Collection[str]) -> Iterator[Turn]:
+        """That turn, with the scheduler as it would find it."""
         with self._scheduler.trial():
             for key in sorted(filter(self._scheduler.locate, deleted)):
                 self._scheduler.release(key)
             for turn in self._turns[:place]:
                 if isinstance(turn, Group) or turn.key not in deleted:
-                    self._take(turn)
-            yield
+                    self._take(_without(turn, deleted))
+            yield _without(self._turns[place], deleted)
 
     def _take(self, turn: Turn) -> dict[str, str]:
-        self._turns_taken += 1
+        self._turns_taken += 1 + len(self._scheduler.nodes.names) // (10 if isinstance(turn, Group) else 200)
         if isinstance(turn, Pod) and turn.spec.scheduling_gates:
             return {}
-        for pod in _pods(turn):
-            self._scheduler.displace(pod)
         if isinstance(turn, Group):
-            return self._plain_groups.place(turn)
+            results, _ = self._plain_groups.schedule(turn)
+            return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
+        self._scheduler.displace(turn)
         return {turn.key: node} if (node := self._scheduler.place(turn)) else {}
 
     @property

@@ -17,7 +17,7 @@ from allocator.analysis.scaling.workbench import Workbench
 from allocator.model.progress import Progress
 from allocator.model.report import Report
 from allocator.scheduling import Options, Scheduler, pending_pods
-from allocator.scheduling.simulation import run_queue
+from allocator.scheduling.simulation import run_queue, turns_of
 
 # Nodes and pending pods, added up over the simulations of one search. A small cluster gets many, a large one few.
 _WORK = 3_000
@@ -50,16 +50,19 @@ class Search:
         self._done = self._started = 0
         self.allowance = max(1, min(_MOST_SIMULATIONS, _WORK // max(1, self._pending + len(templates.cluster.nodes))))
         self._left = self.allowance + 1
+        self._workbench: Workbench | None = None
+        self._spares = 0
         self.baseline = self._run(fresh, {})
         self.packed: Counter[str] = Counter()  # The first estimate.
 
-    @cached_property
-    def workbench(self) -> Workbench:
-        """A pod that waits needs at most one spare, and one is left to try pods on."""
-        waiting = self._pending - len(self.baseline.placed)
-        wanted = self._pending + waiting if self.allowance > 1 else waiting
-        spares = dict.fromkeys(self.templates.by_group, min(wanted, MOST_NODES_OF_A_GROUP) + 1)
-        return Workbench(self.templates, self.accounts, self._options, spares, self.tick)
+    def workbench(self, outcome: Outcome) -> Workbench:
+        """One with the outcome's new nodes, a spare for each pod that still waits, and one more to try pods on."""
+        in_use, waiting = max(outcome.counts.values(), default=0), self._pending - len(outcome.placed)
+        if not self._workbench or self._spares < min(in_use + waiting, MOST_NODES_OF_A_GROUP):
+            self._spares = min(2 * in_use + waiting + self._pending * (self.allowance > 1), MOST_NODES_OF_A_GROUP)
+            spares = dict.fromkeys(self.templates.by_group, self._spares + 1)
+            self._workbench = Workbench(self.templates, self.accounts, self._options, spares, self.tick)
+        return self._workbench
 
     def tick(self) -> None:
         if self._progress:
@@ -71,17 +74,18 @@ class Search:
     def _run(self, scheduler: Scheduler, counts: Counts) -> Outcome:
         self._left -= 1
         self._started += 1
-        report = run_queue(scheduler, self._options, self._reporter(self._done))
+        report = run_queue(scheduler, turns_of(scheduler.cluster), self._options, self._reporter(self._done))
         return Outcome(+Counter(counts), report, scheduler)
 
     def best(self, chain: Sequence[str]) -> Outcome:
         """The outcome that places most pods, and of those the first found."""
         best = latest = self.baseline
         groups, boldness = list(self.templates.by_group), 1
-        while self._left > 0 and len(latest.placed) < self._pending and groups:
-            with self.workbench.after(latest.counts, latest.report.pods) as waiting:
-                self.workbench.pack(waiting, groups, chain)
-                more = self.workbench.counts - latest.counts
+        while len(latest.placed) < self._pending and groups:
+            bench = self.workbench(latest)
+            with bench.after(latest.counts, latest.report.pods) as waiting:
+                bench.pack(waiting, groups, chain)
+                more = bench.counts - latest.counts
             if not more:
                 if not (useless := latest.counts - best.counts):
                     break

@@ -10,6 +10,7 @@ from allocator.model.kubelet import KubeletSettings
 from allocator.scheduling import Scheduler
 from tests import builders as b
 from tests.allocator.analysis.worlds import REQUIRED, attribute
+from tests.allocator.scheduling.groups import racks
 from tests.allocator.sharing import hami
 from tests.hardware import TAINT, machine
 
@@ -244,3 +245,16 @@ def test_past_many_shapes_a_pod_says_that_its_fixes_were_not_sought_unless_all_a
     *first, last = allocator.simulate(cluster).pods
     assert (all(pod.fixes for pod in first), last.fixes, last.warnings[0].code) == (True, [], "fixes_not_sought")
     assert all(pod.fixes for pod in allocator.simulate(cluster, allocator.Options(all_fixes=True)).pods)
+
+
+@pytest.mark.parametrize("minimum", [1, 2])
+def test_a_groups_release_allows_for_the_group_ahead_of_it(minimum):
+    def group(name):
+        return [racks.pod_group(name, minimum), *(racks.member(name, at, gpus=1) for at in range(minimum))]
+
+    running = [item for n in range(2) for item in b.running(f"old-{n}", "n", f"gpu-{n}")]
+    cluster = Cluster([*racks.racks(), *racks.gpu_node("n", "a", 2), *running, *group("early"), *group("late")])
+    pod = allocator.simulate(cluster).pods[-1]
+    (fix,) = (fix for fix in pod.fixes if fix.release)
+    assert fix.rerun
+    assert allocator.simulate(apply_what_if(cluster, WhatIf(remove_pods=fix.release))).pods[-1].outcome == "placed"

@@ -6,7 +6,9 @@ from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.sharing import CardResource
+from allocator.sharing.causes import refusal
 from allocator.sharing.vendor import vendors
+from tests.allocator.sharing import hami
 from tests.allocator.sharing.hami import MIG_PROFILES, NODE_POLICY, POLICY, gpu, gpu_node, pod, quota
 
 NODES = "a", "b", "mig"
@@ -82,6 +84,38 @@ def test_the_first_node_that_fits_in_the_ranking_has_the_highest_rank(seed):
         ranks = [verdict.rank for node in NODES if not isinstance(verdict := cards.fit(need, node), Cause)]
         best = cards.best(need)
         assert (best[1].rank if best else None) == max(ranks, default=None)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_shortcuts_for_a_back_end_with_a_bonus_change_no_answer(seed):
+    chance, chip = random.Random(seed), "Ascend910B3"
+
+    def ascend_node(name):
+        size = chance.choice([0, 2, 3, 8])
+        listed = hami.cards(name, 6, type=chip, custominfo=lambda index: {"NetworkID": index // size} if size else {})
+        return hami.node(name, {f"hami.io/node-register-{chip}": listed, "hami-vnpu-core": "true"})
+
+    def limits():
+        count, memory = chance.choice([1, 2, 3, 4]), chance.randrange(1000, 45000)
+        return {f"huawei.com/{chip}": count, f"huawei.com/{chip}-memory": memory}
+
+    cards = CardResource(Cluster(map(ascend_node, "abcde")))
+    for number in range(50):
+        policies = {key: chance.choice(["spread", "binpack"]) for key in (POLICY, NODE_POLICY)}
+        annotations = policies | {"huawei.com/vnpu-mode": "hami-core"}
+        waiting = pod(f"p{number}", *(limits() for _ in range(chance.randint(1, 2))), annotations=annotations)
+        need, ranks = cards.need(waiting), []
+        for name in "abcde":
+            on_node = cards.on(name)
+            assert on_node.best_first(need[0]) == need[0].best_first(reversed(on_node.cards.values()))
+            if isinstance(verdict := cards.fit(need, name), Cause):
+                assert verdict == refusal(on_node.fit(need, None))
+            else:
+                ranks.append(verdict.rank)
+        best = cards.best(need)
+        assert (best[1].rank if best else None) == pytest.approx(max(ranks, default=None))
+        if best:
+            cards.reserve(waiting, *best)
 
 
 @pytest.mark.parametrize("vendor", dict.fromkeys(vendors().values()), ids=lambda vendor: vendor.name)

@@ -206,10 +206,10 @@ class Pod(KubernetesObject, frozen=True, kw_only=True):
 
     def claim_key(self, entry: PodClaim) -> str | None:
         """The key of the ResourceClaim behind an entry of `spec.resourceClaims`; None until its template is used."""
-        made = (
-            status.resource_claim_name for status in self.status.resource_claim_statuses if status.name == entry.name
-        )
-        name = entry.resource_claim_name or next(made, "")
+        name = entry.resource_claim_name
+        for status in self.status.resource_claim_statuses:
+            if status.name == entry.name and not name:
+                name = status.resource_claim_name
         return f"{self.namespace}/{name}" if name else None
 
     @property

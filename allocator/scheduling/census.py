@@ -81,10 +81,19 @@ class Census:
         self.nodes = nodes
         self._namespace_labels = {name: item.metadata.labels for name, item in cluster.of(Namespace).items()}
         self._pods: dict[Label, dict[str, tuple[Pod, str]]] = {}
+        self._unfiled: dict[str, tuple[Pod, str]] | None = {}  # Until a rule first asks, which in many runs none does.
         self._tallies: dict[_Question, Tally] = {}
         self._watching: dict[Label, list[tuple[_Question, Tally]]] = {}
 
     def count(self, pod: Pod, node: str, present: bool) -> None:
+        if self._unfiled is None:
+            self._file(pod, node, present)
+        elif present:
+            self._unfiled[pod.key] = pod, node
+        else:
+            del self._unfiled[pod.key]
+
+    def _file(self, pod: Pod, node: str, present: bool) -> None:
         key, resident = pod.key, (pod, node)
         for label in index_labels(pod):
             if present:
@@ -113,6 +122,9 @@ class Census:
 
     def anchors(self, selector: PodSelector) -> list[Label]:
         """Labels of which a matching pod has exactly one, and few other pods any."""
+        unfiled, self._unfiled = self._unfiled or {}, None
+        for pod, node in unfiled.values():
+            self._file(pod, node, True)
         return min(_possible_anchors(selector), key=self._popularity, default=[_ANY_POD])
 
     def matches(self, selector: PodSelector, pod: Pod) -> bool:

@@ -28,7 +28,7 @@ def about_cluster(cluster: Cluster) -> Iterator[Notice]:
         (node, sentences), others = torn[0], _others(len(torn) - 1, "node")
         message = f"{node}{others} has files that contradict each other. {' '.join(sentences[:_MOST_SENTENCES])}"
         yield Notice("node_files_disagree", message)
-    untried = [pod for pod in cluster.pods.values() if pod.is_bound and _awaits_devices(cluster, pod)]
+    untried = [pod for pod in cluster.pods.values() if _awaits_devices(cluster, pod)]
     if untried:
         yield Notice(
             "scheduler_bypassed",
@@ -50,8 +50,13 @@ def _claims_of(cluster: Cluster, pod: Pod) -> Iterator[ResourceClaim | ResourceC
 
 def _awaits_devices(cluster: Cluster, pod: Pod) -> bool:
     """A running pod has its devices, even where the input leaves out its claims."""
-    return pod.status.phase in ("", "Pending") and any(
-        isinstance(claim, ResourceClaimTemplate) or not claim.status.allocation for claim in _claims_of(cluster, pod)
+    return (
+        pod.status.phase in ("", "Pending")
+        and pod.is_bound
+        and any(
+            isinstance(claim, ResourceClaimTemplate) or not claim.status.allocation
+            for claim in _claims_of(cluster, pod)
+        )
     )
 
 

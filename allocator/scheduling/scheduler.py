@@ -48,21 +48,21 @@ class Scheduler:
     ) -> None:
         self.cluster = cluster
         self.nodes = NodeIndex(cluster.nodes)
-        bound: dict[str, list[Pod]] = {name: [] for name in cluster.nodes}
-        for pod in cluster.pods.values():
-            if pod.spec.node_name in bound and pod.is_bound:
-                bound[pod.spec.node_name].append(pod)
-        self._ledgers = [Ledger(resource, self.nodes) for resource in resources(cluster, bound, options)]
-        self._claiming = [each.resource for each in self._ledgers if isinstance(each.resource, Claiming)]
-        self._surroundings = Surroundings(cluster, self.nodes, self.nodes.all ^ self.nodes.select(inactive))
-        self._notices = Notices(cluster, self.nodes, bound)
         self._residents: dict[str, dict[str, Pod]] = {name: {} for name in cluster.nodes}
         self._homes: dict[str, str] = {}
+        off = set(inactive)
+        self._surroundings = Surroundings(cluster, self.nodes, self.nodes.all ^ self.nodes.select(off))
+        for key, pod in cluster.pods.items():
+            if (node := pod.spec.node_name) in self._residents and pod.is_bound:
+                self._residents[node][key], self._homes[key] = pod, node
+                if node not in off:
+                    self._surroundings.count(pod, node, True)
+        bound = {name: list(pods.values()) for name, pods in self._residents.items()}
+        self._ledgers = [Ledger(resource, self.nodes) for resource in resources(cluster, bound, options)]
+        self._claiming = [each.resource for each in self._ledgers if isinstance(each.resource, Claiming)]
+        self._notices = Notices(cluster, self.nodes, bound)
         self.moves = 0  # How often a pod has come or gone.
         self._undo: list[Callable[[], None]] | None = None
-        for node, pods in bound.items():
-            for pod in pods:
-                self._move_in(pod, node, [])
 
     @property
     def active(self) -> NodeSet:

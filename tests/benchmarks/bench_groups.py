@@ -2,7 +2,7 @@
 
 import gc
 
-from allocator.analysis.fixes import Adviser
+from allocator.analysis.fixes import Adviser, simulate
 from allocator.model.base import from_plain
 from allocator.model.claims import ResourceClaimTemplate
 from allocator.model.group_kinds import PodGroup
@@ -32,11 +32,15 @@ def gang(level, size=64):
 
 def turn(cluster):
     """On a scheduler that has looked at no node yet: reading the group, its cycle, its report and its fixes."""
-    scheduler, results = Scheduler(cluster), []
+    scheduler = Scheduler(cluster)
     groups = GroupScheduler(scheduler, adviser=Adviser(scheduler))
     gc.freeze()  # Or the collection that setting up has earned would be charged to the gang.
-    seconds = cpu_seconds(lambda: results.extend(groups.schedule(pending_groups(cluster)[0])[1]))
-    return seconds, results[0].outcome
+    return cpu_seconds(lambda: groups.schedule(pending_groups(cluster)[0]))
+
+
+def whole_run(cluster):
+    reports = []
+    return cpu_seconds(lambda: reports.append(simulate(cluster))), reports[0].groups[0].outcome
 
 
 def measure(path, name):
@@ -45,10 +49,10 @@ def measure(path, name):
     yield Figure(f"{name}: loading", loading, "s")
     for level in (RACK, BLOCK, ZONE, ""):
         cluster = clusters[0].changed(put=gang(level))
-        seconds, outcome = turn(cluster)
+        seconds, (whole, outcome) = turn(cluster), whole_run(cluster)
         where = f"one {level.rpartition('/')[2]}" if level else "any nodes"
         yield Figure(f"{name}, {where}: {outcome} in {seconds * 1000:.0f} ms", seconds / loading, "x", at_most=0.1)
-    yield Figure(f"{name}: setting up any run", cpu_seconds(lambda: Scheduler(cluster)) / loading, "x")
+        yield Figure("  the whole run, with its set-up", whole / loading, "x", at_most=0.1)
     gc.unfreeze()
 
 

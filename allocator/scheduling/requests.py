@@ -25,8 +25,11 @@ def pod_requests(pod: Pod, if_missing: Amounts | None = None) -> Amounts:
         return if_missing | stated if if_missing else stated
 
     spec = pod.spec
-    starting = [(requests(container), not container.is_sidecar) for container in spec.init_containers]
-    peak = peak_amounts(starting + [(requests(container), False) for container in spec.containers])
+    if len(spec.containers) == 1 and not spec.init_containers:  # Most pods, and this is asked of every one.
+        peak = requests(spec.containers[0])
+    else:
+        starting = [(requests(container), not container.is_sidecar) for container in spec.init_containers]
+        peak = peak_amounts(starting + [(requests(container), False) for container in spec.containers])
     if spec.resources:
         peak |= _pod_level(pod, spec.resources)
     return plus(peak, amounts(spec.overhead)) if spec.overhead else peak

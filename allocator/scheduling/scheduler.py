@@ -140,13 +140,6 @@ class Scheduler:
         for resource in self._claiming:
             resource.define(item)
 
-    def take_changes(self) -> NodeSet:
-        """The nodes whose resources have changed since this was last asked, in a trial or for good."""
-        changed = union(ledger.touched for ledger in self._ledgers)
-        for ledger in self._ledgers:
-            ledger.touched = 0
-        return changed
-
     def mark(self) -> list[int]:
         """This moment, for `changed_since`."""
         return [ledger.mark for ledger in self._ledgers]

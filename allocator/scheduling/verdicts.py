@@ -2,8 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Hashable
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from allocator.model.bitset import union
@@ -99,7 +97,7 @@ class Verdicts:
     def catch_up(self) -> None:
         log = self.ledger.log
         if self.cursor < len(log):
-            self._current &= ~reduce(or_, log[self.cursor :])
+            self._current &= ~union(log[self.cursor :])
             self.cursor = len(log)
 
     def _surveyed(self, nodes: NodeSet) -> Levels | None:
@@ -163,7 +161,6 @@ class Ledger:
         self.asked = 0  # Verdicts given one by one.
         self.nodes = nodes
         self.log: list[NodeSet] = []
-        self.touched: NodeSet = 0
         self._forgotten = 0  # Entries of the log.
         self.has_ranks = False
         self._verdicts: OrderedDict[Hashable, Verdicts] = OrderedDict()
@@ -182,15 +179,14 @@ class Ledger:
         if len(self.log) >= _LONGEST_LOG:
             self._empty_log()
         only = self.nodes.only
-        self.log.append(reduce(or_, (only.get(other, 0) for other in others), only[node]))
-        self.touched |= self.log[-1]
+        self.log.append(only[node] | union(only.get(other, 0) for other in others))
 
     @property
     def mark(self) -> int:
         return self._forgotten + len(self.log)
 
     def changed_since(self, mark: int) -> NodeSet:
-        return reduce(or_, self.log[mark - self._forgotten :], 0) if mark >= self._forgotten else self.nodes.all
+        return union(self.log[mark - self._forgotten :]) if mark >= self._forgotten else self.nodes.all
 
     def _empty_log(self) -> None:
         self._forgotten += len(self.log)

@@ -62,6 +62,7 @@ class Adviser:
         self._failures = 0
         self._turn = 0  # Goes up whenever the cluster has changed between two failures.
         self._changed_in: dict[str, int] = {}
+        self._mark = scheduler.mark()
 
     def advise(self, pod: Pod, result: PodResult) -> None:
         if pod.displaces:  # All else only fills the cluster, which what is remembered relies on.
@@ -89,7 +90,7 @@ class Adviser:
         shape.pods.append(pod)
         self._failures += 1
         self._first_users |= {claim: pod.key for claim in pod.claim_keys if claim not in self._first_users}
-        self._scheduler.take_changes()  # Trials leave nothing changed.
+        self._mark = self._scheduler.mark()  # Trials leave nothing changed.
 
     def advise_group(self, placer: "Placer", cycle: "Cycle", found: "list[Shortfall]") -> list[Fix]:
         from allocator.analysis.groups.fixes import group_fixes
@@ -97,7 +98,8 @@ class Adviser:
         return group_fixes(placer, cycle, found)
 
     def _note_changes(self) -> None:
-        if changed := self._scheduler.take_changes():
+        changed, self._mark = self._scheduler.changed_since(self._mark), self._scheduler.mark()
+        if changed:
             self._turn += 1
             self._changed_in |= dict.fromkeys(self._scheduler.nodes.names_in(changed), self._turn)
 

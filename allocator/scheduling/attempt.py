@@ -13,7 +13,7 @@ from allocator.scheduling.refusals import Barrier, Refusal, closest_first, farth
 from allocator.scheduling.rules import closed
 from allocator.scheduling.scores import highest_total
 from allocator.scheduling.surroundings import Surroundings
-from allocator.scheduling.verdicts import Ledger, Verdicts
+from allocator.scheduling.verdicts import VerdictBook, Verdicts
 
 
 class _Sifted(NamedTuple):
@@ -25,7 +25,7 @@ class _Sifted(NamedTuple):
 class Attempt:
     """It changes nothing, works out only what is asked of it, and holds until the scheduler's state changes."""
 
-    def __init__(self, pod: Pod, scope: NodeSet, surroundings: Surroundings, ledgers: Iterable[Ledger]) -> None:
+    def __init__(self, pod: Pod, scope: NodeSet, surroundings: Surroundings, books: Iterable[VerdictBook]) -> None:
         self.pod = pod
         self.scope = scope
         self._surroundings = surroundings
@@ -36,13 +36,13 @@ class Attempt:
         self.hopeless: Cause | None = None
         self._filters: list[Verdicts] = []
         self._admission: list[Verdicts] = []
-        for ledger in ledgers:
-            need = ledger.resource.need(pod)
+        for book in books:
+            need = book.resource.need(pod)
             if isinstance(need, Cause):
                 self.hopeless = self.hopeless or need
                 self._open = 0
             elif need is not None:
-                (self._admission if ledger.resource.decided_by_kubelet else self._filters).append(ledger.verdicts(need))
+                (self._admission if book.resource.decided_by_kubelet else self._filters).append(book.verdicts(need))
         self.undecided: NodeSet = 0  # The nodes that `choice` passed over because a search ran out of budget.
 
     @property
@@ -100,12 +100,12 @@ class Attempt:
         return nodes
 
     @cached_property
-    def grants(self) -> list[tuple[Ledger, Grant]] | None:
+    def grants(self) -> list[tuple[VerdictBook, Grant]] | None:
         """What the chosen node gives the pod; None if there is no such node, or its kubelet refuses."""
         if self.choice is None:
             return None
-        answers = [(verdicts.ledger, verdicts.on(self.choice)) for verdicts in (*self._filters, *self._admission)]
-        grants = [(ledger, answer) for ledger, answer in answers if isinstance(answer, Grant)]
+        answers = [(verdicts.book, verdicts.on(self.choice)) for verdicts in (*self._filters, *self._admission)]
+        grants = [(book, answer) for book, answer in answers if isinstance(answer, Grant)]
         return grants if len(grants) == len(answers) else None
 
     def refusals(self) -> list[Refusal]:
@@ -148,12 +148,12 @@ class Attempt:
 
     def _extenders_pick(self) -> str | None:
         """An extender that can list nodes best first is asked about only as many as it takes."""
-        if not self._filters or (extender := self._filters[-1].ledger.extender) is None:
+        if not self._filters or (extender := self._filters[-1].book.extender) is None:
             return None
         *others, last = self._filters
         nodes, only = self._open, self._nodes.only
         for verdicts in others:
-            if verdicts.ledger.surveyor is None:  # An error on any node fails the pod.
+            if verdicts.book.surveyor is None:  # An error on any node fails the pod.
                 if verdicts.unsettled(nodes):
                     return None
                 nodes = verdicts.fitting(nodes)

@@ -20,10 +20,10 @@ from allocator.scheduling.options import DEFAULT_OPTIONS, Options
 from allocator.scheduling.resources import standard_resources
 from allocator.scheduling.results import plain_cause, pod_cause
 from allocator.scheduling.surroundings import Surroundings
-from allocator.scheduling.verdicts import AnyResource, Ledger
+from allocator.scheduling.verdicts import AnyResource, VerdictBook
 
 ResourceMaker = Callable[[Cluster, Mapping[str, Sequence[Pod]], Options], Iterable[AnyResource]]
-_Holding = list[tuple[Ledger, Grant]]
+_Holding = list[tuple[VerdictBook, Grant]]
 
 
 @dataclass
@@ -58,8 +58,8 @@ class Scheduler:
                 if node not in off:
                     self._surroundings.count(pod, node, True)
         bound = {name: list(pods.values()) for name, pods in self._residents.items()}
-        self._ledgers = [Ledger(resource, self.nodes) for resource in resources(cluster, bound, options)]
-        self._claiming = [each.resource for each in self._ledgers if isinstance(each.resource, Claiming)]
+        self._books = [VerdictBook(resource, self.nodes) for resource in resources(cluster, bound, options)]
+        self._claiming = [each.resource for each in self._books if isinstance(each.resource, Claiming)]
         self._notices = Notices(cluster, self.nodes, bound)
         self.moves = 0  # How often a pod has come or gone.
         self._undo: list[Callable[[], None]] | None = None
@@ -78,7 +78,7 @@ class Scheduler:
 
     def attempt(self, pod: Pod, within: NodeSet | None = None) -> Attempt:
         """The pod's feasible nodes, choice and refusals. Its scheduling gates and `nodeName` are not looked at."""
-        return Attempt(pod, self.active if within is None else self.active & within, self._surroundings, self._ledgers)
+        return Attempt(pod, self.active if within is None else self.active & within, self._surroundings, self._books)
 
     def verdict(self, pod: Pod, node: str) -> Cause | None:
         """Why the node, its kubelet included, would not take the pod."""
@@ -116,16 +116,16 @@ class Scheduler:
             return result
         result.warnings += self._notices.about_undecided(attempt.undecided)
         self._bind(pod, node, attempt.grants)
-        for ledger, grant in attempt.grants:
-            ledger.resource.record(pod, node, grant, result)
+        for book, grant in attempt.grants:
+            book.resource.record(pod, node, grant, result)
         return result
 
     def release(self, key: str) -> None:
         """Takes a bound or placed pod off its node, and frees all that it holds."""
         node = self._homes[key]
         pod = self._residents[node][key]
-        held = [(ledger, ledger.resource.held(pod, node)) for ledger in self._ledgers]
-        holding = [(ledger, grant) for ledger, grant in held if grant is not None]
+        held = [(book, book.resource.held(pod, node)) for book in self._books]
+        holding = [(book, grant) for book, grant in held if grant is not None]
         self._move_out(pod, node, holding)
         self._on_undo(partial(self._move_in, pod, node, holding))
 
@@ -142,11 +142,11 @@ class Scheduler:
 
     def mark(self) -> list[int]:
         """This moment, for `changed_since`."""
-        return [ledger.mark for ledger in self._ledgers]
+        return [book.mark for book in self._books]
 
     def changed_since(self, mark: list[int]) -> NodeSet:
         """At least the nodes whose resources have changed, in a trial or for good."""
-        return union(ledger.changed_since(place) for ledger, place in zip(self._ledgers, mark, strict=True))
+        return union(book.changed_since(place) for book, place in zip(self._books, mark, strict=True))
 
     @contextmanager
     def trial(self) -> Iterator[Trial]:
@@ -171,9 +171,9 @@ class Scheduler:
         return [Notice("pods_released", f"Released when its turn came: {', '.join(present)}.")] if present else []
 
     def _assumptions(self, node: str) -> Iterator[Notice]:
-        for ledger in self._ledgers:
-            if isinstance(ledger.resource, Assuming):
-                yield from ledger.resource.warnings(node)
+        for book in self._books:
+            if isinstance(book.resource, Assuming):
+                yield from book.resource.warnings(node)
 
     def _on_undo(self, step: Callable[[], None]) -> None:
         if self._undo is not None:
@@ -189,8 +189,8 @@ class Scheduler:
         self._on_undo(partial(self._move_out, pod, node, holding))
 
     def _move_in(self, pod: Pod, node: str, holding: _Holding) -> None:
-        for ledger, grant in holding:
-            ledger.changed(node, ledger.resource.reserve(pod, node, grant))
+        for book, grant in holding:
+            book.changed(node, book.resource.reserve(pod, node, grant))
         self.moves += 1
         key = pod.key
         self._residents[node][key] = pod
@@ -199,8 +199,8 @@ class Scheduler:
             self._surroundings.count(pod, node, True)
 
     def _move_out(self, pod: Pod, node: str, holding: _Holding) -> None:
-        for ledger, _ in reversed(holding):
-            ledger.changed(node, ledger.resource.release(pod, node))
+        for book, _ in reversed(holding):
+            book.changed(node, book.resource.release(pod, node))
         self.moves += 1
         del self._residents[node][pod.key], self._homes[pod.key]
         if self._is_on(node):

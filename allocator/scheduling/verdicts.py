@@ -22,10 +22,11 @@ _MOST_SURVEYS = 20  # For one need. If it keeps coming, remembered verdicts are 
 class Verdicts:
     """What the nodes answer to one need, with the nodes grouped by answer."""
 
-    def __init__(self, ledger: "Ledger", need: Hashable) -> None:
-        self.ledger = ledger
+    def __init__(self, book: "VerdictBook", need: Hashable) -> None:
+        self.book = book
+        self.resource = book.resource
         self.need = need
-        self.cursor = len(ledger.log)
+        self.cursor = len(book.log)
         self._current: NodeSet = 0
         self._fitting: NodeSet = 0
         self._unsettled: NodeSet = 0
@@ -63,23 +64,23 @@ class Verdicts:
         return cause
 
     def on(self, node: str) -> Grant | Cause:
-        self._refresh(self.ledger.nodes.only[node])
+        self._refresh(self.book.nodes.only[node])
         return self._answers[node]
 
     def explain(self, node: str) -> Cause:
-        self._refresh(self.ledger.nodes.only[node])
+        self._refresh(self.book.nodes.only[node])
         if node not in self._explained:
-            self._explained[node] = self.ledger.resource.explain(self.need, node)
+            self._explained[node] = self.resource.explain(self.need, node)
         return self._explained[node]
 
     def holders(self, node: str) -> Collection[str]:
-        self._refresh(self.ledger.nodes.only[node])
+        self._refresh(self.book.nodes.only[node])
         if node not in self._holders:
-            self._holders[node] = tuple(self.ledger.resource.holders(self.need, node))
+            self._holders[node] = tuple(self.resource.holders(self.need, node))
         return self._holders[node]
 
     def highest_ranked(self, feasible: NodeSet) -> NodeSet:
-        if not self.ledger.has_ranks:
+        if not self.book.has_ranks:
             return feasible
         by_rank = gather((rank, nodes & feasible) for (rank, _, _), nodes in self._grants.items())
         return by_rank[max(by_rank)]
@@ -95,21 +96,21 @@ class Verdicts:
         return summed(points, [share_of_highest(raw, GRANT_WEIGHT)])
 
     def catch_up(self) -> None:
-        log = self.ledger.log
+        log = self.book.log
         if self.cursor < len(log):
             self._current &= ~union(log[self.cursor :])
             self.cursor = len(log)
 
     def _surveyed(self, nodes: NodeSet) -> Levels | None:
         """The nodes that fit by their points, if that is cheaper than a verdict from each of these."""
-        ledger = self.ledger
-        if ledger.surveyor is None or ledger.asked < _SURVEY_AFTER:
+        book = self.book
+        if book.surveyor is None or book.asked < _SURVEY_AFTER:
             return None
-        if self._survey_mark != ledger.mark:
+        if self._survey_mark != book.mark:
             self.catch_up()
             if self._surveys >= _MOST_SURVEYS or (nodes & ~self._current).bit_count() <= _SURVEY_ABOVE:
                 return None
-            self._survey, self._survey_mark = ledger.surveyor.survey(self.need, ledger.nodes.names), ledger.mark
+            self._survey, self._survey_mark = book.surveyor.survey(self.need, book.nodes.names), book.mark
             self._surveys += 1
         return self._survey
 
@@ -118,7 +119,7 @@ class Verdicts:
         stale = nodes & ~self._current
         if not stale:
             return
-        index, fit, need, answers = self.ledger.nodes, self.ledger.resource.fit, self.need, self._answers
+        index, fit, need, answers = self.book.nodes, self.resource.fit, self.need, self._answers
         for node in index.names_in(stale):
             old, new = answers.get(node), fit(need, node)
             if new is not old:
@@ -128,7 +129,7 @@ class Verdicts:
                 self._explained.pop(node, None)
                 self._holders.pop(node, None)
         self._current |= stale
-        self.ledger.asked += stale.bit_count()
+        self.book.asked += stale.bit_count()
 
     def _regroup(self, node: NodeSet, old: Grant | Cause | None, new: Grant | Cause) -> None:
         if isinstance(old, Grant):
@@ -143,7 +144,7 @@ class Verdicts:
             self._grants[key] = self._grants.get(key, 0) | node
             self._fitting |= node
             if new.rank:
-                self.ledger.has_ranks = True
+                self.book.has_ranks = True
         else:
             likeness = new.likeness
             self._causes[likeness] = self._causes.get(likeness, 0) | node
@@ -151,7 +152,7 @@ class Verdicts:
                 self._unsettled |= node
 
 
-class Ledger:
+class VerdictBook:
     """One resource, its verdicts by need, and the log of the nodes whose state has changed."""
 
     def __init__(self, resource: AnyResource, nodes: NodeIndex) -> None:

@@ -58,7 +58,7 @@ class _Gauge:
     """One resource's room for the copies. It leaves the resource as it found it."""
 
     def __init__(self, verdicts: Verdicts, copies: Copies) -> None:
-        self._resource = resource = verdicts.ledger.resource
+        self._resource = resource = verdicts.resource
         self._need = verdicts.need
         self._copies = copies
         self.divides = resource.copies if isinstance(resource, Dividing) else None

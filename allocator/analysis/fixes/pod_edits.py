@@ -118,7 +118,7 @@ def _steered(draft: Draft) -> Iterator[Proposal]:
 
 def _reordered(draft: Draft) -> Iterator[Proposal]:
     for verdicts in draft.attempt(0).needs:
-        cards = verdicts.ledger.resource
+        cards = verdicts.resource
         if isinstance(cards, CardResource) and (better := fitting_order(cards, draft.pod)):
             order = tuple(container.name for container in better.spec.containers)
             yield Proposal("order", f"list the containers as {', '.join(order)}", PodEdit(container_order=order))

@@ -66,7 +66,7 @@ class ReleaseSearch:
         self._groups = [refusal.nodes for refusal in attempt.refusals() if crowded(refusal)]
         # kubelet and HAMi choose greedily, so for them more room is not always better.
         self._is_erratic = attempt.minds_neighbours or any(
-            each.ledger.resource.decided_by_kubelet or each.ledger.extender for each in attempt.needs
+            each.resource.decided_by_kubelet or each.book.extender for each in attempt.needs
         )
 
     def run(self) -> Released | None:

@@ -25,7 +25,7 @@ class Shape:
         """Equal for nodes that have room for equally many, wherever the others go. None if that cannot be told."""
         parts: list[Hashable] = []
         for verdicts in self.needs:
-            resource = verdicts.ledger.resource
+            resource = verdicts.resource
             if isinstance(resource, Dividing):
                 parts.append((copies := resource.copies(verdicts.need, node)) and copies[0])
             elif isinstance(resource, Comparing) and not resource.decided_by_kubelet:
@@ -60,7 +60,7 @@ def _demands(attempt: Attempt, shared: tuple[str, ...]) -> dict[Stock, int]:
     """A claim that members share is left out, since all but one of them get it for nothing."""
     demands: dict[Stock, int] = {}
     for verdicts in reversed(attempt.needs):
-        resource = verdicts.ledger.resource
+        resource = verdicts.resource
         for stock, amount, claim in resource.demands(attempt.pod) if isinstance(resource, Stocked) else ():
             if amount > 0 and claim not in shared:
                 demands[stock] = demands.get(stock, 0) + amount

@@ -1,7 +1,7 @@
 """From the files that operators have to the engine's model. docs/files.md describes each format."""
 
 from allocator.readers.assembly import assemble
-from allocator.readers.files import contents, load
+from allocator.readers.files import contents, load, matched_nodes
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS
 from allocator.readers.limits import MAX_BYTES
@@ -18,6 +18,7 @@ __all__ = [
     "collector_paused",
     "contents",
     "load",
+    "matched_nodes",
     "merge_facts",
     "naming_the_file",
     "read",

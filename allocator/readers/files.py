@@ -1,5 +1,6 @@
 """Paths as the command line takes them: files, folders, and `-` for standard input."""
 
+import fnmatch
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
+from allocator.model.nodes import Node
 from allocator.readers.assembly import assemble
 from allocator.readers.content import read_stream
 from allocator.readers.kubernetes.decoder import ObjectDecoder
@@ -72,7 +74,7 @@ def load(
     decoder: ObjectDecoder | None = None,
     skipped: Counter[str] | None = None,
 ) -> Cluster:
-    """The cluster in some paths, with `node_files` as pairs of a node's name and a path.
+    """The cluster in some paths, with `node_files` as pairs of a node's name, or a pattern with `*`, and a path.
 
     The objects of kinds that are not read are counted in `skipped`.
     """
@@ -86,17 +88,31 @@ def load(
             skipped.update(reading.skipped)
         for node, found in _naming_their_nodes(file, reading):
             by_node[node].append(found)
-    node_files = list(node_files)
-    for given_node, path in node_files:
+    names = (item.key for item in objects if isinstance(item, Node))
+    targets = matched_nodes(node_files, names)
+    for nodes, path in targets:
         for file, reading in _read_paths([path], max_bytes, of_node=True):
-            for node, found in _given_for(given_node, file, reading):
+            for node, found in _given_for(nodes, file, reading):
                 by_node[node].append(found)
     with naming_the_file(objects, object_counts):
         cluster = assemble(objects, by_node)
-    for node, path in node_files:
-        if node not in cluster.nodes:
-            raise InputError(f"the input has no node called {node!r}", file=str(path))
+    for nodes, path in targets:
+        if nodes[0] not in cluster.nodes:
+            raise InputError(f"the input has no node called {nodes[0]!r}", file=str(path))
     return cluster
+
+
+def matched_nodes(
+    node_files: Iterable[tuple[str, str | Path]], names: Iterable[str]
+) -> list[tuple[list[str], str | Path]]:
+    """Each path with its nodes: the one named, or all that match a pattern with `*`."""
+    known = list(dict.fromkeys(names))
+    targets = []
+    for given, path in node_files:
+        if not (nodes := fnmatch.filter(known, given) if "*" in given else [given]):
+            raise InputError(f"no node's name matches {given!r}", file=str(path))
+        targets.append((nodes, path))
+    return targets
 
 
 def _naming_their_nodes(file: str, reading: Reading) -> Iterator[tuple[str, NodeFile]]:
@@ -109,9 +125,11 @@ def _naming_their_nodes(file: str, reading: Reading) -> Iterator[tuple[str, Node
         yield from ((node, shared) for node in exported.serves)
 
 
-def _given_for(node: str, file: str, reading: Reading) -> list[tuple[str, NodeFile]]:
+def _given_for(nodes: list[str], file: str, reading: Reading) -> list[tuple[str, NodeFile]]:
     if not reading.node_files:
         raise InputError("expected a topology, kubelet configuration or state file", file=file)
     # A list of NodeResourceTopologies may cover the whole cluster.
     is_list = len({found.node for found in reading.node_files}) > 1
-    return [(found.node if is_list and found.node else node, found) for found in reading.node_files]
+    return [
+        (node, found) for found in reading.node_files for node in ([found.node] if is_list and found.node else nodes)
+    ]

@@ -10,7 +10,7 @@ from dra_web.cli.shared import options
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
-@click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="local", show_default=True)
+@click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="local", show_default=True, help="Its name there.")
 @click.option("--revision", type=click.IntRange(1), help="Default: the newest.")
 @options.url
 @options.token
@@ -19,9 +19,11 @@ def command(file: str, cluster: str, revision: int | None, url: str, token: str)
 
     It holds the objects, node files and policy. `push` imports it elsewhere, and the commands that take files read it.
     """
+    from dra_web.cli.shared.running import spinner
     from dra_web.client import Client
 
-    content = Client(url, token).export(f"{cluster}@{revision}" if revision else cluster)
+    with spinner("Exporting"):
+        content = Client(url, token).export(f"{cluster}@{revision}" if revision else cluster)
     if file == "-":
         click.echo(content, nl=False)
         return

@@ -30,12 +30,14 @@ def command(
 ) -> None:
     """Upload files to a running server."""
     from allocator.readers import contents
+    from dra_web.cli.shared.running import spinner
     from dra_web.cli.shared.text import printable
     from dra_web.client import Client
 
-    client, named_files = Client(url, token), list(contents(files, of_node=bool(node or selector)))
-    client.ensure_cluster(cluster)
-    revision = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
+    with spinner("Uploading"):
+        client, named_files = Client(url, token), list(contents(files, of_node=bool(node or selector)))
+        client.ensure_cluster(cluster)
+        revision = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
     if output == "json":
         click.echo(json.dumps(revision, indent=2))
         return

@@ -25,6 +25,7 @@ def command(
 
     from django.conf import settings
 
+    from dra_web.cli.shared.running import spinner
     from dra_web.demo import load_demo
     from dra_web.server.preload import load_paths
     from dra_web.server.serving import serve
@@ -32,7 +33,8 @@ def command(
     shown = load_demo() if demo else None
     if files or node_files:
         click.echo(f"Reading the files into the cluster {cluster!r}.", err=True)
-        shown = load_paths(cluster, files, node_files)
+        with spinner("Reading"):
+            shown = load_paths(cluster, files, node_files)
     if shown:
         settings.LOGIN_REDIRECT_URL = f"/clusters/{shown.name}/"  # Signing in leads straight to the answer.
 

@@ -54,7 +54,7 @@ node_files = click.option(
     multiple=True,
     metavar="NODE=FILE",
     callback=_split_node_files,
-    help="A topology, kubelet configuration or state file for that node. Repeatable.",
+    help="A topology, kubelet configuration or state file for that node, or for all like 'h100-*'. Repeatable.",
 )
 output = click.option(
     "-o", "--output", type=click.Choice(["table", "json"]), default="table", help="Tables for people, or JSON."
@@ -89,7 +89,14 @@ scoring = click.option(
     show_default=True,
     help="Spread pods over nodes, or pack them.",
 )
-url = click.option("--url", envvar="DRA_WEB_URL", default="http://127.0.0.1:8000", show_default=True, show_envvar=True)
+url = click.option(
+    "--url",
+    envvar="DRA_WEB_URL",
+    default="http://127.0.0.1:8000",
+    show_default=True,
+    show_envvar=True,
+    help="The server.",
+)
 token = click.option(
     "--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create`."
 )

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 
 import click
 import msgspec
@@ -48,7 +49,7 @@ def _check_kubelets(cluster: Cluster, node_files: NodeFiles) -> None:
         try:
             check_facts(facts)
         except InputError as error:
-            files = ", ".join(file for name, file in node_files if name == node)
+            files = ", ".join(file for name, file in node_files if fnmatchcase(node, name))
             raise InputError(error.problem, file=files, subject=f"Node {node}", field=error.field) from error
 
 

@@ -35,6 +35,7 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
     [
         (["simulate"], "try --demo"),
         (["simulate", "--demo", "--only", "six-gpus"], "but there is research/six-gpus"),
+        (["lint", "--demo", "--node-file", "tpu-*=x.xml"], "no node's name matches 'tpu-*'"),
         (["scale-up", str(OBJECTS)], "Missing option '--policy'"),
         (["assign", "--demo", "--node", "dpdk-a", "--pin", "many"], "whole numbers of CPUs"),
         (["assign", "--demo", "--node", "rig-a", "--pin", "2"], "the CPUs of rig-a are not known"),
@@ -44,6 +45,16 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
 def test_what_is_missing_or_wrong_is_named(arguments, message):
     result = run(*arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_pattern_gives_node_files_to_every_node_that_matches(start_server):
+    arguments = (str(OBJECTS), "--node-file", f"dpdk-*={OBJECTS.parent / 'machines/dpdk'}")
+    pods = json.loads(run("simulate", *arguments, "-o", "json").stdout)["pods"]
+    nodes = ("dpdk-a", "dpdk-b", "h100-a")
+    assert [run("assign", *arguments, "--node", node, "--pin", "2").exit_code for node in nodes] == [0, 0, 2]
+
+    server = start_server(*arguments)
+    assert server.api(f"runs/{server.run('local')['id']}/report/").json["pods"] == pods
 
 
 def test_only_narrows_the_report_and_the_exit_status_but_not_the_run():

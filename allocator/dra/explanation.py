@@ -95,12 +95,13 @@ def _smallest_conflict(question: Question, with_constraints: bool) -> tuple[list
     problem = question.problem
     slots = list(range(len(problem.slots)))
     constraints = list(range(len(problem.constraints))) if with_constraints else []
+    variants = len(slots) + len(constraints)
     for kept in (constraints, slots):
         for member in kept[::-1]:
             place = kept.index(member)
             del kept[place]
             without_it = relaxations.only_slots(relaxations.only_constraints(problem, constraints), slots)
-            if not question.is_impossible(without_it):
+            if not question.is_impossible(without_it, one_of=variants):
                 kept.insert(place, member)
     return slots, constraints
 

@@ -46,6 +46,6 @@ class Question:
             by_claim[claim].append((offers[option].wish, position))
         return by_claim
 
-    def is_impossible(self, variant: Problem) -> bool:
-        """A variant gets a tenth of the budget, since it only serves to explain."""
-        return solve(variant, self.steps // 10) is Unsolved.IMPOSSIBLE
+    def is_impossible(self, variant: Problem, one_of: int = 1) -> bool:
+        """A variant only serves to explain, so it gets a tenth of the budget, and many get a quarter between them."""
+        return solve(variant, self.steps // max(10, 4 * one_of)) is Unsolved.IMPOSSIBLE

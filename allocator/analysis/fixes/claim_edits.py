@@ -16,6 +16,7 @@ from allocator.model.selectors import Taint, Toleration
 from allocator.model.wording import counted, listed, short_name
 
 _MOST_REQUESTS = 4  # Of those in a conflict, whose counts are lowered in turn.
+_LARGEST_CONFLICT = 16  # In a larger one a single edit seldom helps, and each takes a hard search to try.
 
 
 def _alternative(claim: ClaimSpec, name: str) -> ExactRequest:
@@ -53,7 +54,7 @@ class _Request:
 
 def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
     claim = getattr(cause, "claim", "")
-    if claim not in draft.claims:
+    if claim not in draft.claims or len(getattr(cause, "conflict", ())) > _LARGEST_CONFLICT:
         return
     if isinstance(cause, clashes.ConstraintUnmet | faults.AllBreaksConstraint):
         yield from _without_a_constraint(draft, claim, cause.constraint)

@@ -61,6 +61,7 @@ class ReleaseSearch:
         self._pod = pod
         self._within = within
         self._trials = trials
+        self._is_too_hard = False  # A trial used up the whole search budget, as each further one might.
         self._best: tuple[Keys, str] | None = None
         attempt = scheduler.attempt(pod, within)
         self._groups = [refusal.nodes for refusal in attempt.refusals() if crowded(refusal)]
@@ -173,11 +174,14 @@ class ReleaseSearch:
 
     def _fits(self, on_node: Attempt) -> bool:
         """The scheduler may yet choose another node, whose kubelet refuses."""
-        return on_node.grants is not None and self._scheduler.attempt(self._pod, self._within).grants is not None
+        if on_node.grants is None:
+            self._is_too_hard |= bool(on_node.undecided)
+            return False
+        return self._scheduler.attempt(self._pod, self._within).grants is not None
 
     def _spend(self, is_urgent: bool = False) -> None:
         self._trials -= 1
-        if self._trials < 0 and not is_urgent:
+        if self._is_too_hard or (self._trials < 0 and not is_urgent):
             raise _OutOfTrialsError
 
 

@@ -21,9 +21,9 @@ from allocator.scheduling.simulation import Turn, pods_of
 if TYPE_CHECKING:
     from allocator.scheduling.groups import GroupScheduler
 
-# A step is a turn taken again or a pod moved. A run gets the first divided by its pods, so they add little to it.
-STEPS_OF_A_RUN = 100_000
-MOST_STEPS = 8_000
+# A step is a turn taken again or a pod moved. Long queues get few, so that their runs stay quick.
+_MOST_STEPS = 16_000
+_LONGEST_QUEUE = 270
 _TRIALS = 60  # For each search for further pods to release.
 
 
@@ -33,10 +33,10 @@ class _OutOfStepsError(Exception):
 
 def steps_for(report: Report) -> int:
     """0 where undoing the run would use them up, or where each turn may take a whole search budget."""
-    steps = min(MOST_STEPS, STEPS_OF_A_RUN // max(len(report.pods), 1))
+    pods = len(report.pods)
     is_wanted = any(fix.release for pod in report.pods for fix in pod.fixes)
-    is_dear = steps < len(report.pods) or any(pod.outcome == "undecided" for pod in report.pods)
-    return steps if is_wanted and not is_dear else 0
+    is_dear = pods > _LONGEST_QUEUE or any(pod.outcome == "undecided" for pod in report.pods)
+    return min(_MOST_STEPS, _LONGEST_QUEUE**3 // pods**2) if is_wanted and not is_dear else 0
 
 
 def review_releases(scheduler: Scheduler, options: Options, turns: Sequence[Turn], report: Report) -> None:

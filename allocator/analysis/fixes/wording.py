@@ -14,7 +14,9 @@ def release_fix(scheduler: Scheduler, found: Released, leaving: Sequence[Pod]) -
     """Within a trial in which they have left and the pod has been placed. It places them again where it can."""
     placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
     moves = {key: node for key, node in placed if node}
-    message = f"Release {listed(found.pods)} to make room on {found.node}. {_afterwards(found, moves)}."
+    is_there = any(each.spec.node_name in ("", found.node) for each in leaving)
+    purpose = "to make room" if is_there else "so that it fits"
+    message = f"Release {listed(found.pods)} {purpose} on {found.node}. {_afterwards(found, moves)}."
     if new := [each.key for each in leaving if not each.is_bound]:
         message += f" {subject(new)} pending too, and would be placed first."
     return Fix(message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves)

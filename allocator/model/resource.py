@@ -78,14 +78,14 @@ class Extender(Protocol[Ranked]):
 
 
 def highest_ranked(
-    ranking: Iterable[tuple[str, float]], verdict: Callable[[str], Given | Cause | None]
+    ranking: Iterable[tuple[str, float]], verdict: Callable[[str], Given | Cause], is_open: Callable[[str], bool] = bool
 ) -> tuple[str, Given] | None:
     """Asks no node that could not beat the best so far."""
     best: tuple[str, Given] | None = None
     for node, most in ranking:
         if best and best[1].rank >= most:
             break
-        if isinstance(grant := verdict(node), Grant) and not (best and best[1].rank >= grant.rank):
+        if isinstance(grant := verdict(node), Grant) and not (best and best[1].rank >= grant.rank) and is_open(node):
             best = node, grant
     return best
 

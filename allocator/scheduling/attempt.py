@@ -157,12 +157,8 @@ class Attempt:
                 if verdicts.unsettled(nodes):
                     return None
                 nodes = verdicts.fitting(nodes)
-
-        def verdict(node: str) -> Grant | None:
-            grant = last.on(node) if nodes & only[node] else None
-            return grant if isinstance(grant, Grant) and all(each.fitting(only[node]) for each in others) else None
-
-        found = highest_ranked(extender.best_first(last.need), verdict)
+        ranking = (entry for entry in extender.best_first(last.need) if nodes & only[entry[0]])
+        found = highest_ranked(ranking, last.on, lambda node: all(each.fitting(only[node]) for each in others))
         return found[0] if found else None
 
     def _settled_refusals(self, scope: NodeSet) -> list[Refusal]:

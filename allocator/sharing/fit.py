@@ -116,5 +116,6 @@ class Fitting:
             card = left[chosen.id] = copy(left[chosen.id])
             self.shares.append(share := self.vendor.take(card, self))
             card.add(share if self.vendor.charges_amounts else Share(card.id, 0, 0))
-            card.info = {**card.info, **(share.info or {})}
+            if share.info:
+                card.info = {**card.info, **share.info}
         return list(left.values())

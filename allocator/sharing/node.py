@@ -75,7 +75,7 @@ class NodeCards:
         rows = [(c.used_slots, c.used_cores, c.used_memory, c.slots, c.cores, c.memory) for c in self.cards.values()]
         sums = tuple(map(sum, zip(*rows, strict=True)))
         self.score = fullness(sums[:3], sums[3:]) if rows else 0
-        self._most_free = max((card.memory - card.used_memory for card in self.cards.values()), default=0)
+        self.most_free = max((card.memory - card.used_memory for card in self.cards.values()), default=0)
         self._too_full: dict[object, CardsRefused] = {}
         kinds = {(card.model, *row[3:]) for card, row in zip(self.cards.values(), rows, strict=True)}
         self._models = {model for model, *_ in kinds}
@@ -93,7 +93,7 @@ class NodeCards:
     def verdict(self, need: Need, quota_left: QuotaLeft) -> CardGrant | CardsRefused:
         """Most refusals are for memory that no card has free, and then the very amount makes no difference."""
         ask, key = need[0], None
-        if ask.demand.memory > self._most_free and ask.vendor.memory_comes_first and not ask.policy.quota_namespace:
+        if ask.demand.memory > self.most_free and ask.vendor.memory_comes_first and not ask.policy.quota_namespace:
             key = ask.container, ask.vendor, ask.policy, ask.demand.count, bisect_left(self._sizes, ask.demand.memory)
             if known := self._too_full.get(key):
                 return known

@@ -102,7 +102,11 @@ class CardResource:
                 ranges = (ask.vendor.bonus_range(ask, state.best_first(ask)) for state in self._equipped)
                 self._bonuses[key] = [max(sign * least, sign * most) for least, most in ranges]
             ranks = list(map(add, ranks, self._bonuses[key]))
-        return sorted(zip([each.name for each in self._equipped], ranks, strict=True), key=itemgetter(1), reverse=True)
+        memory = max(ask.demand.memory if ask.vendor.memory_comes_first else -math.inf for ask in need)
+        roomy = [
+            (each.name, rank) for each, rank in zip(self._equipped, ranks, strict=True) if each.most_free >= memory
+        ]
+        return sorted(roomy, key=itemgetter(1), reverse=True)
 
     def best(self, need: Need) -> tuple[str, CardGrant] | None:
         """HAMi's choice, looking at cards alone."""

@@ -1,7 +1,6 @@
 """A vendor is data, and overrides only the steps in which it differs."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
@@ -126,5 +125,10 @@ def largest_group_first(at: Fitting, label: str) -> list[Card]:
 
 def togetherness(attempts: Sequence[Fitting], label: str) -> float:
     """The share of each container's cards in its commonest group, summed; 0 if any card is in none."""
-    sizes = [Counter(str(card.info.get(label)) for card in at.chosen) for at in attempts]
-    return 0 if any("None" in size for size in sizes) else sum(max(size.values()) / size.total() for size in sizes)
+    total = 0.0
+    for at in attempts:
+        groups = [card.info.get(label) for card in at.chosen]
+        if None in groups:
+            return 0
+        total += max(map(groups.count, groups)) / len(groups)
+    return total

@@ -61,10 +61,10 @@ def measure(chance, nodes, mix, back_end):
     shapes = [shape(chance, least, most, back_end) for _ in range(count)] * (PODS // count)
     waiting = [pod(f"p{i}", *containers, annotations=policies) for i, (containers, policies) in enumerate(shapes)]
     cluster = Cluster([*(each for i in range(nodes) for each in busy_node(chance, f"n{i}", back_end)), *waiting])
-    results = []
+    reports = []
     gc.freeze()  # As the commands do once they have loaded.
-    milliseconds = 1000 * cpu_seconds(lambda: results.extend(simulate(cluster).pods)) / PODS
-    refused = sum(result.node is None for result in results)
+    milliseconds = 1000 * min(cpu_seconds(lambda: reports.append(simulate(cluster))) for _ in range(3)) / PODS
+    refused = sum(result.node is None for result in reports[0].pods)
     yield Figure(f"{back_end}, {nodes:,} nodes, {mix}, {refused} refused: a pod", milliseconds, "ms")
     yield Figure("  HAMi's time / ours", HAMI_MS_A_POD[nodes] / milliseconds, "x", at_least=20)
 

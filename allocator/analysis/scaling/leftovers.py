@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from allocator.analysis.scaling.accounts import Account
+from allocator.analysis.scaling.accounts import Account, Accounts
 from allocator.analysis.scaling.plan import amount_in
 from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP, Unit
 from allocator.analysis.scaling.search import Outcome, Search
 from allocator.analysis.scaling.templates import Counts
-from allocator.analysis.scaling.workbench import Turn, members_of
+from allocator.analysis.scaling.workbench import Turn, Workbench, members_of
 from allocator.model.base import Value
 from allocator.model.causes import Cause
 from allocator.model.groups import Group
@@ -21,6 +21,7 @@ from allocator.scheduling.refusals import distance
 from allocator.scheduling.results import plain_cause
 
 _GROUPS_SHOWN = 8
+_Wish = tuple[str, Counter[str]]
 
 
 class Binding(Value, frozen=True, omit_defaults=False):
@@ -71,13 +72,14 @@ def explain(search: Search, outcome: Outcome) -> list[PodResult]:
         return results
     by_name = {result.name: result for result in results}
     causes: dict[str, PodCause] = {}
-    with search.workbench.after(outcome.counts, results) as turns:
-        wishes = dict(_wishes(search, turns))
+    bench = search.workbench(outcome, outcome.counts)
+    with bench.after(outcome.counts, results) as turns:
+        wishes = dict(_wishes(bench, search.accounts, turns))
         settled = {*outcome.placed, *wishes}
         hopeless = [pod for turn in turns for pod in members_of(turn) if pod.key not in settled]
         sizes = {pod.key: len(turn.members) for turn in turns if isinstance(turn, Group) for pod in turn.members}
         told: dict[int, PodCause] = {}
-        for pod, refusals in search.workbench.refusals(hopeless):
+        for pod, refusals in bench.refusals(hopeless):
             own = by_name[pod.key].cause
             refused = {group: refusal for group, refusal in refusals.items() if refusal}
             if own is None or any(not refusal.node for refusal in refused.values()):
@@ -90,9 +92,8 @@ def explain(search: Search, outcome: Outcome) -> list[PodResult]:
     return [replace(each, cause=causes[each.name]) if each.name in causes else each for each in results]
 
 
-def _wishes(search: Search, turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[str, Counter[str]]]]:
+def _wishes(bench: Workbench, accounts: Accounts, turns: Sequence[Turn]) -> Iterator[tuple[str, _Wish]]:
     """For each pod that nodes without limits would take: their group, and the counts up to and including its node."""
-    bench, accounts = search.workbench, search.accounts
     fitting = bench.fitting(turns)
     while fitting:
         group = min(fitting, key=lambda name: len(accounts.broken_by(bench.counts + Counter([name]))))
@@ -104,7 +105,7 @@ def _wishes(search: Search, turns: Sequence[Turn]) -> Iterator[tuple[str, tuple[
 
 
 def _limit_causes(
-    search: Search, outcome: Outcome, wishes: dict[str, tuple[str, Counter[str]]], sizes: dict[str, int]
+    search: Search, outcome: Outcome, wishes: dict[str, _Wish], sizes: dict[str, int]
 ) -> dict[str, PodCause]:
     """`sizes` has the size of each member's pod group."""
     trials = _Trials(search)
@@ -112,7 +113,7 @@ def _limit_causes(
     causes = {}
     for key, (group, estimate) in wishes.items():
         confirmed = trials.admitting(key, group, estimate)
-        counts = confirmed or estimate
+        counts = confirmed or _allowing_for_spreading(search, outcome, key, group, estimate)
         cause: Cause = Scattered(group=group)
         if broken := search.accounts.broken_by(counts):
             own = [account for account in broken if account.by_group.get(group)]
@@ -129,6 +130,16 @@ def _limit_causes(
             )
         causes[key] = known[cause] = known.get(cause) or plain_cause(cause)
     return causes
+
+
+def _allowing_for_spreading(
+    search: Search, outcome: Outcome, pod: str, group: str, estimate: Counter[str]
+) -> Counter[str]:
+    """An estimate within the limits is too low, since the search has tried all the nodes that they allow."""
+    room = search.accounts.room(group, estimate)
+    if search.accounts.broken_by(estimate) or estimate[group] + room >= len(outcome.report.pods):
+        return estimate
+    return estimate + Counter({group: max(room + 1, outcome.nodes_taken_before(pod))})
 
 
 class _Trials:

@@ -6,7 +6,7 @@ raised for the pods that it strands.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from allocator.scheduling import Options, Scheduler, pending_pods
 from allocator.scheduling.simulation import run_queue, turns_of
 
 # Nodes and pending pods, added up over the simulations of one search. A small cluster gets many, a large one few.
+# Only the search for pods that are still stranded goes past that.
 _WORK = 3_000
 _MOST_SIMULATIONS = 40
 
@@ -31,10 +32,26 @@ class Outcome:
     counts: Counter[str]
     report: Report
     scheduler: Scheduler  # As the simulation left it.
+    existing: Container[str]  # The nodes that are not new.
 
     @cached_property
     def placed(self) -> dict[str, str]:
         return {pod.name: pod.node or "" for pod in self.report.pods if pod.outcome == "placed"}
+
+    def nodes_taken_before(self, pod: str) -> int:
+        """How many more empty nodes the pods ahead of this one would take, at the rate that they took these."""
+        opened, last = self._openings
+        return max(0, opened * self._turns[pod] // last - opened)
+
+    @cached_property
+    def _turns(self) -> dict[str, int]:
+        return {pod.name: turn for turn, pod in enumerate(self.report.pods, 1)}
+
+    @cached_property
+    def _openings(self) -> tuple[int, int]:
+        """The number of new nodes that got a pod, and the turn at which the last of them did."""
+        firsts = {node: self._turns[pod] for pod, node in reversed(self.placed.items()) if node not in self.existing}
+        return len(firsts), max(firsts.values(), default=1)
 
 
 class Search:
@@ -55,9 +72,9 @@ class Search:
         self.baseline = self._run(fresh, {})
         self.packed: Counter[str] = Counter()  # The first estimate.
 
-    def workbench(self, outcome: Outcome) -> Workbench:
-        """One with the outcome's new nodes, a spare for each pod that still waits, and one more to try pods on."""
-        in_use, waiting = max(outcome.counts.values(), default=0), self._pending - len(outcome.placed)
+    def workbench(self, outcome: Outcome, counts: Counts) -> Workbench:
+        """One with these new nodes, a spare for each pod that the outcome leaves, and one more to try pods on."""
+        in_use, waiting = max(counts.values(), default=0), self._pending - len(outcome.placed)
         if not self._workbench or self._spares < min(in_use + waiting, MOST_NODES_OF_A_GROUP):
             self._spares = min(2 * in_use + waiting + self._pending * (self.allowance > 1), MOST_NODES_OF_A_GROUP)
             spares = dict.fromkeys(self.templates.by_group, self._spares + 1)
@@ -75,29 +92,45 @@ class Search:
         self._left -= 1
         self._started += 1
         report = run_queue(scheduler, turns_of(scheduler.cluster), self._options, self._reporter(self._done))
-        return Outcome(+Counter(counts), report, scheduler)
+        return Outcome(+Counter(counts), report, scheduler, self.templates.cluster.nodes)
 
     def best(self, chain: Sequence[str]) -> Outcome:
-        """The outcome that places most pods, and of those the first found."""
+        """The outcome that places most pods, and of those the first found.
+
+        It goes on while limits allow nodes for a pod that waits. Past the allowance it takes ever longer strides.
+        """
         best = latest = self.baseline
         groups, boldness = list(self.templates.by_group), 1
         while len(latest.placed) < self._pending and groups:
-            bench = self.workbench(latest)
-            with bench.after(latest.counts, latest.report.pods) as waiting:
-                bench.pack(waiting, groups, chain)
-                more = bench.counts - latest.counts
+            more, served = self._estimate(latest, latest.counts, groups, chain)
             if not more:
                 if not (useless := latest.counts - best.counts):
                     break
                 groups, latest, boldness = [group for group in groups if group not in useless], best, 1
                 continue
             self.packed = self.packed or more
-            latest = self.simulate(self._raised(latest.counts + more, more, boldness - 1))
-            if len(latest.placed) > len(best.placed):
-                best, boldness = latest, 1
-            else:
-                boldness *= 2
+            wanted = more.total() * boldness
+            if self._left <= 0 and more.total() >= len(served):
+                wanted = max(wanted, *map(latest.nodes_taken_before, served))
+            counts = self._raised(latest.counts + more, more, wanted - more.total())
+            while self._left <= 0 and (short := wanted - (counts - latest.counts).total()) > 0:
+                if not (other := self._estimate(latest, counts, groups, chain)[0]):
+                    break
+                counts = self._raised(counts + other, other, short - other.total())
+            latest = self.simulate(counts)
+            is_better = len(latest.placed) > len(best.placed)
+            best = latest if is_better else best
+            boldness = 1 if is_better and self._left > 0 else boldness * 2
         return self._trimmed(best)
+
+    def _estimate(
+        self, outcome: Outcome, counts: Counter[str], groups: Sequence[str], chain: Sequence[str]
+    ) -> tuple[Counter[str], set[str]]:
+        """The nodes beyond `counts` on which the outcome's waiting pods can be packed, and the pods that they serve."""
+        bench = self.workbench(outcome, counts)
+        with bench.after(counts, outcome.report.pods) as waiting:
+            bench.pack(waiting, groups, chain)
+            return bench.counts - counts, bench.accepted
 
     def _reporter(self, before: int) -> Progress:
         def report(done: int, _total: int) -> None:
@@ -106,10 +139,11 @@ class Search:
 
         return report
 
-    def _raised(self, counts: Counter[str], more: Counts, times: int) -> Counter[str]:
+    def _raised(self, counts: Counter[str], more: Counter[str], extra: int) -> Counter[str]:
+        """Shares the extra nodes among the groups as in `more`, as far as the limits allow."""
         for group, count in more.items():
             most = min(self.accounts.room(group, counts), self._pending - counts[group])
-            counts[group] += max(0, min(count * times, most))
+            counts[group] += max(0, min(-(-extra * count // more.total()), most))
         return counts
 
     def _trimmed(self, best: Outcome) -> Outcome:

@@ -70,14 +70,14 @@ class Workbench:
         self._turns = take_turns(cluster, pending_pods(cluster))
         self._pods = {pod.key: pod for turn in self._turns for pod in members_of(turn)}
         self.counts = Counter[str]()  # The spares that are on.
-        self._accepted: set[str] = set()  # The pods of the offers that were accepted.
+        self.accepted: set[str] = set()  # The pods of the offers that were accepted.
 
     @contextmanager
     def after(self, counts: Counts, results: Sequence[PodResult]) -> Iterator[list[Turn]]:
         """Within it, the cluster is as a simulation with these new nodes left it. Gives what is still waiting."""
         scheduler = self.scheduler
         with scheduler.trial():
-            self.counts, self._accepted = Counter(), set()
+            self.counts, self.accepted = Counter(), set()
             for group, count in counts.items():
                 self._switch_on(self._next(group, count))
             self.counts = Counter(counts)
@@ -165,15 +165,15 @@ class Workbench:
     def accept(self, offer: Offer) -> None:
         self._switch_on(offer.nodes)
         self.counts[offer.group.name] += len(offer.nodes)
-        self._accepted.update(pod.key for pod, _ in offer.placements)
+        self.accepted.update(pod.key for pod, _ in offer.placements)
         for pod, node in () if self._is_apart else offer.placements:
             self.scheduler.place(pod, self.scheduler.nodes.only[node])
 
     def _still_holds(self, offer: Offer, room: int) -> bool:
-        return len(offer.nodes) <= room and not any(pod.key in self._accepted for pod, _ in offer.placements)
+        return len(offer.nodes) <= room and not any(pod.key in self.accepted for pod, _ in offer.placements)
 
     def _waiting(self, turn: Turn) -> list[Pod]:
-        return [pod for pod in members_of(turn) if not (pod.key in self._accepted or self.scheduler.locate(pod.key))]
+        return [pod for pod in members_of(turn) if not (pod.key in self.accepted or self.scheduler.locate(pod.key))]
 
     def _next(self, group: str, count: int) -> list[str]:
         return self._spares[group][self.counts[group] : -1][:count]

@@ -271,3 +271,15 @@ def test_progress_never_goes_back_or_past_its_total():
     assert seen == sorted(seen)
     assert all(done <= total for done, total in seen)
     assert seen[-1][0] == seen[-1][1] > 0
+
+
+def test_a_large_cluster_gets_nodes_for_a_pod_that_the_pods_ahead_of_it_would_strand():
+    idle = [node(f"idle-{index}", cpu=1) for index in range(1600)]
+    result = plan([*full_node("a"), *idle, *wanting(*[1] * 20, 8)], like("a"))
+    assert (result.placed, result.add) == (21, {"a": 21})
+
+
+def test_a_large_cluster_names_the_limit_that_strands_a_pod():
+    idle = [node(f"idle-{index}", cpu=1) for index in range(1600)]
+    result = plan([*full_node("a"), *idle, *wanting(*[1] * 20, 8)], like("a"), [gpu_limit(80)])
+    assert (result.placed, fates(result)[-1]) == (20, "limit_reached")

@@ -143,3 +143,10 @@ def test_the_nodes_that_could_go_break_no_minimum_and_their_pods_fit_where_they_
         assert simulate(drained.changed(put=sent)).all_placed
         moved += len(sent)
     assert moved > 10
+
+
+def test_no_plan_could_do_with_one_node_fewer(worlds):
+    for cluster, options, _, plan in worlds:
+        for group, count in plan.add.items():
+            smaller = apply_what_if(cluster, as_what_if(cluster, options.policy, plan.add | {group: count - 1}))
+            assert len(placements(simulate(smaller, Options(scoring=options.scoring)).pods)) < plan.placed

@@ -9,6 +9,7 @@ from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.slices import ResourceSlice
 from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
+from dra_web.database import chunks
 from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.inventory.topologies import files_by_node
 
@@ -63,6 +64,24 @@ def load_nodes(
             spanning,
         )
         return with_nodes_and_facts(cluster, revision, objects, names)
+
+
+def load_templates(cluster: Cluster, names: Collection[str], revision: int) -> EngineCluster:
+    """These nodes, to be copied, and no more of the others than their names."""
+    view = load_nodes(cluster, names, revision)
+    others = Node.objects.at(cluster, revision).exclude(name__in=view.nodes).order_by().values_list("name", flat=True)
+    return view.changed(put=[nodes.Node(metadata=Metadata(name)) for name in others])
+
+
+def load_queue(cluster: Cluster, revision: int) -> EngineCluster:
+    """The nodes, and the pending pods with all that they ask for, but no devices and nothing that runs."""
+    rows = StoredObject.objects.at(cluster, revision)
+    pods, claims = rows.filter(kind=Pod.KIND, state=Pod.State.PENDING), rows.filter(kind=Claim.KIND)
+    others = rows.filter(kind__in=KINDS.keys() - {Slice.KIND, Pod.KIND, Claim.KIND})
+    with collector_paused():
+        queue = EngineCluster(decode(others, pods, claims.filter(state=Claim.State.PENDING)))
+        named = {key for pod in queue.pods.values() for key in pod.claim_keys} - queue.claims.keys()
+        return queue.changed(put=decode(*(claims.filter(key__in=keys) for keys in chunks(named))))
 
 
 def bare_nodes(rows: QuerySet[Node]) -> list[nodes.Node]:

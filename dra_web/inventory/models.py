@@ -188,10 +188,10 @@ class StoredObject(Versioned):
     class Meta:
         ordering = ["key"]
         indexes = [
-            models.Index(fields=["cluster", "kind", "until", "key"], name="object_by_key"),
-            models.Index(fields=["cluster", "kind", "node", "until", "key"], name="object_by_node"),
+            models.Index(fields=["cluster", "kind", "key", "until", "since"], name="object_by_key"),
+            models.Index(fields=["cluster", "kind", "node", "key", "until", "since"], name="object_by_node"),
             models.Index(fields=["cluster", "kind", "pool", "until"], name="object_by_pool"),
-            models.Index(fields=["cluster", "kind", "until", "state", "key"], name="object_by_state"),
+            models.Index(fields=["cluster", "kind", "state", "key", "until", "since"], name="object_by_state"),
             models.Index(
                 fields=["cluster", "kind", "family", "until"],
                 name="object_by_family",

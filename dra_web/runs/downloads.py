@@ -10,8 +10,9 @@ from allocator.analysis.exports import capacity_csv, claims_yaml, pods_csv
 from allocator.analysis.scaling import nodes_yaml
 from allocator.analysis.what_if import apply_what_if
 from allocator.model.base import from_json
+from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.report import PodResult
-from dra_web.inventory.loading import load_cluster
+from dra_web.inventory.loading import has_node_objects, load_cluster, load_queue, load_templates
 from dra_web.runs.kinds import CAPACITY, KINDS, SCALE_UP, SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.results import load_result
@@ -24,12 +25,19 @@ class Download(NamedTuple):
 
 
 def _claims(run: Run) -> str:
-    return claims_yaml(apply_what_if(load_cluster(run.cluster, run.revision), run.changes), load_result(run).pods)
+    is_plain = not run.what_if and has_node_objects(run.cluster, run.revision)
+    return claims_yaml(load_queue(run.cluster, run.revision) if is_plain else _changed(run), load_result(run).pods)
 
 
 def _new_nodes(run: Run) -> str:
-    cluster = apply_what_if(load_cluster(run.cluster, run.revision), run.changes)
-    return nodes_yaml(cluster, KINDS[run.kind].read_options(run.options).policy, load_result(run, with_pods=False).add)
+    policy = KINDS[run.kind].read_options(run.options).policy
+    copied = [group.like for group in policy.node_groups if group.like]
+    cluster = _changed(run) if run.what_if else load_templates(run.cluster, copied, run.revision)
+    return nodes_yaml(cluster, policy, load_result(run, with_pods=False).add)
+
+
+def _changed(run: Run) -> EngineCluster:
+    return apply_what_if(load_cluster(run.cluster, run.revision), run.changes)
 
 
 # By kind of run, then by file name.

@@ -13,11 +13,10 @@ from allocator.analysis.ordering.manifests import to_yaml
 from allocator.analysis.scaling import Limit, Plan, Policy, ScaleOptions, as_what_if
 from allocator.analysis.scaling.plan import LimitUse
 from allocator.model.base import to_plain
-from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.errors import InputError
 from allocator.scheduling import Options
-from dra_web.inventory.loading import decode
-from dra_web.inventory.models import Cluster, StoredObject
+from dra_web.inventory.loading import load_templates
+from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_baseline, ensure_run
 from dra_web.runs.filtersets import VerdictFilter
@@ -146,7 +145,7 @@ def simulate_plan(request: HttpRequest, run: int) -> HttpResponse:
     """An ordinary simulation, with the plan's nodes as its what-if."""
     row = get_object_or_404(Run, pk=run, kind=SCALE_UP, status=Status.FINISHED)
     asked: ScaleOptions = KINDS[SCALE_UP].read_options(row.options)
-    nodes = EngineCluster(decode(StoredObject.objects.at(row.cluster, row.revision).filter(kind="Node")))
+    nodes = load_templates(row.cluster, [], row.revision)
     added = as_what_if(nodes, asked.policy or Policy(), load_result(row, with_pods=False).add)
     try:
         simulation = start_run(

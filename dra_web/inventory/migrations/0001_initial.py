@@ -257,11 +257,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="storedobject",
-            index=models.Index(fields=["cluster", "kind", "until", "key"], name="object_by_key"),
+            index=models.Index(fields=["cluster", "kind", "key", "until", "since"], name="object_by_key"),
         ),
         migrations.AddIndex(
             model_name="storedobject",
-            index=models.Index(fields=["cluster", "kind", "node", "until", "key"], name="object_by_node"),
+            index=models.Index(fields=["cluster", "kind", "node", "key", "until", "since"], name="object_by_node"),
         ),
         migrations.AddIndex(
             model_name="storedobject",
@@ -269,7 +269,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="storedobject",
-            index=models.Index(fields=["cluster", "kind", "until", "state", "key"], name="object_by_state"),
+            index=models.Index(fields=["cluster", "kind", "state", "key", "until", "since"], name="object_by_state"),
         ),
         migrations.AddIndex(
             model_name="storedobject",

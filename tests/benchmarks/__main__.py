@@ -2,6 +2,7 @@
 
 import importlib
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,13 +17,14 @@ NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).paren
 def main(names, seed):
     """Run these benchmarks, or all. The exit status is 1 if a target is missed."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that child processes are stopped.
-    missed = False
-    for name in names or NAMES:
-        benchmark = importlib.import_module(f"{__package__}.bench_{name}")
-        click.secho(f"\n{name}: {benchmark.__doc__.splitlines()[0]}", bold=True)
-        for figure in benchmark.run(seed):
-            click.echo(f"  {figure}")
-            missed |= not figure.met
+    if len(names) != 1:  # Each gets a process, since some set Django up or leave a large heap.
+        commands = [[sys.executable, "-m", __package__, name, f"--seed={seed}"] for name in names or NAMES]
+        sys.exit(any(list(map(subprocess.call, commands))))
+    benchmark, missed = importlib.import_module(f"{__package__}.bench_{names[0]}"), False
+    click.secho(f"\n{names[0]}: {benchmark.__doc__.splitlines()[0]}", bold=True)
+    for figure in benchmark.run(seed):
+        click.echo(f"  {figure}")
+        missed |= not figure.met
     sys.exit(missed)
 
 

@@ -1,5 +1,6 @@
 """What benchmarks share: figures with targets, and the cost of a call or of a whole process."""
 
+import os
 import subprocess
 import sys
 import time
@@ -11,9 +12,9 @@ from tempfile import TemporaryDirectory
 # A child's peak memory is never reported as less than its parent's, so a small process starts it.
 _LAUNCHER = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:])
+status = subprocess.run(sys.argv[1:]).returncode
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status, file=sys.stderr)
 """
 
 
@@ -57,9 +58,9 @@ def run_command(*arguments):
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "dra_web.cli", *map(str, arguments)]
     process = subprocess.run(command, capture_output=True, check=True)
     *complaints, usage = process.stderr.decode().splitlines()
-    if not process.stdout:
+    seconds, peak, status = map(float, usage.split())
+    if status and not process.stdout:
         raise RuntimeError("\n".join(complaints))
-    seconds, peak = map(float, usage.split())
     return Process(process.stdout, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
@@ -72,3 +73,16 @@ def generated_file(nodes, pending_pods, seed, fill=0.6):
         with path.open("wb") as file:
             subprocess.run([sys.executable, "-m", "tests.benchmarks.generator", *arguments], stdout=file, check=True)
         yield path
+
+
+@contextmanager
+def new_database():
+    """Sets Django up on SQLite, which a process can do once. Gives the folder that holds `data`."""
+    with TemporaryDirectory() as folder:
+        os.environ["DRA_WEB_DATA_DIR"] = f"{folder}/data"
+        for service in ("DATABASE_URL", "REDIS_URL"):
+            os.environ.pop(service, None)
+        from dra_web.startup import open_database
+
+        open_database()
+        yield Path(folder)

@@ -1,0 +1,34 @@
+"""Whole `dra-web` processes."""
+
+import json
+
+from tests.benchmarks.measuring import run_command
+
+
+def on_files(subject):
+    """Pairs of a label and seconds."""
+    policy = subject.file.with_name("policy.json")
+    policy.write_text(json.dumps(subject.policy))
+    arguments = {
+        "simulate": (),
+        "capacity": ("--pod", subject.pod),
+        "scale-up": ("--policy", policy),
+        "lint": (),
+        "order": (),
+        "assign": ("--node", subject.node, "--pin", 4),
+        "find": (subject.searches[0],),
+    }
+    for name, own in arguments.items():
+        yield f"`{name}`", run_command(name, *own, subject.file, "-o", "json").cpu_seconds
+
+
+def on_a_server(subject, server):
+    """The client's share. The server's is that of the endpoint and the job."""
+    file, access = subject.file.with_name("export.json.gz"), ("--url", server.url, "--token", server.token)
+    yield "`export`", run_command("export", file, "--cluster", subject.name, *access).cpu_seconds
+    yield "`push` of that export", run_command("push", file, "--cluster", f"{subject.name}-copy", *access).cpu_seconds
+
+
+def on_no_cluster():
+    for arguments in ("--help", "simulate --help", "token create bench", "manage check"):
+        yield f"`{arguments}`", min(run_command(*arguments.split()).cpu_seconds for _ in range(2))

@@ -101,7 +101,8 @@ def parse(json: bytes | Raw) -> Any:
     """Dicts and lists in which, as for Go programs, a null is the same as no value."""
     check_size(json)
     try:
-        return _without_nulls(msgspec.json.decode(json))
+        plain = msgspec.json.decode(json)
+        return _without_nulls(plain) if b"null" in bytes(json) else plain
     except msgspec.DecodeError as error:
         raise InputError(f"not valid JSON: {str(error).partition(' - at ')[0].lower()}") from None
 

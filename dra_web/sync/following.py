@@ -96,6 +96,7 @@ class Follower:
             news[:0] = [Objects(resource, {}, is_complete=True) for resource in RESOURCES]
         try:
             self._step(news)
+            self._next_batch = 0.0  # The first lists took long, but that is no sign of a busy cluster.
             self._say(self._summary())
             while not (once or self._stop.is_set()):
                 self._step_or_wait(self._gather(BATCH_SECONDS))

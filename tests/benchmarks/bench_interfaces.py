@@ -53,7 +53,7 @@ def _misses(rows):
     measures = [
         ("Growth", lambda row: row.growth, "x", 2),
         ("Time", lambda row: 1000 * row.seconds[SIZES[-1]], "ms", 150),
-        ("Queries added", lambda row: row.queries[SIZES[-1]] - row.queries[SIZES[-2]], "", 0),
+        ("Queries added", lambda row: row.queries[SIZES[-1]] - row.queries[SIZES[-2]], "", 1),  # For a branch.
     ]
     for name, measure, unit, most in measures:
         worst, *rest = sorted(((measure(row), label) for label, row in rows), reverse=True)

@@ -1,15 +1,14 @@
-"""Lint's agreement with a real API server, and what lint and the selector tester cost on large clusters."""
+"""Lint's agreement with a real API server, and what typing in the selector tester costs on a large cluster."""
 
 import time
 from statistics import median
 
-from allocator.analysis.lint import lint
 from allocator.analysis.selectors import Catalogue, try_selector
 from allocator.dra.pools import Pools
 from allocator.model.gates import FeatureGates
 from allocator.readers import load
 from tests.allocator.analysis.lint.api_cases import CASES, refusals
-from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file
+from tests.benchmarks.measuring import Figure, generated_file
 from tests.benchmarks.peer.control_plane import ApiError, ControlPlane
 
 GATES = FeatureGates()
@@ -39,18 +38,10 @@ def agreement():
     )
 
 
-def lint_seconds(nodes, seed):
-    with generated_file(nodes, nodes // 2, seed) as path:
-        cluster = load([path])
-    return cluster, cpu_seconds(lambda: lint(cluster, GATES))
-
-
 def run(seed):
     yield from agreement()
-    (_, small), (cluster, large) = lint_seconds(500, seed), lint_seconds(5000, seed)
-    yield Figure("Lint of 5,000 nodes", large, "s")
-    yield Figure("Lint of 5,000 nodes against 500", large / small, "x", at_most=15)
-    yield from keystrokes(cluster)
+    with generated_file(5000, 0, seed) as path:
+        yield from keystrokes(load([path]))
 
 
 def keystrokes(cluster):

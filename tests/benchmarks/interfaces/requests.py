@@ -12,6 +12,7 @@ from dra_web.accounts.credentials import create_token, owner
 from dra_web.inventory.models import Attachment
 from dra_web.runs.downloads import DOWNLOADS
 from tests.addresses import PARAMETER, routes
+from tests.benchmarks.interfaces.jobs import NO_MATCH
 from tests.benchmarks.measuring import cpu_seconds
 from tests.builders import pod
 from tests.dra_web.files import manifest
@@ -62,7 +63,8 @@ def _label(call, route):
         return "Accounts and signing in"
     short = PARAMETER.sub(r"{\1}", route).removeprefix("/api/v1/").replace("clusters/{cluster}/", "…/")
     short = short.replace("/…", "…")
-    return f"`{short}`" if call.method == "get" else f"`{call.method.upper()} {short}`"
+    label = f"`{short}`" if call.method == "get" else f"`{call.method.upper()} {short}`"
+    return f"{label}, with no match" if call.path.endswith(NO_MATCH) else label
 
 
 def _parameters(subject):

@@ -45,4 +45,4 @@ class Table:
 
 
 def _milliseconds(seconds):
-    return f"{float(f'{1000 * seconds:.2g}'):,.0f}"
+    return f"{float(f'{1000 * seconds:.2g}'):,.0f}" if seconds >= 0.001 else "<1"

@@ -20,6 +20,7 @@ def run(seed):
         gc.freeze()
         yield from fixes(cluster, f"{nodes:,} nodes, {pods:,} pods")
     with_devices = next(pod for pod in cluster.pods.values() if pod.is_pending and pod.spec.resource_claims)
+    gc.disable()  # One collection of a heap this size would outweigh the difference.
     for label, pod in (("devices", with_devices), ("4 CPUs", builders.pod("plain", {"cpu": 4}))):
         yield from counting(cluster.changed(put=[pod]), pod, f"capacity of {nodes:,} nodes for a pod with {label}")
 

@@ -32,9 +32,10 @@ def small_cluster():
 
 
 def slow_cluster():
-    """No two pods are alike, so each is tried on every node."""
-    nodes = [item for number in range(600) for item in gpu_node(f"n{number}")]
-    return manifest(*nodes, *(b.pod(f"p{number}", {"cpu": f"{number + 1}m"}) for number in range(SLOW_PODS)))
+    """No two pods are alike, and one is nominated to a node, so each is tried on every node in turn."""
+    nodes = [item for number in range(900) for item in gpu_node(f"n{number}")]
+    pods = [b.pod(f"p{number}", {"cpu": f"{number + 1}m"}) for number in range(SLOW_PODS - 1)]
+    return manifest(*nodes, *pods, b.pod("nominated", {"cpu": 1}, status={"nominatedNodeName": "n0"}))
 
 
 def deployment(name, replicas, **pod_spec):

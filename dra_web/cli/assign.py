@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @click.option("--topology-scope", metavar="NAME", help="container or pod.")
 @click.option("--prefer-closest-numa-nodes", type=bool, metavar="BOOL", help="The Topology Manager's option.")
 @click.option("--reserved-cpus", metavar="CPUSET", help="The CPUs that kubelet keeps back, as in 0,32.")
-@options.output
+@options.output()
 def command(
     files: tuple[str, ...],
     node_files: options.NodeFiles,

@@ -25,18 +25,9 @@ _ROWS_SHOWN = 30
 @click.option("--pod", required=True, metavar="NS/NAME", help="The pod to copy, running or pending.")
 @click.option("--by", default="", metavar="LABEL", help="Add up by this node label. By default the rack or zone.")
 @click.option("--share-claims", is_flag=True, help="Let the copies share the claims that the pod names.")
-@options.feature_gates
-@options.scoring
-@options.search_budget
-@options.order
+@options.scheduling
 @what_if_options
-@click.option(
-    "-o",
-    "--output",
-    type=click.Choice(["table", "json", "csv"]),
-    default="table",
-    help="Tables for people, JSON or CSV.",
-)
+@options.output("csv", meaning="Tables for people, JSON or CSV.")
 def command(
     files: tuple[str, ...],
     pod: str,

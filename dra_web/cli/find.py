@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.argument("words")
 @options.inputs
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most to list of each kind.")
-@options.output
+@options.output()
 def command(words: str, files: tuple[str, ...], node_files: options.NodeFiles, limit: int, output: str) -> None:
     """Find who holds a device, or a node, pod or claim.
 

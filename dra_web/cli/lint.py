@@ -28,7 +28,7 @@ _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option("--ignore", multiple=True, metavar="CODE,...", help="Leave out the findings with these codes.")
 @what_if_options
-@options.output
+@options.output()
 def command(
     files: tuple[str, ...],
     node_files: options.NodeFiles,

@@ -28,13 +28,7 @@ if TYPE_CHECKING:
 @click.option("--node", default="", metavar="NAME", help="Only the pools that this node can use.")
 @click.option("--driver", default="", metavar="NAME", help="Only this driver's pools.")
 @what_if_options
-@click.option(
-    "-o",
-    "--output",
-    type=click.Choice(["table", "json", "yaml"]),
-    default="table",
-    help="A table of the new slices, or a List of them.",
-)
+@options.output("yaml", meaning="A table of the new slices, or a List of them.")
 def command(
     files: tuple[str, ...], node_files: options.NodeFiles, by: str, node: str, driver: str, what_if: WhatIf, output: str
 ) -> None:

@@ -24,7 +24,7 @@ def _describe(cluster: str, revision: Any) -> str:
 @click.option("--replace", is_flag=True, help="The files are a full snapshot: remove the objects that they lack.")
 @options.url
 @options.token
-@options.output
+@options.output()
 def command(
     files: tuple[str, ...], cluster: str, node: str, selector: str, replace: bool, url: str, token: str, output: str
 ) -> None:

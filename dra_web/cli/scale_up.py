@@ -31,18 +31,9 @@ _NODES_SHOWN = 20
 @click.option(
     "--expander", multiple=True, metavar="NAME,...", help="least-waste, most-pods, least-nodes, priority or price."
 )
-@options.feature_gates
-@options.scoring
-@options.search_budget
-@options.order
+@options.scheduling
 @what_if_options
-@click.option(
-    "-o",
-    "--output",
-    type=click.Choice(["table", "json", "yaml"]),
-    default="table",
-    help="Tables for people, the plan as JSON, or the new nodes as Kubernetes YAML.",
-)
+@options.output("yaml", meaning="Tables for people, the plan as JSON, or the new nodes as Kubernetes YAML.")
 def command(
     files: tuple[str, ...],
     policy_file: str | None,

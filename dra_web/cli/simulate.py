@@ -23,10 +23,7 @@ if TYPE_CHECKING:
     metavar="NS/NAME",
     help="Report on this pod or pod group alone. The other pending pods still take their turns. Repeatable.",
 )
-@options.feature_gates
-@options.scoring
-@options.search_budget
-@options.order
+@options.scheduling
 @click.option(
     "--arrival",
     type=click.Choice(["together", "one-by-one"]),
@@ -49,13 +46,7 @@ if TYPE_CHECKING:
 )
 @click.option("--all-fixes", is_flag=True, help="Look for fixes however many differently shaped pods fail.")
 @what_if_options
-@click.option(
-    "-o",
-    "--output",
-    type=click.Choice(["table", "json", "csv", "yaml"]),
-    default="table",
-    help="Tables for people, the report as JSON or CSV, or the allocated claims as YAML.",
-)
+@options.output("csv", "yaml", meaning="Tables for people, the report as JSON or CSV, or the allocated claims as YAML.")
 def command(
     files: tuple[str, ...],
     node_files: options.NodeFiles,

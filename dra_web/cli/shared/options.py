@@ -56,9 +56,6 @@ node_files = click.option(
     callback=_split_node_files,
     help="A topology, kubelet configuration or state file for that node, or for all like 'h100-*'. Repeatable.",
 )
-output = click.option(
-    "-o", "--output", type=click.Choice(["table", "json"]), default="table", help="Tables for people, or JSON."
-)
 feature_gates = click.option(
     "--feature-gates",
     "gates",
@@ -100,6 +97,16 @@ url = click.option(
 token = click.option(
     "--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create`."
 )
+
+
+def output(*more_formats: str, meaning: str = "Tables for people, or JSON.") -> Callable[[Command], Command]:
+    formats = click.Choice(["table", "json", *more_formats])
+    return click.option("-o", "--output", type=formats, default="table", help=meaning)
+
+
+def scheduling(command: Command) -> Command:
+    """What every command that runs the scheduler takes."""
+    return feature_gates(scoring(search_budget(order(command))))
 
 
 def inputs(command: Command) -> Command:

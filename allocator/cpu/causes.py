@@ -11,7 +11,7 @@ from allocator.cpu.trace import named
 from allocator.model.base import Value
 from allocator.model.bitset import from_members, members
 from allocator.model.causes import Cause, Outcome
-from allocator.model.wording import counted
+from allocator.model.wording import byte_size, counted
 
 PerNode = tuple[tuple[int, int], ...]  # NUMA id and amount.
 _LISTED_HINTS = 8
@@ -171,9 +171,7 @@ def _kubelet(node: str) -> str:
 
 
 def _number(resource: str, amount: int) -> str:
-    if not is_memory(resource):
-        return f"{amount:,}"
-    return f"{round(amount / 2**30, 1):g}Gi" if amount >= 2**30 else f"{amount / 2**20:.0f}Mi"
+    return byte_size(amount, as_quantity=True) if is_memory(resource) else f"{amount:,}"
 
 
 def _per_node(resource: str, amounts: Sequence[tuple[int, int]]) -> str:

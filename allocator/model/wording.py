@@ -1,10 +1,23 @@
-"""Counts and lists of names, as messages put them."""
+"""Counts, sizes and lists of names, as messages put them."""
 
+import math
 from collections.abc import Sequence
+
+_BYTE_PREFIXES = ("", "Ki", "Mi", "Gi", "Ti", "Pi")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def byte_size(size: float, *, as_quantity: bool = False, decimals: int = 1, round_up: bool = False) -> str:
+    """Bytes in the largest binary unit that fits: `1.5 GiB`, or as a manifest would have it, `1.5Gi`."""
+    power = min(max(int(size).bit_length() - 1, 0) // 10, len(_BYTE_PREFIXES) - 1)
+    amount = size / 1024**power
+    if round_up:
+        amount = math.ceil(amount * 10**decimals) / 10**decimals
+    number, prefix = round(amount, decimals), _BYTE_PREFIXES[power]
+    return f"{number:.15g}{prefix}" if as_quantity else f"{number:,.15g} {prefix}B"
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:

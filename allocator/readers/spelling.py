@@ -4,7 +4,6 @@ A field that resembles none is no fault, since it may belong to a later Kubernet
 """
 
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from types import GenericAlias, UnionType
 from typing import Any, NamedTuple, get_args, get_origin
@@ -14,6 +13,7 @@ from msgspec import Raw
 
 from allocator.model import claims, kubelet, meta, nodes, pods, selectors, slices, workloads
 from allocator.model.errors import InputError
+from allocator.model.names import near_miss
 
 # The API's fields that the models leave out. Of kubelet's many, only those that resemble one that is read.
 _UNREAD: dict[type, str] = {
@@ -154,13 +154,4 @@ def _misplaced(name: str, model: type, outer: type | None) -> str:
 @lru_cache(maxsize=1024)
 def _meant(name: str, model: type) -> str:
     likeness = _CLOSE if model.__module__ in _FULLY_LISTED else _VERY_CLOSE
-    return resembled(name, [*_fields(model), *sorted(_unread(model))], likeness)
-
-
-def resembled(word: str, known: Collection[str], likeness: float = _CLOSE) -> str:
-    """The known word that this one is likely a slip for, if any."""
-    by_lower_case = {each.lower(): each for each in known}
-    letters = "".join(filter(str.isalnum, word.lower()))
-    anagrams = [each for each in by_lower_case if sorted(each) == sorted(letters)]
-    close = anagrams or get_close_matches(letters, by_lower_case, 1, likeness)
-    return by_lower_case[close[0]] if close else ""
+    return near_miss(name, [*_fields(model), *sorted(_unread(model))], likeness=likeness) or ""

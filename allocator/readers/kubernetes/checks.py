@@ -8,19 +8,19 @@ from msgspec.structs import astuple
 
 from allocator.model.claims import ClaimSpec, DeviceConfig, DeviceRequest, ExactRequest
 from allocator.model.errors import InputError
+from allocator.model.names import near_miss
 from allocator.model.pods import PodSpec, Resources
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Taint, Toleration
 from allocator.model.slices import Attribute, Device
 from allocator.readers.documents import check_depth
-from allocator.readers.spelling import resembled
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute", "None")
 
 
 def check_word(word: str, known: Sequence[str], field: str) -> None:
     """A value that resembles no known one may come from a later Kubernetes."""
-    if word and word not in known and (meant := resembled(word[:100], known)):
+    if word and word not in known and (meant := near_miss(word, known)):
         raise InputError(f"unknown value; did you mean {meant}?", field=field)
 
 

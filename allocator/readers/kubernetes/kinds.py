@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from allocator.model import group_kinds
 from allocator.model.claims import DeviceClass, ResourceClaim, ResourceClaimTemplate
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
+from allocator.model.names import near_miss
 from allocator.model.nodes import Namespace, Node, PriorityClass, ResourceQuota
 from allocator.model.pods import Pod
 from allocator.model.quotas import CapacityQuota
@@ -94,8 +94,8 @@ def find_kind(api_version: str, name: str) -> Kind | None:
     if meant and group == group_of(meant.API_VERSION):
         raise InputError(f"expected {meant.KIND}", field="kind")
     # A custom resource's group always has a dot, so without one a name that we know is a slip.
-    if meant and ("." not in group or get_close_matches(group[:100], [group_of(meant.API_VERSION)], 1, _SLIP)):
+    if meant and ("." not in group or near_miss(group, [group_of(meant.API_VERSION)], likeness=_SLIP)):
         raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")
-    if group == group_of(ResourceClaim.API_VERSION) and (close := get_close_matches(name[:100], KINDS, 1, _SLIP)):
-        raise InputError(f"expected {close[0]}", field="kind")
+    if group == group_of(ResourceClaim.API_VERSION) and (close := near_miss(name, KINDS, likeness=_SLIP)):
+        raise InputError(f"expected {close}", field="kind")
     return None

@@ -1,5 +1,6 @@
 """The base of all typed values, and their JSON form."""
 
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,13 +25,7 @@ def decode_hook(kind: type, raw: object) -> Quantity:
     return parse_quantity(str(raw).strip())
 
 
-def _encode_hook(value: object) -> str:
-    if not isinstance(value, Quantity):
-        raise NotImplementedError(type(value))
-    return str(value)
-
-
-_encoder = msgspec.json.Encoder(enc_hook=_encode_hook)
+_encoder = msgspec.json.Encoder(enc_hook=attrgetter("text"))  # Quantity is the one type that msgspec does not know.
 
 
 def to_json(value: object) -> bytes:

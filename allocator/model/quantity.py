@@ -4,15 +4,15 @@ import math
 import re
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
-from functools import lru_cache, total_ordering
+from functools import cached_property, lru_cache, total_ordering
 
 from allocator.model.errors import InputError
 
 UNIT = 10**9  # Nano units in one whole unit.
 _MAX_BINARY = (2**63 - 1) * UNIT
 _MAX_EXPONENT = 100
-_DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(["n", "u", "m", "", *"kMGTPE"], -3)}
-_BINARY = {f"{prefix}i": Fraction(1024) ** power for power, prefix in enumerate("KMGTPE", 1)}
+_DECIMAL = {suffix: 1000**power for power, suffix in enumerate(["n", "u", "m", "", *"kMGTPE"])}  # In nano units.
+_BINARY = {f"{prefix}i": UNIT * 1024**power for power, prefix in enumerate("KMGTPE", 1)}
 _SYNTAX = re.compile(
     r"([+-]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99}))(?:[eE]([+-]?[0-9]{1,9})|([KMGTPE]i|[numkMGTPE]?))"
 )
@@ -22,16 +22,25 @@ _SYNTAX = re.compile(
 class Quantity:
     """An amount that compares by value and prints in Kubernetes' canonical spelling."""
 
-    __slots__ = ("binary", "nanos")
     nanos: int
     binary: bool
 
     def __init__(self, nanos: int, binary: bool = False) -> None:
+        # Not a dataclass, which msgspec would encode field by field.
         object.__setattr__(self, "nanos", nanos)
         object.__setattr__(self, "binary", binary)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(name)  # Parsed quantities are cached and shared.
+
+    @cached_property
+    def text(self) -> str:
+        """In the largest unit that divides it."""
+        if not self.nanos:
+            return "0"
+        units = _DECIMAL | _BINARY if self.binary else _DECIMAL
+        suffix = next(suffix for suffix in reversed(units) if self.nanos % units[suffix] == 0)
+        return f"{self.nanos // units[suffix]}{suffix}"
 
     @property
     def value(self) -> int:
@@ -56,18 +65,7 @@ class Quantity:
         return f"Quantity({self})"
 
     def __str__(self) -> str:
-        return _spelling(self.nanos, self.binary)
-
-
-@lru_cache(maxsize=4096)
-def _spelling(nanos: int, binary: bool) -> str:
-    if not nanos:
-        return "0"
-    scales = [*_DECIMAL.items(), *(_BINARY.items() if binary else ())]
-    suffix, size = next(
-        (suffix, size) for suffix, scale in reversed(scales) if nanos % (size := int(scale * UNIT)) == 0
-    )
-    return f"{nanos // size}{suffix}"
+        return self.text
 
 
 @lru_cache(maxsize=4096)
@@ -78,8 +76,8 @@ def parse_quantity(text: str) -> Quantity:
     number, exponent, suffix = parts.groups()
     if exponent and abs(int(exponent)) > _MAX_EXPONENT:
         raise InputError(f"the exponent of {text[:40]!r} is beyond the limit of {_MAX_EXPONENT}")
-    scale = Fraction(10) ** int(exponent) if exponent else _BINARY.get(suffix) or _DECIMAL[suffix]
-    exact = Fraction(number) * scale * UNIT
+    scale = UNIT * Fraction(10) ** int(exponent) if exponent else _BINARY.get(suffix) or _DECIMAL[suffix]
+    exact = Fraction(number) * scale
     binary = suffix in _BINARY
     size = min(math.ceil(abs(exact)), _MAX_BINARY) if binary else math.ceil(abs(exact))
     return Quantity(-size if exact < 0 else size, binary)

@@ -13,8 +13,9 @@ def read_groups(cluster: Cluster, pending: Sequence[Pod]) -> list[Group]:
     turn = {pod.key: place for place, pod in enumerate(pending)}
     marked = list(filter(may_be_member, pending))
     namespaces = {pod.namespace for pod in marked}
-    bound = (pod for pod in cluster.pods.values() if may_be_member(pod) and pod.is_bound)
-    pods = [*(pod for pod in bound if pod.namespace in namespaces and not pod.metadata.deletion_timestamp), *marked]
+    neighbours = (pod for pod in cluster.pods.values() if pod.namespace in namespaces)
+    bound = [pod for pod in neighbours if may_be_member(pod) and pod.is_bound and not pod.metadata.deletion_timestamp]
+    pods = bound + marked
     groups: list[Group] = []
     for reader in (kubernetes, volcano, coscheduling, kueue):  # A pod with marks of several belongs to the first.
         if found := list(reader.groups(cluster, pods)):

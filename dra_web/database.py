@@ -1,6 +1,7 @@
 """What the ORM does too slowly, or differently on the two databases."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice
 from typing import Any, TypeVar, cast
 
 from django.db import connection, models
@@ -10,6 +11,7 @@ from allocator.model.base import to_json
 T = TypeVar("T")
 
 _MAX_PARAMETERS = 10_000  # SQLite takes 32,766 in one statement.
+_ROWS_PER_INSERT = 500  # SQLite writes out its text indexes after every statement.
 
 
 def chunks(items: Collection[T]) -> Iterator[list[T]]:
@@ -24,12 +26,21 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor != "postgresql":
-            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
-            cursor.executemany(statement, cast("list[Any]", rows))  # It takes any iterable, whatever its stub says.
+            placeholders = f"({', '.join(['%s'] * len(columns))})"
+            for count, batches in groupby(_batches(rows), len):
+                statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * count)}"
+                values = (tuple(chain.from_iterable(batch)) for batch in batches)
+                cursor.executemany(statement, cast("list[Any]", values))  # It takes any iterable, despite its stub.
             return
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+def _batches(rows: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _ROWS_PER_INSERT)):
+        yield batch
 
 
 def holds_nul(json: str) -> bool:

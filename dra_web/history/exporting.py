@@ -4,15 +4,18 @@ import gzip
 import io
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
+from django.db.models import QuerySet
 from django.http import Http404
 
 from allocator.model.base import from_json, to_json, to_plain
 from allocator.model.meta import KubernetesObject
 from allocator.readers import KINDS, exports
 from allocator.readers.kubernetes.replicas import controller_of
+from dra_web.inventory.columns import POD_SOURCES
 from dra_web.inventory.loading import bare_nodes
-from dra_web.inventory.models import Attachment, Cluster, Pod, StoredObject, Topology
+from dra_web.inventory.models import Attachment, Cluster, Pod, StoredObject
 from dra_web.inventory.topologies import topologies_by_node
 from dra_web.scaling.policies import stored_policy
 
@@ -41,29 +44,28 @@ def _item(value: exports.Header | exports.ExportedFile) -> bytes:
     return _with_fields(to_json(value), apiVersion=exports.API_VERSION)
 
 
-def _file_order(cluster: Cluster) -> list[int]:
-    """It breaks ties. Whatever reads the file makes again the pods that a workload lacks, in the workload's place."""
-    rows = StoredObject.objects.at(cluster, cluster.revision).order_by()
-    places: dict[tuple[str, str] | None, tuple[str, float]] = {}
-    for position, body in rows.filter(kind=Pod.KIND, derived=True).order_by("position").values_list("position", "body"):
-        places.setdefault(controller_of(from_json(body, KubernetesObject)), (Pod.KIND, position))
-    given = rows.filter(derived=False).values_list("kind", "key", "position", "id")
-    return [
-        pk for _, pk in sorted((places.get((kind, key), (kind, position)), pk) for kind, key, position, pk in given)
-    ]
-
-
 def _objects(cluster: Cluster) -> Iterator[bytes]:
-    ids = _file_order(cluster)
-    for start in range(0, len(ids), _ROWS_AT_ONCE):
-        some = ids[start : start + _ROWS_AT_ONCE]
-        found = {row[0]: row for row in StoredObject.objects.filter(id__in=some).values_list("id", "kind", "body")}
-        for _pk, kind, body in (found[pk] for pk in some if pk in found):
-            yield _with_fields(body.encode(), apiVersion=KINDS[kind].API_VERSION, kind=kind.partition(".")[0])
+    """Each kind in file order, which breaks ties."""
+    rows = StoredObject.objects.at(cluster, cluster.revision).order_by("kind", "position", "id")
+    others = rows.exclude(kind__in=POD_SOURCES).values_list("kind", "body").iterator(_ROWS_AT_ONCE)
+    for kind, body in chain(others, _pods_and_workloads(rows)):
+        yield _with_fields(body.encode(), apiVersion=KINDS[kind].API_VERSION, kind=kind.partition(".")[0])
+
+
+def _pods_and_workloads(rows: QuerySet[StoredObject]) -> list[tuple[str, str]]:
+    """Kinds and bodies. A workload takes the place of its derived pods, since a reader makes them again there."""
+    sources = rows.filter(kind__in=POD_SOURCES)
+    places: dict[tuple[str, str] | None, tuple[str, float]] = {}
+    for position, body in sources.filter(derived=True).values_list("position", "body"):
+        places.setdefault(controller_of(from_json(body, KubernetesObject)), (Pod.KIND, position))
+    given = sources.filter(derived=False).values_list("kind", "key", "position", "id", "body")
+    placed = [(places.get((kind, key), (kind, position)), pk, kind, body) for kind, key, position, pk, body in given]
+    return [(kind, body) for _place, _pk, kind, body in sorted(placed)]
 
 
 def _node_files(cluster: Cluster) -> Iterator[bytes]:
-    attachments = list(Attachment.objects.at(cluster, cluster.revision))
+    current = Attachment.objects.at(cluster, cluster.revision)
+    attachments = list(current)
     targets: dict[int, list[exports.Target]] = defaultdict(list)
     for order, each in enumerate(attachments):
         targets[each.topology_id].append(exports.Target(order, each.node, each.selector))
@@ -72,7 +74,7 @@ def _node_files(cluster: Cluster) -> Iterator[bytes]:
     for name, topologies in topologies_by_node(attachments, known).items():
         for topology in topologies:
             serves[topology.pk].append(name)
-    stored = Topology.objects.in_bulk(targets)
-    for pk in (pk for pk in targets if pk in stored):
-        row = stored[pk]
-        yield _item(exports.ExportedFile(row.file, row.format, row.value.facts, tuple(targets[pk]), tuple(serves[pk])))
+    for row in cluster.topologies.filter(id__in=current.values("topology")):
+        yield _item(
+            exports.ExportedFile(row.file, row.format, row.value.facts, tuple(targets[row.pk]), tuple(serves[row.pk]))
+        )

@@ -1,10 +1,13 @@
 """The query parameters of the inventory's lists."""
 
 from django.db.models import QuerySet
+from django.db.models.functions import Left
+from django.db.models.lookups import Exact
 from django_filters import rest_framework as filters
 
 from dra_web.inventory.labels import matching_nodes
-from dra_web.inventory.models import Node
+from dra_web.inventory.models import Node, StoredObject
+from dra_web.inventory.text_search import with_key_containing
 
 
 class ClusterFilter(filters.FilterSet):
@@ -27,16 +30,26 @@ class NodeFilter(ClusterFilter):
 
 
 class ObjectFilter(filters.FilterSet):
-    q = filters.CharFilter("key", "icontains", label="Part of `namespace/name`.")
+    q = filters.CharFilter(method="by_text", label="Part of `namespace/name`.")
     kind = filters.CharFilter()
-    namespace = filters.CharFilter()
-    name = filters.CharFilter()
+    namespace = filters.CharFilter(method="by_namespace")
+    name = filters.CharFilter(method="by_name")
     node = filters.CharFilter()
     driver = filters.CharFilter()
     pool = filters.CharFilter()
     state = filters.CharFilter(
         label="Pods: pending, bound or finished. Claims: pending or allocated. Slices: local, shared or per-device.",
     )
+
+    def by_text(self, objects: QuerySet[StoredObject], _name: str, text: str) -> QuerySet[StoredObject]:
+        return with_key_containing(objects, [text])
+
+    # These two go by the key, which is indexed.
+    def by_namespace(self, objects: QuerySet[StoredObject], _name: str, namespace: str) -> QuerySet[StoredObject]:
+        return objects.filter(Exact(Left("key", len(namespace) + 1), f"{namespace}/"))
+
+    def by_name(self, objects: QuerySet[StoredObject], _name: str, name: str) -> QuerySet[StoredObject]:
+        return with_key_containing(objects, [name]).filter(name=name)
 
 
 class TopologyFilter(filters.FilterSet):

@@ -7,6 +7,7 @@ from typing import ClassVar, Self, TypeVar
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from allocator import readers
@@ -189,8 +190,9 @@ class StoredObject(Versioned):
         ordering = ["key"]
         indexes = [
             models.Index(fields=["cluster", "kind", "key", "until", "since"], name="object_by_key"),
+            models.Index("cluster", "kind", Length("key"), "key", "until", "since", name="object_by_length"),
             models.Index(fields=["cluster", "kind", "node", "key", "until", "since"], name="object_by_node"),
-            models.Index(fields=["cluster", "kind", "pool", "until"], name="object_by_pool"),
+            models.Index(fields=["cluster", "kind", "pool", "until", "driver"], name="object_by_pool"),
             models.Index(fields=["cluster", "kind", "state", "key", "until", "since"], name="object_by_state"),
             models.Index(
                 fields=["cluster", "kind", "family", "until"],
@@ -324,7 +326,10 @@ class Node(Versioned):
 
     class Meta:
         ordering = ["name"]
-        indexes = [models.Index(fields=["cluster", "until", "name"], name="node_by_name")]
+        indexes = [
+            models.Index(fields=["cluster", "until", "name"], name="node_by_name"),
+            models.Index("cluster", Length("name"), "name", name="node_by_length"),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -6,55 +6,80 @@ from django.db.models.functions import Length
 from allocator.analysis.search import Found, Query, Word, may_share_a_match, parse_query, search
 from allocator.dra.reach import SlicesByNode
 from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.errors import InputError
+from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Node as NodeObject
 from dra_web.inventory.loading import bare_nodes, decode, load_nodes
-from dra_web.inventory.models import Claim, Cluster, Node, Pod, StoredObject
+from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, StoredObject
+from dra_web.inventory.text_search import NODES_AND_DEVICES, PLUGIN_DEVICE_FILES, contains, with_key_containing
 
 
 def search_stored(cluster: Cluster, text: str, limit: int) -> Found:
-    if "\0" in text:
-        raise InputError("a search cannot hold a NUL character")
     if not (query := parse_query(text)):
         return Found()
-    enough = limit + 1  # One more shows that the list was cut short.
+    count = limit + 1  # One more shows that the list was cut short.
     nodes = cluster.nodes.order_by(Length("name"), "name")
-    view = load_nodes(cluster, _nodes_with_devices(nodes, query, enough), cluster.revision)
-    by_name = bare_nodes(nodes.filter(_has_all("name", query))[:enough])
-    bare = [node for node in (*by_name, *_reaching_shared(view, nodes, query)) if node.name not in view.nodes]
-    objects = decode(*(_by_key(model.objects.current(cluster), query, enough) for model in (Pod, Claim)))
-    return search(view.changed(put=[*bare, *objects]), query, limit)
+    likely = nodes.filter(NODES_AND_DEVICES.may_hold([word.text for word in query if not word.is_card]))
+    with_devices = _named_nodes(nodes, query) or [
+        *likely.filter(_has_matching_device(query)).values_list("name", flat=True)[:count],
+        *_nodes_with_plugin_ids(cluster, query, count),
+    ]
+    view = load_nodes(cluster, with_devices, cluster.revision)
+    by_name = likely.filter(*(contains("name", word.text) for word in query))[:count]
+    others = [*bare_nodes(by_name), *_reaching_shared(view, nodes, query)]
+    objects = [*(node for node in others if node.name not in view.nodes), *_pods_and_claims(cluster, query, count)]
+    return search(view.changed(put=objects), query, limit)
 
 
-def _has_all(field: str, query: Query) -> Q:
-    return Q(*((f"{field}__icontains", word.text) for word in query))
+def _pods_and_claims(cluster: Cluster, query: Query, count: int) -> list[KubernetesObject]:
+    queries = []
+    for model in (Pod, Claim):
+        matches = with_key_containing(model.objects.current(cluster), [word.text for word in query])
+        ids = matches.order_by(Length("key"), "key").values("id")[:count]
+        queries.append(StoredObject.objects.filter(id__in=ids))  # So that a scan reads only the index of keys.
+    return list(decode(*queries))
 
 
-def _by_key(rows: QuerySet[StoredObject], query: Query, count: int) -> QuerySet[StoredObject]:
-    first = rows.filter(_has_all("key", query)).order_by(Length("key"), "key").values("id")[:count]
-    return StoredObject.objects.filter(id__in=first)  # So that the scan reads only the index of keys.
+def _named_nodes(nodes: QuerySet[Node], query: Query) -> list[str]:
+    """Those whose whole name is one of several words."""
+    if len(query) == 1:
+        return []
+    return list(nodes.filter(name__in=[word.text for word in query]).values_list("name", flat=True))
 
 
-def _on_a_device(word: Word) -> Q:
-    return Q(device_names__contains=word.in_names) | (Q(device_ids__contains=word.text) if word.in_ids else Q())
+def _has_matching_device(query: Query) -> Q:
+    """`matches_device`, for all of a node's devices together."""
+    condition = Q(*map(_in_terms, query), _connector=Q.OR)
+    for word in query:
+        condition &= _in_terms(word) if word.is_card else contains("name", word.text) | _in_terms(word)
+    return condition
 
 
-def _nodes_with_devices(nodes: QuerySet[Node], query: Query, count: int) -> list[str]:
-    names = nodes.values_list("name", flat=True)
-    if len(query) > 1 and (named := list(names.filter(name__in=[word.text for word in query]))):
-        return named
-    each = (_on_a_device(word) | (Q() if word.is_card else Q(name__icontains=word.text)) for word in query)
-    return list(names.filter(Q(*map(_on_a_device, query), _connector=Q.OR), *each)[:count])
+def _in_terms(word: Word) -> Q:
+    return contains("device_names", word.in_names) | (contains("device_ids", word.text) if word.in_ids else Q())
+
+
+def _nodes_with_plugin_ids(cluster: Cluster, query: Query, count: int) -> list[str]:
+    """Those whose PodResources files may hold one of the words as a device's id."""
+    names: list[str] = []
+    with_devices = cluster.topologies.filter(body__contains="pluginDevices")
+    for word in (word for word in query if word.in_ids):
+        files = with_devices.filter(PLUGIN_DEVICE_FILES.may_hold([word.text]), contains("body", word.text))
+        attachments = Attachment.objects.current(cluster).filter(topology__in=files)
+        names += attachments.order_by(Length("node"), "node").values_list("node", flat=True).distinct()[:count]
+    return names
 
 
 def _reaching_shared(view: EngineCluster, nodes: QuerySet[Node], query: Query) -> list[NodeObject]:
     """A device that is local to no node is seen only from one that reaches it, so each such slice needs one."""
     shared = [item for item in view.slices.values() if may_share_a_match(item, query)]
-    unseen = {item.name for item in shared}
-    reach, found = SlicesByNode(shared), []
-    for node in bare_nodes(nodes) if unseen else ():
+    if not shared:
+        return []
+    reach, unseen = SlicesByNode(shared), {item.name for item in shared}
+    found = []
+    for node in bare_nodes(nodes):
         if seen := unseen.intersection(item.name for item in reach.reaching(node)):
             found.append(node)
-            if not (unseen := unseen - seen):
-                break
+            unseen -= seen
+        if not unseen:
+            break
     return found

@@ -9,6 +9,7 @@ from allocator.analysis.device_types.hardware import Hardware
 from allocator.model.slices import Device
 
 _ID_ATTRIBUTES = ("uuid", "parentUUID", "mac")
+_MOST_PLUGIN_CARDS = 256  # A node's capacity may claim any number.
 _NUMBERED = re.compile(r"gpu-[0-9]+(?=-|$)")
 
 
@@ -44,11 +45,19 @@ def card_name(piece: Hardware) -> str:
     return f"gpu-{index.integer}" if index and index.integer is not None else piece.name
 
 
+def plugin_card_names(piece: Hardware) -> list[str]:
+    """A device plugin only counts its GPUs, so they are taken to be numbered from 0."""
+    return [f"gpu-{index}" for index in range(min(piece.count, _MOST_PLUGIN_CARDS))] if piece.kind == "gpu" else []
+
+
 def node_terms(hardware: Iterable[Hardware]) -> Terms:
     """Without CPUs, which are many and named alike on every node."""
     names, ids = [], []
     for piece in hardware:
-        if piece.kind == "cpu" or piece.resources:
+        if piece.kind == "cpu":
+            continue
+        if piece.resources:
+            names += plugin_card_names(piece)
             continue
         names.append(card_name(piece))
         names += [view.device.name for view in piece.devices]

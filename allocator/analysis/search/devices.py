@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from allocator.analysis.device_types import Census, Hardware, SharedHardware
-from allocator.analysis.device_types.terms import Terms, card_name, device_ids, terms_from
-from allocator.analysis.search.query import Query
+from allocator.analysis.device_types.terms import card_name, device_ids, terms_from
+from allocator.analysis.search.plugins import PluginSearch
+from allocator.analysis.search.query import Query, matches_device
 from allocator.analysis.search.values import DeviceHit, DeviceHolder
 from allocator.dra.inventory import DeviceState, DeviceView, Holding
 from allocator.model.cluster import Cluster
@@ -12,15 +13,15 @@ from allocator.model.slices import ResourceSlice
 from allocator.sharing.inventory import CardHolding, CardView
 
 
-def on_nodes(cluster: Cluster, nodes: Iterable[str], query: Query, *, with_cpus: bool) -> Iterator[DeviceHit]:
+def find_devices(cluster: Cluster, nodes: Iterable[str], query: Query, *, with_cpus: bool) -> Iterator[DeviceHit]:
     """Lazily, so that a search which has enough looks at no more nodes."""
-    census, shared = Census(cluster), SharedHardware()
+    census, shared, plugins = Census(cluster), SharedHardware(), PluginSearch(cluster, query)
     for node in nodes:
         hardware = census.node(node)
         shared.add(hardware.pools)
-        pieces = [piece for piece in hardware.local if with_cpus or piece.kind != "cpu"]
-        yield from filter(None, (_hit(piece, node, query) for piece in pieces))
-    yield from filter(None, (_hit(piece, "", query) for piece in shared.hardware()))
+        yield from _hits((piece for piece in hardware.local if with_cpus or piece.kind != "cpu"), node, query)
+        yield from plugins.hits(node, [piece for piece in hardware.local if piece.resources])
+    yield from _hits(shared.hardware(), "", query)
 
 
 def may_share_a_match(item: ResourceSlice, query: Query) -> bool:
@@ -31,22 +32,27 @@ def may_share_a_match(item: ResourceSlice, query: Query) -> bool:
     return bool(devices) and any(word.is_card or word.matches(terms) for word in query)
 
 
-def _matches(query: Query, terms: Terms, node: str) -> bool:
-    others = [word for word in query if not word.matches(terms)]
-    return len(others) < len(query) and all(word.matches_node(node) for word in others)
+def _hits(hardware: Iterable[Hardware], node: str, query: Query) -> Iterator[DeviceHit]:
+    for piece in hardware:
+        hit = _hami_hit(piece, piece.card, node, query) if piece.card else _dra_hit(piece, node, query)
+        if hit:
+            yield hit
 
 
-def _hit(piece: Hardware, node: str, query: Query) -> DeviceHit | None:
+def _hami_hit(piece: Hardware, card: CardView, node: str, query: Query) -> DeviceHit | None:
     name = card_name(piece)
-    if card := piece.card:
-        if not _matches(query, terms_from([name], [card.id]), node):
-            return None
-        holders = [DeviceHolder(holding.pod, "", _share(holding)) for holding in card.holdings]
-        return DeviceHit(name, node, piece.type, card.id, _card_state(card), holders)
+    if not matches_device(query, terms_from([name], [card.id]), node):
+        return None
+    holders = [DeviceHolder(holding.pod, "", _share(holding)) for holding in card.holdings]
+    return DeviceHit(name, node, piece.type, card.id, _card_state(card), holders)
+
+
+def _dra_hit(piece: Hardware, node: str, query: Query) -> DeviceHit | None:
+    name = card_name(piece)
     views = [
         view
         for view in piece.devices
-        if _matches(query, terms_from([name, view.device.name], device_ids(piece.driver, view.device)), node)
+        if matches_device(query, terms_from([name, view.device.name], device_ids(piece.driver, view.device)), node)
     ]
     if not views:
         return None
@@ -84,8 +90,9 @@ def _card_state(card: CardView) -> DeviceState:
         return "unavailable"
     if not card.holdings:
         return "free"
-    used = map(sum, zip(*((held.slots, held.memory, held.cores) for held in card.holdings), strict=True))
-    is_full = any(
-        0 < total <= amount for total, amount in zip((card.slots, card.memory, card.cores), used, strict=True)
-    )
-    return "allocated" if is_full else "shared"
+    meters = [
+        (card.slots, sum(holding.slots for holding in card.holdings)),
+        (card.memory, sum(holding.memory for holding in card.holdings)),
+        (card.cores, sum(holding.cores for holding in card.holdings)),
+    ]
+    return "allocated" if any(0 < total <= used for total, used in meters) else "shared"

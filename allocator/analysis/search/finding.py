@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from allocator.analysis.search.devices import on_nodes
+from allocator.analysis.search.devices import find_devices
 from allocator.analysis.search.query import Query
 from allocator.analysis.search.values import Found, ObjectHit
 from allocator.model.claims import ResourceClaim
@@ -23,9 +23,9 @@ def search(cluster: Cluster, query: Query, limit: int) -> Found:
     named = next((word for word in query if word.text in cluster.nodes), None)
     if named and (rest := tuple(word for word in query if word is not named)):
         nodes = nodes or [named.text]
-        matches = on_nodes(cluster, [named.text], rest, with_cpus=True)
+        matches = find_devices(cluster, [named.text], rest, with_cpus=True)
     else:
-        matches = on_nodes(cluster, _matching(cluster.nodes, ()), query, with_cpus=False)
+        matches = find_devices(cluster, _shortest_first(cluster.nodes), query, with_cpus=False)
     devices = list(islice(matches, limit + 1))
     pods, claims = _matching(cluster.pods, query), _matching(cluster.claims, query)
     counts = {"devices": len(devices), "nodes": len(nodes), "pods": len(pods), "claims": len(claims)}
@@ -39,9 +39,12 @@ def search(cluster: Cluster, query: Query, limit: int) -> Found:
 
 
 def _matching(keys: Iterable[str], query: Query) -> list[str]:
-    """Shortest first, which puts an exact name on top and node-2 before node-10."""
-    found = (key for key in keys if all(word.text in key.lower() for word in query))
-    return sorted(found, key=lambda key: (len(key), key))
+    return _shortest_first(key for key in keys if all(word.text in key.lower() for word in query))
+
+
+def _shortest_first(keys: Iterable[str]) -> list[str]:
+    """That puts an exact name on top, and node-2 before node-10."""
+    return sorted(keys, key=lambda key: (len(key), key))
 
 
 def _node_hit(node: Node) -> ObjectHit:
@@ -49,9 +52,8 @@ def _node_hit(node: Node) -> ObjectHit:
 
 
 def _pod_hit(pod: Pod) -> ObjectHit:
-    return ObjectHit(
-        pod.key, "bound" if pod.is_bound else "pending" if pod.is_pending else "finished", pod.spec.node_name
-    )
+    state = "bound" if pod.is_bound else "pending" if pod.is_pending else "finished"
+    return ObjectHit(pod.key, state, pod.spec.node_name)
 
 
 def _claim_hit(claim: ResourceClaim) -> ObjectHit:

@@ -30,7 +30,15 @@ class Word(NamedTuple):
 Query = tuple[Word, ...]
 
 
+def matches_device(query: Query, terms: Terms, node: str) -> bool:
+    """Whether some word matches the device, and every other word its node."""
+    others = [word for word in query if not word.matches(terms)]
+    return len(others) < len(query) and all(word.matches_node(node) for word in others)
+
+
 def parse_query(text: str) -> Query:
+    if "\0" in text:
+        raise InputError("a search cannot hold a NUL character")
     if len(text) > MAX_LENGTH:
         raise InputError(f"a search can have at most {MAX_LENGTH} characters")
     words = _SPACED_CARD.sub(r"\1-\2", text.lower()).split()

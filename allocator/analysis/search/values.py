@@ -1,12 +1,16 @@
 """What a search finds."""
 
+from typing import Literal
+
 from allocator.dra.inventory import DeviceState
 from allocator.model.base import Value
+
+HitState = DeviceState | Literal["unknown"]
 
 
 class DeviceHolder(Value, frozen=True, omit_defaults=False):
     pod: str  # Empty for a claim that no pod uses.
-    claim: str  # Empty for HAMi.
+    claim: str  # Empty for HAMi and device plugins.
     part: str  # The partition or the amounts held. Empty for the whole device.
 
 
@@ -17,8 +21,9 @@ class DeviceHit(Value, frozen=True, omit_defaults=False):
     node: str  # Empty if it is local to no node.
     type: str
     id: str
-    state: DeviceState
+    state: HitState
     holders: list[DeviceHolder]
+    possible_holders: list[DeviceHolder] = []  # Where a device plugin does not say which pod has this card.
 
 
 class ObjectHit(Value, frozen=True, omit_defaults=False):

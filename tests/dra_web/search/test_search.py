@@ -12,6 +12,7 @@ from dra_web.cli import main
 from dra_web.demo import load_demo
 from dra_web.inventory.importing import import_files
 from dra_web.inventory.loading import load_cluster
+from dra_web.inventory.text_search import MAX_CANDIDATES
 from tests import builders as b
 from tests.benchmarks.generator.cluster import generate
 from tests.dra_web.files import gpu_node, manifest, put
@@ -85,6 +86,55 @@ def test_partitions_and_shared_cards_list_every_holder_with_its_part(api):
     }.items():
         (hit,) = find(api, words, "demo")["devices"]
         assert (hit["state"], {each["pod"]: each["part"] for each in hit["holders"]}) == ("shared", parts), words
+
+
+def plugin_answer(api, cluster, words, *requests, labels=None, offered=4):
+    pods = [b.pod(f"p{n}", {"nvidia.com/gpu": count}, nodeName="old") for n, count in enumerate(requests)]
+    put(cluster, b.node("old", labels, **{"nvidia.com/gpu": offered}), b.pod("no-gpu", nodeName="old"), *pods)
+    return [
+        (hit["name"], hit["state"], *([each["pod"][8:] for each in hit[key]] for key in ("holders", "possibleHolders")))
+        for hit in find(api, words)["devices"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "requests", "expected"),
+    [
+        ("old gpu 3", [], [("gpu-3", "free", [], [])]),
+        ("old gpu 3", [4], [("gpu-3", "allocated", ["p0"], [])]),
+        ("old gpu 3", [1, 3], [("gpu-3", "allocated", [], ["p0", "p1"])]),
+        ("gpu 3", [2], [("gpu-3", "unknown", [], ["p0"])]),
+        ("old gpu 4", [4], []),
+        ("old gpu", [1, 1], [("nvidia.com/gpu", "shared", ["p0", "p1"], [])]),
+    ],
+)
+def test_a_device_plugins_card_has_a_holder_only_where_that_is_certain(api, cluster, words, requests, expected):
+    assert plugin_answer(api, cluster, words, *requests) == expected
+
+
+def test_every_pod_with_a_replica_of_the_only_card_holds_it(api, cluster):
+    answer = plugin_answer(api, cluster, "old gpu-0", 1, 1, labels={"nvidia.com/gpu.replicas": "4"})
+    assert answer == [("gpu-0", "shared", ["p0", "p1"], [])]
+
+
+def test_pod_resources_give_the_holder_of_a_plugins_uuid(api, cluster):
+    plugin_answer(api, cluster, "", 1, 1)
+    container = {"name": "main", "devices": [{"resourceName": "nvidia.com/gpu", "deviceIds": [UUID]}]}
+    listed = {"podResources": [{"name": "p1", "namespace": "default", "containers": [container]}]}
+    import_files(cluster, [("pods.json", json.dumps(listed).encode())], node="old")
+    assert holders(find(api, UUID[:12])) == [("old", "nvidia.com/gpu", ["default/p1"])]
+    (card,) = find(api, "old gpu-0")["devices"]
+    assert [each["part"] for each in card["possibleHolders"]] == [
+        "1 of 4 nvidia.com/gpu",
+        f"1 of 4 nvidia.com/gpu, {UUID}",
+    ]
+
+
+def test_names_are_found_in_any_case_whether_they_are_rare_or_common(api, cluster):
+    put(cluster, *(b.pod(f"Web-{n}") for n in range(MAX_CANDIDATES + 5)), b.pod('odd"one_%'))
+    for words, first in {"wEb": "Web-0", "web-504": "Web-504", '"one_%': 'odd"one_%', "b-7": "Web-7"}.items():
+        assert find(api, words)["pods"][0]["name"] == f"default/{first}"
+    assert api.get("/api/v1/clusters/lab/pods/?q=web").json()["count"] == MAX_CANDIDATES + 5
 
 
 def test_the_database_finds_what_a_search_of_the_whole_cluster_does(api, cluster):

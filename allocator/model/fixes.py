@@ -8,9 +8,10 @@ from allocator.model.pods import Resources
 from allocator.model.selectors import Toleration
 
 FixKind = (
-    Literal["release", "count", "capacity", "constraint", "toleration", "selector", "class", "request", "node", "order"]
-    | Literal["gang", "gates", "level"]
-)  # Those of a group.
+    Literal["count", "capacity", "constraint", "toleration", "selector", "class", "request", "node", "order"]
+    | Literal["release", "priority"]  # For a pod that lacks room.
+    | Literal["gang", "gates", "level"]  # For a group.
+)
 
 
 class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
@@ -21,6 +22,7 @@ class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
     tolerations: tuple[Toleration, ...] = ()  # Added to the pod's own.
     node_selector: dict[str, str] | None = None
     container_order: tuple[str, ...] = ()
+    priority: int | None = None
 
     def then(self, later: "PodEdit") -> "PodEdit":
         return PodEdit(
@@ -29,21 +31,23 @@ class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
             self.tolerations + later.tolerations,
             self.node_selector if later.node_selector is None else later.node_selector,
             later.container_order or self.container_order,
+            self.priority if later.priority is None else later.priority,
         )
 
 
 class Fix(Value, frozen=True, kw_only=True):
-    """Confirmed against the cluster as it was when the pod was tried. It either releases pods or edits this one."""
+    """An edit to the pod, some pods to release, or both. The scheduler has placed the pod with it."""
 
     message: str
     kind: FixKind
     node: str = ""  # Where the pod would then go.
     edit: PodEdit | None = None
+    members: tuple[str, ...] = ()  # For a group, the pods that all get the edit.
     release: tuple[str, ...] = ()
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
-    rerun: bool = False  # Whether it holds if the pods are deleted at once, and not only if they go in this pod's turn.
+    rerun: bool = False  # Whether it holds if the pods are deleted at once, and not only in the group's turn.
     moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
-    ahead: tuple[str, ...] = ()  # Pods earlier in the queue that would profit from the change first.
+    ahead: tuple[str, ...] = ()  # Pods earlier in the queue that take part of the room first, or share the claim.
 
     @property
     def is_applicable(self) -> bool:

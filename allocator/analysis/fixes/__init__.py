@@ -1,7 +1,6 @@
 """What would place a pod that does not fit. Every fix is tried before it is offered."""
 
 from allocator.analysis.fixes.adviser import Adviser
-from allocator.analysis.fixes.release import Released, smallest_release
 from allocator.analysis.fixes.running import simulate
 
-__all__ = ["Adviser", "Released", "simulate", "smallest_release"]
+__all__ = ["Adviser", "simulate"]

@@ -1,7 +1,6 @@
 """Edits to a pod's claims that might remove a cause."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from allocator.dra import causes, clashes, faults
 from allocator.model.causes import Cause
 from allocator.model.claims import MAX_RESULTS, CapacityRequests, CelSelector, ClaimSpec, DeviceSelector, ExactRequest
 from allocator.model.fixes import FixKind, PodEdit
+from allocator.model.names import near_miss
 from allocator.model.selectors import Taint, Toleration
 from allocator.model.wording import counted, listed, short_name
 
@@ -69,10 +69,11 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
 
 
 def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) -> Iterator[Proposal]:
-    if isinstance(cause, faults.ClassMissing):
-        for name in get_close_matches(cause.device_class, cause.known_classes, 1):
-            words = f"use DeviceClass {name} instead of {cause.device_class} in {request.title}"
-            yield request.proposal("class", words, replace(request.spec, device_class_name=name))
+    if isinstance(cause, faults.ClassMissing) and (
+        name := near_miss(cause.device_class, cause.known_classes, likeness=0.6)
+    ):
+        words = f"use DeviceClass {name} instead of {cause.device_class} in {request.title}"
+        yield request.proposal("class", words, replace(request.spec, device_class_name=name))
     if isinstance(cause, faults.SelectorFails | causes.NothingMatches):
         yield from _other_selectors(request, cause)
     if isinstance(cause, causes.Tainted):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from msgspec.structs import replace
+
 from allocator.analysis.fixes.claim_edits import claim_proposals
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.analysis.fixes.pod_edits import pod_proposals
@@ -34,8 +36,18 @@ def edit_fixes(draft: Draft, refusals: Sequence[Refusal]) -> list[Fix]:
     return list(islice(filter(None, (_finished(*each) for each in unfinished[:_GROUPS_TRIED])), 1))
 
 
-def confirmed(draft: Draft) -> str | None:
-    """The node that the draft goes to."""
+def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
+    """The fixes of a like pod, with the nodes that this one would go to. None if any no longer holds."""
+    confirmed = []
+    for fix in fixes:
+        node = fix.edit and _destination(Draft(draft.scheduler, draft.original, draft.specs, fix.edit))
+        if not node:
+            return None
+        confirmed.append(replace(fix, node=node))
+    return confirmed
+
+
+def _destination(draft: Draft) -> str | None:
     attempt = draft.attempt()
     return attempt.choice if attempt.grants is not None else None
 
@@ -65,7 +77,7 @@ def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
     )
     if was_asked and not draft.fits_on(refusal.node):
         return None
-    if (node := confirmed(draft)) is None:
+    if (node := _destination(draft)) is None:
         return None
     words = listed([step.words for step in draft.steps])
     return Fix(message=f"{words[0].upper()}{words[1:]}.", kind=draft.steps[0].kind, node=node, edit=draft.edit)

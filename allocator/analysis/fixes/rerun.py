@@ -1,179 +1,181 @@
-"""Makes each release true for someone who deletes its pods and runs again, when the earlier pods choose first."""
+"""Lists of pods to release that hold for someone who deletes them and runs again, when earlier pods choose first."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
-from itertools import combinations
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import accumulate, combinations
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from allocator.analysis.fixes.release import LARGEST_CHECKED_IN_FULL, Keys, Released, ReleaseSearch, minimal_subset
-from allocator.analysis.fixes.wording import group_release_message, release_fix, subject
-from allocator.model.fixes import Fix
+from allocator.analysis.fixes.release import (
+    LARGEST_CHECKED_IN_FULL,
+    Keys,
+    Released,
+    minimal_subset,
+    placed_again,
+    smallest_release,
+)
+from allocator.analysis.fixes.replay import SKIPPED_TURN, Queue, Replay
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
-from allocator.model.report import GroupResult, PodResult, Report
-from allocator.model.wording import listed
-from allocator.scheduling import Options, Scheduler
-from allocator.scheduling.simulation import Turn, pods_of
+from allocator.model.report import PodResult
+from allocator.scheduling.simulation import pods_of
 
-if TYPE_CHECKING:
-    from allocator.scheduling.groups import GroupScheduler
-
-# A step is a turn taken again or a pod moved. Long queues get few, so that their runs stay quick.
 _MOST_STEPS = 16_000
-_LONGEST_QUEUE = 270
-_TRIALS = 60  # For each search for further pods to release.
+_FEWEST_STEPS = 800
+_STEPS_TIMES_TURNS = 400_000  # Long queues get few steps, so that their runs stay quick.
+_FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
+_STEPS_OF_A_MOVE = 2  # There and back.
+_FURTHER_TRIALS = 60
+
+
+class Goal(NamedTuple):
+    """Some pods of one turn, of which one is to be placed."""
+
+    place: int  # Of the turn in the queue.
+    pods: tuple[Pod, ...]
+    is_whole_group: bool = False
+
+
+class Confirmed(NamedTuple):
+    pods: Keys
+    node: str  # Where the goal's pod then goes.
+    moves: dict[str, str]  # Where the released pods would fit again.
+    takers: Keys  # The earlier pods that move into the room first.
 
 
 class _OutOfStepsError(Exception):
     pass
 
 
-def steps_for(report: Report) -> int:
-    """0 where undoing the run would use them up, or where each turn may take a whole search budget."""
-    pods = len(report.pods)
-    is_wanted = any(fix.release for pod in report.pods for fix in pod.fixes)
-    is_dear = pods > _LONGEST_QUEUE or any(pod.outcome == "undecided" for pod in report.pods)
-    return min(_MOST_STEPS, _LONGEST_QUEUE**3 // pods**2) if is_wanted and not is_dear else 0
+class Reruns:
+    def __init__(self, queue: Queue, results: Mapping[str, PodResult]) -> None:
+        self._queue = queue
+        self._scheduler = queue.scheduler
+        self.pending = {pod.key: pod for turn in queue.turns for pod in pods_of(turn) if pod.is_pending}
+        self._nodes = {key: result.node for key, result in results.items() if result.outcome == "placed"}
+        self._costs = [0.0, *accumulate(self._estimated_steps(results))]  # Of reaching each turn.
+        self._steps = float(min(_MOST_STEPS, max(_FEWEST_STEPS, _STEPS_TIMES_TURNS // len(self.pending))))
+        self._limit = 0.0  # Of the queue's steps, for the list in hand.
+        self._replays: dict[frozenset[str], Replay] = {}
 
+    def pod(self, key: str) -> Pod:
+        return self.pending.get(key) or self._scheduler.cluster.pods[key]
 
-def review_releases(scheduler: Scheduler, options: Options, turns: Sequence[Turn], report: Report) -> None:
-    """If the report has steps for it, the scheduler must be as it was before the run."""
-    queue = _Queue(scheduler, options, turns, report)
-    for place, turn in enumerate(turns):
-        pods = [queue.results[pod.key] for pod in pods_of(turn) if pod.key in queue.results]
-        holders: list[PodResult | GroupResult] = [*pods, *queue.group_results(turn)]
-        for pod in pods:
-            pod.fixes = [
-                queue.reviewed(place, fix, [pod.name]) if fix.release and fix.node else fix for fix in pod.fixes
-            ]
-        for fix in [fix for group in queue.group_results(turn) for fix in group.fixes if fix.release]:
-            better = queue.reviewed(place, fix, [pod.name for pod in pods if fix in pod.fixes])
-            for holder in holders:
-                holder.fixes = [better if each is fix else each for each in holder.fixes]
+    def can_reach(self, goal: Goal) -> bool:
+        return goal.place == 0 or self._costs[goal.place] * _FEWEST_REPLAYS <= self._steps
 
+    def at_their_turns(self, goals: Sequence[Goal], trials: int) -> list[Released | None]:
+        """For each goal, the list that would do if the pods ahead stayed where they are. Goals are in queue order."""
+        found = []
+        with self._queue.without(()) as replay:
+            for goal in goals:
+                replay.advance(goal.place + 1)
+                found.append(smallest_release(self._scheduler, goal.pods[0], trials))
+        return found
 
-def _without(turn: Turn, deleted: Collection[str]) -> Turn:
-    return turn.only({pod.key for pod in turn.members}.difference(deleted)) if isinstance(turn, Group) else turn
+    def confirm(self, goal: Goal, keys: Keys, most: int) -> Confirmed | None:
+        """Grows the list until it is enough, and pares it down. None if that takes over `most` pods, or too long."""
+        if goal.place == 0 and not isinstance(self._queue.turns[0], Group):  # The search has settled it.
+            return self._tried(goal, keys)[0] if keys else None
+        start = self._queue.steps
+        self._limit = start + self._steps / 2
+        try:
+            return self._confirmed(goal, keys, most)
+        except _OutOfStepsError:
+            return None
+        finally:
+            self._steps -= self._queue.steps - start
 
-
-class _Queue:
-    def __init__(self, scheduler: Scheduler, options: Options, turns: Sequence[Turn], report: Report) -> None:
-        self._scheduler = scheduler
-        self._options = replace(options, assignment_steps=0)
-        self._turns = turns
-        self.results = {pod.name: pod for pod in report.pods}
-        self._group_results = {group.name: group for group in report.groups}
-        self._pending = {pod.key: pod for turn in turns for pod in pods_of(turn) if pod.is_pending}
-        self._steps = steps_for(report)
-        self._limit = 0  # Of `_spent`, for the fix in hand.
-        self._turns_taken = 0  # Each counts for more on more nodes.
-
-    def group_results(self, turn: Turn) -> list[GroupResult]:
-        keys = [group.key for group in turn.tree()] if isinstance(turn, Group) else []
-        return [self._group_results[key] for key in keys if key in self._group_results]
-
-    def reviewed(self, place: int, fix: Fix, wanting: list[str]) -> Fix:
-        if place == 0 and not (fix.node and isinstance(self._turns[0], Group)):  # Nothing is placed before it.
-            return replace(fix, rerun=True)
-        start, confirmed = self._spent, None
-        self._limit = start + self._steps // 2
-        with suppress(_OutOfStepsError):
-            confirmed = self._confirmed(place, fix, wanting)
-        self._steps -= self._spent - start
-        if confirmed or fix.ahead:
-            return confirmed or fix
-        return replace(fix, message=f"{fix.message} Pods ahead in the queue may take the room first.")
-
-    def _confirmed(self, place: int, fix: Fix, wanting: list[str]) -> Fix | None:
-        is_enough = cache(partial(self._is_enough, place, wanting))
-        keys = fix.release
-        while not is_enough(frozenset(keys)):
-            if not (more := self._further(place, keys, wanting)):
+    def _confirmed(self, goal: Goal, keys: Keys, most: int) -> Confirmed | None:
+        confirmed = None
+        while confirmed is None:
+            self._check_steps(goal)
+            confirmed, further = self._tried(goal, keys)
+            keys += further
+            if not (confirmed or further) or len(keys) > most:
                 return None
-            keys += more
-        keys = minimal_subset(keys, lambda part: is_enough(frozenset(part)))
-        if len(keys) <= LARGEST_CHECKED_IN_FULL:  # Earlier pods move when room comes free, so less can be enough.
-            parts = (part for size in range(1, len(keys)) for part in combinations(keys, size))
-            with suppress(_OutOfStepsError):
-                keys = next((part for part in parts if is_enough(frozenset(part))), keys)
-        better = self._worded(place, fix, tuple(sorted(keys)), wanting[0])
-        if not set(keys) <= set(fix.release) and (ahead := self._takers(place, fix)):
-            words = f"{subject(ahead)} ahead in the queue, which this allows for; otherwise releasing"
-            return replace(better, message=f"{better.message} {words} {listed(fix.release)} would do.", ahead=ahead)
-        return better
+        fewer = self._pared(goal, keys)
+        return confirmed if len(fewer) == len(keys) else self._tried(goal, fewer)[0]
 
-    def _is_enough(self, place: int, wanting: list[str], keys: frozenset[str]) -> bool:
-        if self._spent + 3 * place >= self._limit:
-            raise _OutOfStepsError
-        with self._until(place, keys) as turn:
-            return not self._take(turn).keys().isdisjoint(wanting)
+    def _tried(self, goal: Goal, keys: Keys) -> tuple[Confirmed | None, Keys]:
+        """What comes of deleting the pods: either success, or the pods that are then still in the way."""
+        with self._queue.without(keys) as replay:
+            self._replays.setdefault(frozenset(keys), replay)
+            replay.advance(goal.place + 1)
+            if not (node := self._node_of(goal, replay)):
+                return None, self._in_the_way(goal, replay)
+            leaving = [self.pod(key) for key in sorted(keys)]
+            takers = self._takers(goal, replay, {node, *(pod.spec.node_name for pod in leaving)})
+            moves = {} if goal.is_whole_group else placed_again(self._scheduler, leaving)
+            return Confirmed(tuple(sorted(keys)), node, moves, takers), ()
 
-    def _further(self, place: int, keys: Keys, wanting: list[str]) -> Keys:
-        """Who else must go once the earlier pods have chosen: running pods if that will do, or else any."""
-        with self._until(place, keys) as turn:
-            if isinstance(turn, Group):
-                results = (pod for pod in self._groups(advised=True).schedule(turn)[0] if pod.name in wanting)
-                return next((fix.release for pod in results for fix in pod.fixes if fix.release), ())
-            self._scheduler.displace(turn)
-            for spared in (self._pending, ()):
-                if found := ReleaseSearch(self._scheduler, turn, trials=_TRIALS, spared=spared).run():
-                    return found.pods
+    def _in_the_way(self, goal: Goal, replay: Replay) -> Keys:
+        """Running pods if those are enough, or else any."""
+        turn = self._queue.turns[goal.place]
+        if goal.is_whole_group and isinstance(turn, Group):
+            keys = {pod.key for pod in goal.pods}
+            results = [result for result in self._queue.advised(replay.remaining(turn)) if result.name in keys]
+            return next((fix.release for result in results for fix in result.fixes if fix.release), ())
+        for spared in (self.pending, ()):
+            if found := smallest_release(self._scheduler, goal.pods[0], _FURTHER_TRIALS, spared):
+                return found.pods
         return ()
 
-    def _worded(self, place: int, fix: Fix, keys: Keys, wanting: str) -> Fix:
-        fewest = len(keys) == 1 or (fix.fewest and len(keys) <= len(fix.release))
-        with self._until(place, keys) as turn:
-            node = self._take(turn).get(wanting, "")
-            if fix.node:
-                leaving = [self._pending.get(key) or self._scheduler.cluster.pods[key] for key in keys]
-                return replace(release_fix(self._scheduler, Released(keys, node, fewest), leaving), rerun=True)
-        message = fix.message if keys == fix.release else group_release_message(keys, "for the group")
-        return replace(fix, message=message, release=keys, fewest=fewest, rerun=True)
+    def _takers(self, goal: Goal, replay: Replay, freed: set[str]) -> Keys:
+        own = {pod.key for pod in goal.pods}
+        moved = (key for key, node in replay.nodes.items() if node in freed and self._nodes.get(key) != node)
+        return tuple(key for key in moved if key not in own)
 
-    def _takers(self, place: int, fix: Fix) -> Keys:
-        """The earlier pods that move into the room which the fix first made."""
-        scheduler = self._scheduler
-        running = {located[1] for located in map(scheduler.locate, fix.release) if located}
-        with self._until(place, fix.release):
-            earlier = (pod.key for turn in self._turns[:place] for pod in pods_of(turn) if pod.is_pending)
-            now = {key: located[1] for key in earlier if (located := scheduler.locate(key))}
-        before = {key: result.node for key, result in self.results.items() if result.outcome == "placed"}
-        return tuple(key for key, node in now.items() if before.get(key) != node and node in {fix.node, *running})
+    def _pared(self, goal: Goal, keys: Keys) -> Keys:
+        """Earlier pods move when room comes free, so a part can be enough although a larger part is not."""
+        while fewer := self._first_enough(goal, keys, len(keys) - 1):
+            keys = minimal_subset(fewer, lambda part: self._is_enough(goal, part))
+        if len(keys) <= LARGEST_CHECKED_IN_FULL:
+            for size in range(1, len(keys) - 1):
+                if fewer := self._first_enough(goal, keys, size):
+                    return fewer
+        return keys
 
-    @contextmanager
-    def _until(self, place: int, deleted: Collection[str]) -> Iterator[Turn]:
-        """That turn, with the scheduler as it would find it."""
-        with self._scheduler.trial():
-            for key in sorted(filter(self._scheduler.locate, deleted)):
-                self._scheduler.release(key)
-            for turn in self._turns[:place]:
-                if isinstance(turn, Group) or turn.key not in deleted:
-                    self._take(_without(turn, deleted))
-            yield _without(self._turns[place], deleted)
+    def _first_enough(self, goal: Goal, keys: Keys, size: int) -> Keys:
+        parts = combinations(keys, size) if size else ()
+        return next((part for part in parts if self._is_enough(goal, part)), ())
 
-    def _take(self, turn: Turn) -> dict[str, str]:
-        self._turns_taken += 1 + len(self._scheduler.nodes.names) // (10 if isinstance(turn, Group) else 200)
-        if isinstance(turn, Pod) and turn.spec.scheduling_gates:
-            return {}
-        if isinstance(turn, Group):
-            results, _ = self._plain_groups.schedule(turn)
-            return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
-        self._scheduler.displace(turn)
-        return {turn.key: node} if (node := self._scheduler.place(turn)) else {}
+    def _is_enough(self, goal: Goal, keys: Keys) -> bool:
+        replay = self._replays.get(frozenset(keys))
+        if replay is None or replay.taken <= goal.place:
+            self._check_steps(goal)
+            with self._queue.without(keys) as replay:
+                replay.advance(self._horizon(goal))
+            self._replays[frozenset(keys)] = replay
+        return bool(self._node_of(goal, replay))
 
-    @property
-    def _spent(self) -> int:
-        return self._scheduler.moves + self._turns_taken
+    def _horizon(self, goal: Goal) -> int:
+        """Later pods often ask about the same lists, so a replay goes on for as long as that adds little."""
+        taken = goal.place + 1
+        most = 1.25 * self._costs[taken]
+        while taken + 1 < len(self._costs) and self._costs[taken + 1] <= most:
+            taken += 1
+        return taken
 
-    @cached_property
-    def _plain_groups(self) -> "GroupScheduler":
-        return self._groups(advised=False)
+    @staticmethod
+    def _node_of(goal: Goal, replay: Replay) -> str:
+        return next((replay.nodes[pod.key] for pod in goal.pods if pod.key in replay.nodes), "")
 
-    def _groups(self, advised: bool) -> "GroupScheduler":
-        from allocator.analysis.fixes.adviser import Adviser
-        from allocator.scheduling.groups import GroupScheduler
+    def _check_steps(self, goal: Goal) -> None:
+        if self._queue.steps + self._costs[goal.place] > self._limit:
+            raise _OutOfStepsError
 
-        return GroupScheduler(self._scheduler, self._options, Adviser(self._scheduler) if advised else None)
+    def _estimated_steps(self, results: Mapping[str, PodResult]) -> Iterator[float]:
+        """Of each turn, from what it did in the run."""
+        refused: set[Hashable] = set()
+        for turn in self._queue.turns:
+            outcomes = [results[pod.key].outcome for pod in pods_of(turn) if pod.key in results]
+            shape = self._queue.shapes.get(turn.key)
+            if "undecided" in outcomes:  # It may take a whole search budget each time.
+                yield _MOST_STEPS
+            elif shape in refused:
+                yield SKIPPED_TURN
+            else:
+                yield self._queue.steps_of(turn) + _STEPS_OF_A_MOVE * outcomes.count("placed")
+            if "placed" in outcomes:
+                refused.clear()
+            elif shape is not None:
+                refused.add(shape)

@@ -1,9 +1,9 @@
 """A run with fixes."""
 
-from functools import partial
-
 from allocator.analysis.fixes.adviser import Adviser
-from allocator.analysis.fixes.rerun import review_releases, steps_for
+from allocator.analysis.fixes.replay import Queue
+from allocator.analysis.fixes.room import add_room_fixes
+from allocator.analysis.fixes.shared_claims import confirm_shared_edits, edits_behind_sharers
 from allocator.model.cluster import Cluster
 from allocator.model.progress import Progress
 from allocator.model.report import Report
@@ -18,10 +18,16 @@ def simulate(cluster: Cluster, options: Options = DEFAULT_OPTIONS, progress: Pro
     `progress(done, total)` is called before the first pod and after each, and may raise to stop the run.
     """
     scheduler, turns = Scheduler(cluster, options), turns_of(cluster)
+    adviser = Adviser(scheduler, options.all_fixes)
     with scheduler.trial() as run:
-        run.keep()
-        report = run_queue(scheduler, turns, options, progress, partial(Adviser, all_fixes=options.all_fixes))
-        run.kept = not steps_for(report)
-    if any(fix.release for pod in report.pods for fix in pod.fixes):
-        review_releases(scheduler, options, turns, report)
+        report = run_queue(scheduler, turns, options, progress, lambda _: adviser)
+        claim_edits = edits_behind_sharers(turns, report)
+        lacks_room = adviser.crowded_out or any(fix.release for group in report.groups for fix in group.fixes)
+        if not (lacks_room or claim_edits):
+            run.keep()
+            return report
+    # These fixes change the earlier turns too, so they are tried from the start of the queue.
+    queue = Queue(scheduler, options, turns, adviser.shapes)
+    confirm_shared_edits(queue, claim_edits)
+    add_room_fixes(queue, report, adviser.crowded_out)
     return report

@@ -1,42 +1,50 @@
-"""What a fix that releases pods says."""
+"""What the fixes that make room say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from allocator.analysis.fixes.release import Keys, Released
-from allocator.analysis.what_if.pods import belongs_to_node, unbound
-from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
 from allocator.model.wording import listed
-from allocator.scheduling import Scheduler
 
 
-def release_fix(scheduler: Scheduler, found: Released, leaving: Sequence[Pod]) -> Fix:
-    """Within a trial in which they have left and the pod has been placed. It places them again where it can."""
-    placed = ((each.key, scheduler.place(unbound(each))) for each in leaving if not belongs_to_node(each))
-    moves = {key: node for key, node in placed if node}
-    is_there = any(each.spec.node_name in ("", found.node) for each in leaving)
+def release_message(leaving: Sequence[Pod], node: str, moves: Mapping[str, str]) -> str:
+    keys = [pod.key for pod in leaving]
+    is_there = any(pod.spec.node_name in ("", node) for pod in leaving)
     purpose = "to make room" if is_there else "so that it fits"
-    message = f"Release {listed(found.pods)} {purpose} on {found.node}. {_afterwards(found, moves)}."
-    if new := [each.key for each in leaving if not each.is_bound]:
-        message += f" {subject(new)} pending too, and would be placed first."
-    return Fix(message=message, kind="release", node=found.node, release=found.pods, fewest=found.fewest, moves=moves)
+    message = f"Release {listed(keys)} {purpose} on {node}. {_afterwards(len(keys), node, moves)}"
+    if pending := [pod.key for pod in leaving if not pod.is_bound]:
+        message += f" {listed(pending)} {'is' if len(pending) == 1 else 'are'} pending too, and would be placed first."
+    return message
 
 
-def group_release_message(keys: Keys, where: str) -> str:
+def group_release_message(keys: Sequence[str], where: str) -> str:
     return f"Release {listed(keys)} to make room {where}."
 
 
-def subject(keys: Sequence[str]) -> str:
-    return f"{listed(keys)} {'is' if len(keys) == 1 else 'are'}"
-
-
-def _afterwards(found: Released, moves: dict[str, str]) -> str:
-    keys = found.pods
-    if not moves:
-        return "It would fit nowhere else" if len(keys) == 1 else "None of them would fit elsewhere"
-    where = listed(
-        [f"what is left of {node}" if node == found.node else node for node in dict.fromkeys(moves.values())]
+def priority_message(priority: int, leaving: Sequence[Pod], node: str, moves: Mapping[str, str]) -> str:
+    order = f"a priority of {priority:,} or more, so that no pod ahead in the queue takes"
+    if not leaving:
+        return f"Give it {order} its room on {node}."
+    keys = listed([pod.key for pod in leaving])
+    return (
+        f"Release {keys}, and give this pod {order} that room on {node}. {_afterwards(len(leaving), node, moves, keys)}"
     )
-    if len(moves) == len(keys):
-        return f"{'It' if len(keys) == 1 else 'They'} would fit again on {where}"
-    return f"Only {listed(list(moves))} would fit again, on {where}"
+
+
+def takers_message(keys: Sequence[str]) -> str:
+    verbs = "is ahead in the queue and takes" if len(keys) == 1 else "are ahead in the queue and take"
+    return f"The list is this long because {listed(keys)} {verbs} part of the room first."
+
+
+def if_first_message(keys: Sequence[str]) -> str:
+    outcome = f"releasing {listed(keys)} would do" if keys else "it would fit as things are"
+    return f"If this pod were first in the queue, {outcome}."
+
+
+def _afterwards(count: int, node: str, moves: Mapping[str, str], only_pod: str = "It") -> str:
+    """What becomes of the released pods."""
+    if not moves:
+        return f"{only_pod} would fit nowhere else." if count == 1 else "None of them would fit elsewhere."
+    where = listed([f"what is left of {each}" if each == node else each for each in dict.fromkeys(moves.values())])
+    if len(moves) == count:
+        return f"{only_pod if count == 1 else 'They'} would fit again on {where}."
+    return f"Only {listed(list(moves))} would fit again, on {where}."

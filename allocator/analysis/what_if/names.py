@@ -1,21 +1,19 @@
 """Finding what a person names."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
-from itertools import islice
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.names import near_miss
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Report
 from allocator.scheduling import pending_pods
 
 Found = TypeVar("Found")
-_MOST_COMPARED = 2_000
 
 
 def pod_key(name: str) -> str:
@@ -50,6 +48,6 @@ def _find(known: Mapping[str, Found], key: str, noun: str) -> Found:
     if key in known:
         return known[key]
     key = key[:320]
-    namesakes = [other for other in known if other.endswith(f"/{key.rpartition('/')[2]}")]
-    close = namesakes or get_close_matches(key, list(islice(known, _MOST_COMPARED)), 1, cutoff=0.8)
-    raise InputError(f"there is no {noun} called {key}{f', but there is {close[0]}' if close else ''}")
+    suffix = f"/{key.rpartition('/')[2]}"
+    close = next((other for other in known if other.endswith(suffix)), None) or near_miss(key, known)
+    raise InputError(f"there is no {noun} called {key}{f', but there is {close}' if close else ''}")

@@ -121,6 +121,7 @@ def with_edited_spec(pod: Pod, edit: PodEdit) -> Pod:
         init_containers=tuple(edited(pod.spec.init_containers)),
         tolerations=pod.spec.tolerations + edit.tolerations,
         node_selector=pod.spec.node_selector if edit.node_selector is None else edit.node_selector,
+        priority=pod.spec.priority if edit.priority is None else edit.priority,
     )
     return replace(pod, spec=spec)
 

@@ -7,6 +7,7 @@ from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from tests import builders as b
 from tests import hardware
+from tests.allocator.scheduling.groups.racks import pod_group
 
 ROOT = f"{b.GPU}/root"
 LINK = "link.example.com"
@@ -115,3 +116,25 @@ def world(seed, pending=6):
     for number in range(pending):
         objects.append(b.pod(f"pod-{number}", **rng.choice(shapes)))
     return Cluster(objects, facts)
+
+
+def busy_world(seed, pending=8):
+    """The same with priorities, controllers, pod groups and pending pods that share a claim."""
+    rng = random.Random(f"busy {seed}")
+    shapes = [shape(rng) for _ in range(max(2, pending // 3))]
+    objects = [b.claim("shared", b.request(count=rng.choice([1, 2, 3])))]
+    for number in range(pending):
+        fields = rng.choice(shapes) | {"priority": rng.choice([0, 0, 0, 10, 2_000_000_000 * (number == 0)])}
+        kind = rng.choice(["sharer", "owned", "group", *["plain"] * 5])
+        if kind == "sharer":
+            fields |= {"templates": [], "claims": ["shared"]}
+        elif kind == "owned":
+            owner = {"kind": "ReplicaSet", "name": rng.choice("ab"), "controller": True}
+            fields |= {"metadata": fields["metadata"] | {"ownerReferences": [owner]}}
+        if kind == "group":
+            name, size = f"group-{number}", rng.choice([2, 2, 3])
+            objects.append(pod_group(name, rng.choice([0, 1, size - 1, size, size]), rng.choice(["rack", ""])))
+            objects += [b.pod(f"{name}-{n}", **fields, schedulingGroup={"podGroupName": name}) for n in range(size)]
+        else:
+            objects.append(b.pod(f"pod-{number}", **fields))
+    return world(seed, pending=0).changed(put=objects)

@@ -2,7 +2,8 @@ import pytest
 
 import allocator
 from allocator import scheduling
-from allocator.analysis.fixes import adviser, smallest_release
+from allocator.analysis.fixes import adviser, rerun
+from allocator.analysis.fixes.release import smallest_release
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
 from allocator.model.facts import NodeFacts
@@ -38,7 +39,8 @@ def fixes(*objects, facts=None):
     cluster = Cluster([b.device_class(), *objects], facts)
     pod = allocator.simulate(cluster).pods[-1]
     for fix in pod.fixes:
-        assert allocator.simulate(apply_fix(cluster, pod.name, fix)).pods[-1].outcome == "placed"
+        outcomes = {each.name: each.outcome for each in scheduling.simulate(apply_fix(cluster, pod.name, fix)).pods}
+        assert outcomes[pod.name] == "placed"
     return {fix.kind: fix for fix in pod.fixes}
 
 
@@ -159,7 +161,10 @@ def test_a_release_makes_room_for_the_earlier_pod_that_would_take_it_first():
     objects = [*gpus("a", 3), *holders("a", 1, 1, 1), b.pod("early", templates=["t"]), *wanting()]
     fix = fixes(*objects)["release"]
     assert (fix.release, fix.ahead, fix.rerun) == (("default/a0", "default/a1"), ("default/early",), True)
-    assert fix.message.endswith("which this allows for; otherwise releasing default/a0 would do.")
+    assert fix.message.endswith(
+        "The list is this long because default/early is ahead in the queue and takes part of the room first. "
+        "If this pod were first in the queue, releasing default/a0 would do."
+    )
     assert outcomes_without(objects, fix.release) == {"default/early": "placed", "default/p": "placed"}
 
 
@@ -175,12 +180,45 @@ def test_a_release_allows_for_an_earlier_pod_that_fitted_elsewhere_and_would_mov
     assert (fix.release, fix.rerun) == (("default/early", "default/old"), True)
 
 
-def test_in_a_queue_too_long_to_run_again_a_release_says_that_others_may_take_the_room():
-    waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(400)]
-    report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
-    first, *later = (pod.fixes[-1] for pod in report.pods)
-    assert first.rerun
-    assert all(not fix.rerun and "take the room first" in fix.message for fix in later)
+def test_far_back_in_a_queue_a_release_comes_with_the_priority_that_keeps_the_room():
+    waiting = [b.pod(f"p{n}", templates=["t"], priority=7) for n in range(400)]
+    cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting])
+    found = [pod.fixes[-1] for pod in allocator.simulate(cluster).pods]
+    assert [len(fix.release) for fix in found[:4]] == [1, 2, 3, 4]
+    assert all(fix.rerun for fix in found)
+    assert found[-1].message == (
+        "Release default/a0, and give this pod a priority of 8 or more, so that no pod ahead in the queue takes "
+        "that room on a. default/a0 would fit nowhere else."
+    )
+    first = allocator.simulate(apply_fix(cluster, "default/p399", found[-1])).pods[0]
+    assert (first.name, first.node) == ("default/p399", "a")
+
+
+def test_a_priority_is_enough_if_pending_pods_take_the_room_and_it_cannot_overtake_the_systems_own():
+    system = b.pod("system", {"cpu": 400}, priorityClassName="system-node-critical")
+    waiting = [b.pod(f"p{n}", {"cpu": 1}) for n in range(400)]
+    fix = fixes(
+        b.node("a", cpu=500, pods=999), b.node("b", cpu=300, pods=999), system, *waiting, b.pod("p", {"cpu": 200})
+    )
+    assert (fix["priority"].edit.priority, fix["priority"].release, fix["priority"].node) == (1, (), "b")
+
+
+def test_a_daemon_sets_pod_is_not_released_since_it_would_come_back():
+    daemon = b.pod(
+        "daemon", {"cpu": 4}, nodeName="a", metadata={"ownerReferences": [{"kind": "DaemonSet", "name": "d"}]}
+    )
+    others = [b.pod(name, {"cpu": 2}, nodeName="a") for name in "xy"]
+    found = fixes(b.node("a", cpu=8), daemon, *others, b.pod("p", {"cpu": 4}))
+    assert found["release"].release == ("default/x", "default/y")
+
+
+@pytest.mark.parametrize(("first_goes_to", "kinds"), [("b", {"count"}), ("a", set())])
+def test_an_edit_to_a_shared_claim_is_offered_only_if_it_holds_after_the_earlier_pod_has_chosen(first_goes_to, kinds):
+    def sharer(name, node):
+        return b.pod(name, claims=["c"], nodeSelector={"kubernetes.io/hostname": node})
+
+    objects = [*gpus("a", 2), *gpus("b", 2), b.claim("c", b.request(count=3))]
+    assert fixes(*objects, sharer("early", first_goes_to), sharer("p", "b")).keys() == kinds
 
 
 def test_editing_a_template_for_one_pod_leaves_its_siblings_alone():
@@ -212,38 +250,36 @@ def test_containers_are_reordered_for_hami():
     assert found["order"].message == "List the containers as c1, c0."
 
 
-def test_a_release_can_be_sought_within_some_nodes_and_says_when_its_budget_ran_out():
-    cluster = Cluster(
-        [
-            b.device_class(),
-            *gpus("a", 8),
-            *gpus("b", 4),
-            *holders("a", *[1] * 8),
-            *holders("b", 4),
-            *wanting(b.request(count=4)),
-        ]
-    )
+def test_a_release_says_when_the_budget_for_a_shorter_one_ran_out():
+    cluster = Cluster([b.device_class(), *gpus("a", 8), *holders("a", *[1] * 8), *wanting(b.request(count=4))])
     scheduler, pod = Scheduler(cluster), cluster.pods["default/p"]
-    assert smallest_release(scheduler, pod) == (("default/b0",), "b", True)
-    on_a = [smallest_release(scheduler, pod, scheduler.nodes.only["a"], trials) for trials in (1000, 5)]
-    assert [(len(found.pods), found.fewest) for found in on_a] == [(4, True), (4, False)]
+    found = [smallest_release(scheduler, pod, trials) for trials in (1000, 5)]
+    assert [(len(each.pods), each.fewest) for each in found] == [(4, True), (4, False)]
     assert len(scheduler.pods_on("a")) == 8
 
 
-def test_like_pods_share_one_search(monkeypatch):
+def test_like_pods_share_their_searches(monkeypatch):
     searches = []
-    run = adviser.ReleaseSearch.run
-    monkeypatch.setattr(adviser.ReleaseSearch, "run", lambda search: searches.append(search) or run(search))
-    waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(50)]
-    cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting])
-    report = scheduling.simulate(cluster, adviser=adviser.Adviser)
-    assert (len(searches), all(pod.fixes for pod in report.pods)) == (1, True)
+    monkeypatch.setattr(rerun, "smallest_release", lambda *asked: searches.append(asked) or smallest_release(*asked))
+    waiting = [b.pod(f"p{n}", templates=["t"]) for n in range(200)]
+    report = allocator.simulate(Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting]))
+    assert all(pod.fixes for pod in report.pods)
+    assert len(searches) < 30
+
+
+def distinct_failures(count):
+    return Cluster([b.node("a"), *(b.pod(f"p{n}", {"cpu": 100 + n}) for n in range(count))])
+
+
+def test_in_a_small_run_every_shape_gets_fixes():
+    assert all(pod.fixes for pod in allocator.simulate(distinct_failures(120)).pods)
 
 
 def test_past_many_shapes_a_pod_says_that_its_fixes_were_not_sought_unless_all_are_asked_for():
-    cluster = Cluster([b.node("a"), *(b.pod(f"p{n}", {"cpu": 100 + n}) for n in range(adviser.FEWEST_SHAPES + 1))])
-    *first, last = allocator.simulate(cluster).pods
-    assert (all(pod.fixes for pod in first), last.fixes, last.warnings[0].code) == (True, [], "fixes_not_sought")
+    cluster, most = distinct_failures(200), adviser.most_shapes(200, 1)
+    pods = allocator.simulate(cluster).pods
+    assert [bool(pod.fixes) for pod in pods] == [True] * most + [False] * (200 - most)
+    assert pods[-1].warnings[0].code == "fixes_not_sought"
     assert all(pod.fixes for pod in allocator.simulate(cluster, allocator.Options(all_fixes=True)).pods)
 
 

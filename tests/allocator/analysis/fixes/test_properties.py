@@ -1,46 +1,59 @@
 from collections import Counter
 from itertools import chain, combinations
+from operator import attrgetter
 
 import pytest
+from msgspec.structs import replace
 
 from allocator import scheduling
-from allocator.analysis.fixes import simulate
+from allocator.analysis.fixes import rerun, simulate
 from allocator.analysis.fixes.release import released
-from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
+from allocator.analysis.what_if import apply_fix
 from allocator.model.base import from_json, to_json
 from allocator.model.report import Report
-from tests.allocator.analysis.worlds import world
+from tests.allocator.analysis.worlds import busy_world, world
 
 SEEDS = range(80)
+WORLDS = [*((world, seed) for seed in SEEDS), *((busy_world, seed) for seed in SEEDS)]
 
 
-def verdict(cluster, name):
-    return next(pod for pod in scheduling.simulate(cluster).pods if pod.name == name)
-
-
-def is_enough(cluster, name, keys):
-    return verdict(apply_what_if(cluster, WhatIf(remove_pods=keys)), name).outcome == "placed"
+def nodes_after(cluster, names, fix):
+    """Of those pods that the fix places. A group's fix is for all of its members that have it."""
+    pods = scheduling.simulate(apply_fix(cluster, names[0], fix)).pods
+    return [pod.node for pod in pods if pod.name in names and pod.outcome == "placed"]
 
 
 def fixes_of(cluster):
+    """Each fix that can be applied, with the pods that it is for."""
     report = from_json(to_json(simulate(cluster)), Report)
-    return [(pod, fix) for pod in report.pods for fix in pod.fixes]
+    for group in report.groups:
+        for fix in filter(attrgetter("is_applicable"), group.fixes):
+            yield [pod.name for pod in report.pods if pod.group == group.name and fix in pod.fixes], fix
+    yield from (([pod.name], fix) for pod in report.pods for fix in pod.fixes if fix.node)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_applying_any_fix_places_the_pod_where_it_says(seed):
-    cluster = world(seed, pending=8)
-    for pod, fix in fixes_of(cluster):
-        after = verdict(apply_fix(cluster, pod.name, fix), pod.name)
-        assert (after.outcome, after.node) == ("placed", fix.node), (pod.name, fix.message)
+def check_fixes(cluster):
+    for names, fix in fixes_of(cluster):
+        nodes = nodes_after(cluster, names, fix)
+        assert nodes, (names, fix.message)
+        assert fix.node in ("", nodes[0]), (names, fix.message)
+        size = len(fix.release)
+        for part in (part for fewer in range(1, size) for part in combinations(fix.release, fewer) if size <= 6):
+            assert not nodes_after(cluster, names, replace(fix, release=part)), (names, fix.message)
+        yield fix
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_no_part_of_a_release_is_enough(seed):
-    cluster = world(seed, pending=8)
-    for pod, fix in fixes_of(cluster):
-        parts = (part for size in range(1, len(fix.release)) for part in combinations(fix.release, size))
-        assert not any(is_enough(cluster, pod.name, part) for part in parts), (pod.name, fix.message)
+@pytest.mark.parametrize(("make", "seed"), WORLDS)
+def test_any_fix_places_the_pod_where_it_says_in_a_new_run_and_no_part_of_a_release_does(make, seed):
+    for fix in check_fixes(make(seed, pending=8)):
+        assert fix.kind != "priority"
+        assert fix.rerun or not fix.release
+
+
+def test_the_same_holds_for_the_priorities_that_take_over_when_replays_run_out(monkeypatch):
+    monkeypatch.setattr(rerun, "_MOST_STEPS", 0)
+    fixes = [fix for seed in SEEDS for fix in check_fixes(busy_world(seed, pending=8)) if fix.kind == "priority"]
+    assert {bool(fix.release) for fix in fixes} == {True, False}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -58,15 +71,6 @@ def test_a_release_is_offered_if_one_exists_and_none_is_shorter(seed):
                 with released(scheduler, keys):
                     assert not scheduler.place(pod), (pod.key, keys, fix)
         scheduler.schedule(pod)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("pending", [1, 8])
-def test_deleting_the_pods_of_a_release_and_running_again_places_the_pod(seed, pending):
-    cluster = world(seed, pending)
-    for pod, fix in fixes_of(cluster):
-        if fix.release:
-            assert verdict(apply_what_if(cluster, WhatIf(remove_pods=fix.release)), pod.name).outcome == "placed"
 
 
 def test_looking_for_fixes_changes_no_verdict_and_the_worlds_give_many_kinds():

@@ -1,0 +1,130 @@
+"""Running the queue again without some pods, as a user who deletes them would, but with no report."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from allocator.analysis.fixes.adviser import Adviser
+from allocator.model.groups import Group
+from allocator.model.levels import ANYWHERE
+from allocator.model.pods import Pod
+from allocator.model.report import PodResult
+from allocator.scheduling import Options, Scheduler
+from allocator.scheduling.simulation import Turn
+
+if TYPE_CHECKING:
+    from allocator.scheduling.groups import GroupScheduler
+
+SKIPPED_TURN = 0.02  # In steps. One step is a turn taken or a pod moved.
+
+
+def is_loose(group: Group) -> bool:
+    """Whether its members are placed just as if they were in no group."""
+    return group.levels == (ANYWHERE,) and group.fewest == 1 and not group.children
+
+
+class Queue:
+    """The turns of a run, with the scheduler as it was before the first."""
+
+    def __init__(
+        self, scheduler: Scheduler, options: Options, turns: Sequence[Turn], shapes: Mapping[str, Hashable]
+    ) -> None:
+        self.scheduler = scheduler
+        self.turns = turns
+        self.shapes = shapes  # By pod. While nothing moves, pods of one shape get the same answer.
+        self.turn_steps = 0.0
+        self._options = replace(options, assignment_steps=0)
+
+    @property
+    def steps(self) -> float:
+        """The work done so far, in a measure that is the same on every machine."""
+        return self.scheduler.moves + self.turn_steps
+
+    def steps_of(self, turn: Turn) -> int:
+        """A turn takes longer on more nodes, and a group's much longer."""
+        return 1 + len(self.scheduler.nodes.names) // (10 if isinstance(turn, Group) else 200)
+
+    @contextmanager
+    def without(self, deleted: Collection[str]) -> Iterator["Replay"]:
+        with self.scheduler.trial():
+            for key in sorted(filter(self.scheduler.locate, deleted)):
+                self.scheduler.release(key)
+            yield Replay(self, frozenset(deleted))
+
+    def place_group(self, group: Group) -> dict[str, str]:
+        """The nodes that its pending members get."""
+        pending = [pod for pod in group.members if pod.is_pending]
+        if not is_loose(group) and not any(pod.displaces for pod in pending):
+            with self.scheduler.trial() as trial:
+                nodes = self._groups.place(group)
+                if len(nodes) == len(pending) or (not nodes and len(pending) == len(group.members)):
+                    trial.keep()
+                    return nodes
+        # Members that the group's cycle leaves over are tried one by one, which only the full turn does.
+        results, _ = self._groups.schedule(group)
+        return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
+
+    def advised(self, group: Group) -> list[PodResult]:
+        """The results of its members if it took its turn now, with fixes."""
+        with self.scheduler.trial():
+            return self._group_scheduler(Adviser(self.scheduler)).schedule(group)[0]
+
+    @cached_property
+    def _groups(self) -> "GroupScheduler":
+        return self._group_scheduler(None)
+
+    def _group_scheduler(self, adviser: Adviser | None) -> "GroupScheduler":
+        from allocator.scheduling.groups import GroupScheduler
+
+        return GroupScheduler(self.scheduler, self._options, adviser)
+
+
+class Replay:
+    """One pass over the queue."""
+
+    def __init__(self, queue: Queue, deleted: frozenset[str]) -> None:
+        self.nodes: dict[str, str] = {}  # Of the pods placed so far.
+        self.taken = 0  # Turns.
+        self._queue = queue
+        self._deleted = deleted
+        self._refused: set[Hashable] = set()  # The shapes that no node has had room for since a pod last moved.
+
+    def advance(self, taken: int) -> None:
+        """Goes on until that many turns have been taken."""
+        for turn in self._queue.turns[self.taken : taken]:
+            if isinstance(turn, Group):
+                self._take_group(self.remaining(turn))
+            elif turn.key not in self._deleted and not turn.spec.scheduling_gates:
+                self._take_pod(turn)
+            self.taken += 1
+
+    def remaining(self, group: Group) -> Group:
+        members = {pod.key for pod in group.members}
+        return group if members.isdisjoint(self._deleted) else group.only(members - self._deleted)
+
+    def _take_group(self, group: Group) -> None:
+        self._queue.turn_steps += self._queue.steps_of(group)
+        self.nodes |= self._queue.place_group(group)
+        self._refused.clear()
+
+    def _take_pod(self, pod: Pod) -> None:
+        queue, scheduler = self._queue, self._queue.scheduler
+        if scheduler.displace(pod):
+            self._refused.clear()
+        shape = queue.shapes.get(pod.key)
+        if shape in self._refused:
+            queue.turn_steps += SKIPPED_TURN
+            return
+        queue.turn_steps += queue.steps_of(pod)
+        if shape is not None:
+            attempt = scheduler.attempt(pod)
+            if attempt.choice is None:
+                if not attempt.minds_neighbours:  # Otherwise a like pod with other labels may yet fit.
+                    self._refused.add(shape)
+                return
+        if node := scheduler.place(pod):
+            self.nodes[pod.key] = node
+            self._refused.clear()

@@ -1,1 +1,0 @@
-"""What would place a group that no domain takes."""

@@ -4,8 +4,6 @@ import json
 
 from tests import builders as b
 
-SLOW_PODS = 1500
-
 
 def manifest(*objects):
     """A List of the engine's objects, or of plain ones."""
@@ -29,13 +27,6 @@ def small_cluster():
         b.pod("fits", templates=["two"]),
         b.pod("too-big", templates=["three"]),
     ]
-
-
-def slow_cluster():
-    """No two pods are alike, and one is nominated to a node, so each is tried on every node in turn."""
-    nodes = [item for number in range(900) for item in gpu_node(f"n{number}")]
-    pods = [b.pod(f"p{number}", {"cpu": f"{number + 1}m"}) for number in range(SLOW_PODS - 1)]
-    return manifest(*nodes, *pods, b.pod("nominated", {"cpu": 1}, status={"nominatedNodeName": "n0"}))
 
 
 def deployment(name, replicas, **pod_spec):

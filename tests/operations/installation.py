@@ -7,6 +7,7 @@ from contextlib import closing
 
 import psycopg
 
+from tests.holding import HOLD, HOLDING
 from tests.servers import children, running_server, wait_for
 
 _WRITING = "SELECT 1 FROM pg_locks WHERE relation = 'inventory_storedobject'::regclass AND mode = 'RowExclusiveLock'"
@@ -22,7 +23,7 @@ class Installation:
 
     def start_web(self, **environment):
         self.web = self._stack.enter_context(
-            running_server(self._folder, "--workers", 0, environment=self._environment | environment)
+            running_server(self._folder, "--workers", 0, environment=self._environment | environment, program=HOLDING)
         )
         return self.web
 
@@ -42,6 +43,12 @@ class Installation:
         self._stack.callback(worker.kill)
         wait_for(lambda: "waiting for runs" in path.read_text())
         return worker
+
+    def hold_runs(self):
+        (self._folder / HOLD).touch()
+
+    def release_runs(self):
+        (self._folder / HOLD).unlink()
 
     def query(self, statement):
         if self.postgres:

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.dra_web.files import lscpu, manifest, slow_cluster, small_cluster
+from tests.dra_web.files import lscpu, manifest, small_cluster
+from tests.holding import HOLD, HOLDING
 from tests.servers import children, living_processes, wait_for
 
 DUMP = manifest(*small_cluster())
@@ -87,8 +88,9 @@ def test_children_end_with_serve(start_server, ending):
 
 
 def test_a_running_run_can_be_cancelled_and_outlives_a_killed_worker(start_server, tmp_path):
-    (dump := tmp_path / "dump.json").write_bytes(slow_cluster())
-    server = start_server(dump, environment={"DRA_WEB_STALE_RUN_SECONDS": "3"})
+    (dump := tmp_path / "dump.json").write_bytes(DUMP)
+    server = start_server(dump, environment={"DRA_WEB_STALE_RUN_SECONDS": "3"}, program=HOLDING)
+    (server.folder / HOLD).touch()
 
     def running_run():
         return server.wait_for_run(server.api("clusters/local/runs/", {}).json["id"], ["running"])["id"]
@@ -98,8 +100,9 @@ def test_a_running_run_can_be_cancelled_and_outlives_a_killed_worker(start_serve
     (worker,) = (child for child in children(server.process.pid) if not children(child))
     killed = running_run()
     os.kill(worker, signal.SIGKILL)
+    (server.folder / HOLD).unlink()
     run = server.wait_for_run(killed)
-    assert (run["status"], run["attempts"], run["done"], sum(run["outcomes"].values())) == ("finished", 2, 1500, 1500)
+    assert (run["status"], run["attempts"], run["done"], sum(run["outcomes"].values())) == ("finished", 2, 2, 2)
     assert server.api(f"runs/{cancelled}/report/").status == 409
 
 

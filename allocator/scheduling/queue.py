@@ -1,9 +1,11 @@
 """Which pods are tried, and in what order."""
 
+import heapq
 import math
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 
+from allocator.model.claims import ResourceClaim
 from allocator.model.cluster import Cluster
 from allocator.model.meta import Metadata
 from allocator.model.nodes import PriorityClass
@@ -34,7 +36,25 @@ def pending_pods(cluster: Cluster) -> list[Pod]:
     def turn(pod: Pod) -> tuple[int, float]:
         return -priorities.of(pod), _seconds(pod.metadata.creation_timestamp or "")
 
-    return sorted([*(pod for pod in cluster.pods.values() if pod.is_pending), *_lone_claims(cluster)], key=turn)
+    pending = [pod for pod in cluster.pods.values() if not pod.spec.node_name and pod.is_pending]
+    pods = [pod for pod in pending if not _stands_for_a_claim(pod)]
+    claims = [*filter(_stands_for_a_claim, pending), *(_as_pod(claim, cluster) for claim in _lone_claims(cluster))]
+    if claims:
+        position = partial(_position, cluster)
+        pods = list(heapq.merge(pods, sorted(claims, key=position), key=position))
+    return sorted(pods, key=turn)
+
+
+def _stands_for_a_claim(pod: Pod) -> bool:
+    """A what-if that edits a lone claim puts its pod into the cluster, where it must keep the claim's turn."""
+    return not pod.spec.containers and len(pod.spec.resource_claims) == 1
+
+
+def _position(cluster: Cluster, pod: Pod) -> int:
+    if not _stands_for_a_claim(pod):
+        return cluster.position(pod)
+    claim = ResourceClaim(metadata=Metadata(name=pod.spec.resource_claims[0].name, namespace=pod.namespace))
+    return min(cluster.position(pod), cluster.position(claim))
 
 
 def _seconds(timestamp: str) -> float:
@@ -46,19 +66,29 @@ def _seconds(timestamp: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _lone_claims(cluster: Cluster) -> Iterator[Pod]:
-    """A pod for each pending claim that no pod uses."""
+def _lone_claims(cluster: Cluster) -> list[ResourceClaim]:
+    """The pending claims that no pod uses."""
     pending = [
-        claim for claim in cluster.claims.values() if not (claim.status.allocation or claim.metadata.deletion_timestamp)
+        claim
+        for claim in cluster.claims.values()
+        if claim.status.allocation is None and not claim.metadata.deletion_timestamp and not _is_owned(claim, cluster)
     ]
     used = {key for pod in cluster.pods.values() for key in pod.claim_keys} if pending else set()
-    for claim in pending:
-        owners = (f"{claim.namespace}/{owner.name}" for owner in claim.metadata.owner_references if owner.kind == "Pod")
-        belongs_to_a_group = any(owner.kind == "PodGroup" for owner in claim.metadata.owner_references)
-        if claim.key not in used and not belongs_to_a_group and not any(owner in cluster.pods for owner in owners):
-            name = f"{claim.name} (claim)" if claim.key in cluster.pods else claim.name
-            created = claim.metadata.creation_timestamp
-            yield Pod(
-                metadata=Metadata(name=name, namespace=claim.namespace, creation_timestamp=created),
-                spec=PodSpec(resource_claims=(PodClaim(claim.name, claim.name),)),
-            )
+    return [claim for claim in pending if claim.key not in used]
+
+
+def _is_owned(claim: ResourceClaim, cluster: Cluster) -> bool:
+    """Whether it was made for a group, or for a pod that is in the input."""
+    return any(
+        owner.kind == "PodGroup" or (owner.kind == "Pod" and f"{claim.namespace}/{owner.name}" in cluster.pods)
+        for owner in claim.metadata.owner_references
+    )
+
+
+def _as_pod(claim: ResourceClaim, cluster: Cluster) -> Pod:
+    """A pod that has nothing but the claim."""
+    name = f"{claim.name} (claim)" if claim.key in cluster.pods else claim.name
+    return Pod(
+        metadata=Metadata(name=name, namespace=claim.namespace, creation_timestamp=claim.metadata.creation_timestamp),
+        spec=PodSpec(resource_claims=(PodClaim(claim.name, claim.name),)),
+    )

@@ -93,9 +93,9 @@ def test_a_claim_that_no_pod_uses_is_tried_on_its_own():
     }
 
 
-def test_claims_that_no_pod_uses_follow_the_pods_of_their_age_in_file_order():
+def test_claims_that_no_pod_uses_go_among_the_pods_of_their_age_in_file_order():
     older = pod("older", metadata={"creationTimestamp": "2026-01-01T00:00:00Z"})
-    assert list(run(claim("z"), pod("p"), claim("a"), older)) == ["older", "p", "z", "a"]
+    assert list(run(claim("z"), pod("p"), claim("a"), older)) == ["older", "z", "p", "a"]
 
 
 def test_releasing_a_bound_pod_frees_its_devices_until_the_trial_ends():

@@ -1,88 +1,171 @@
 """Which claims are allocated, to what, and which pods use them."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from allocator.dra.pools import PoolKey
+from allocator.dra.pools import Pool, PoolKey
 from allocator.model.claims import Allocation, DeviceResult
 from allocator.model.cluster import Cluster
+from allocator.model.pods import Pod
 
 Holders = list[tuple[str, DeviceResult]]  # Claim keys, each with what it has of one device.
+Results = dict[PoolKey, Sequence[DeviceResult]]
 
 
 @dataclass(slots=True)
 class Lease:
+    """An allocated claim."""
+
     allocation: Allocation
     pods: list[str] = field(default_factory=list)
     outlives_pods: bool = False  # Something other than the bound pods keeps it allocated.
 
 
 class Ledger:
+    """It starts as the cluster's claims say, and looks up a claim's pods only when they are asked for."""
+
     def __init__(self, cluster: Cluster) -> None:
-        self.leases: dict[str, Lease] = {}
-        self._pools: dict[PoolKey, dict[str, Holders]] = {}
+        self._cluster = cluster
+        self._leases: dict[str, Lease | None] = {}  # None for a claim that is not allocated.
         self._claims_of: dict[str, list[str]] = {}
-        for key, claim in cluster.claims.items():
-            if claim.status.allocation is not None:
-                self._open(key, claim.status.allocation)
-        for pod_key, pod in cluster.pods.items():
-            for key in pod.claim_keys if pod.is_bound else ():
-                if key in self.leases:
-                    self._join(key, pod_key)
-        for key, lease in self.leases.items():
-            claim = cluster.claims[key]
-            users = {f"{claim.namespace}/{user.name}" for user in claim.status.reserved_for}
-            lease.outlives_pods = not lease.pods or not users.issubset(lease.pods)
+        self._results: dict[PoolKey, list[DeviceResult]] = {}
+        self._claims_in: dict[PoolKey, list[str]] = {}  # The claim of each of those results.
+        self._users_on: dict[str, dict[str, list[str]]] = {}
+        self._index_results()
+
+    def results(self, pool: PoolKey) -> Sequence[DeviceResult]:
+        """What is allocated from the pool. Later changes leave the returned list as it is."""
+        return self._results.get(pool, ())
+
+    def results_in(self, pools: Iterable[Pool]) -> Results:
+        return {pool.key: self._results.get(pool.key, []) for pool in pools}
 
     def holders(self, pool: PoolKey) -> Mapping[str, Holders]:
-        """By device name."""
-        return self._pools.get(pool, {})
+        """The pool's results by device name, with their claims."""
+        by_device: dict[str, Holders] = {}
+        for claim, result in zip(self._claims_in.get(pool, ()), self.results(pool), strict=True):
+            by_device.setdefault(result.device, []).append((claim, result))
+        return by_device
 
-    def devices_in_use(self, pool: PoolKey) -> list[str]:
-        """Admin access does not count."""
-        return [name for name, held in self.holders(pool).items() if not all(result.admin_access for _, result in held)]
+    def lease(self, claim: str) -> Lease | None:
+        if claim not in self._leases:
+            self._leases[claim] = self._stored_lease(claim)
+        return self._leases[claim]
+
+    @property
+    def leases(self) -> dict[str, Lease]:
+        """Every allocated claim, by key."""
+        return {key: lease for key in [*self._cluster.claims, *self._leases] if (lease := self.lease(key))}
+
+    def pods_of(self, claim: str) -> Sequence[str]:
+        lease = self.lease(claim)
+        return lease.pods if lease else ()
+
+    def allocations(self, claims: Iterable[str]) -> dict[str, Allocation]:
+        """Of those claims that are allocated."""
+        return {key: lease.allocation for key in claims if (lease := self.lease(key))}
 
     def claims_of(self, pod: str) -> dict[str, Allocation]:
-        return {key: self.leases[key].allocation for key in self._claims_of.get(pod, ())}
+        return self.allocations(self._held_by(pod))
 
     def reserve(self, pod: str, claims: Mapping[str, Allocation]) -> set[PoolKey]:
         """Returns the pools whose use changed."""
         changed = set()
+        held = self._held_by(pod)
         for key, allocation in claims.items():
-            if key not in self.leases:
-                self._open(key, allocation)
-                changed |= _pools_of(allocation)
-            self._join(key, pod)
+            if (lease := self.lease(key)) is None:
+                lease = self._leases[key] = Lease(allocation)
+                changed |= self._add_results(key, allocation)
+            if key not in held:
+                held.append(key)
+                lease.pods.append(pod)
         return changed
 
     def release(self, pod: str) -> set[PoolKey]:
         """A claim is deallocated with its last pod. Returns the pools whose use changed."""
         changed = set()
-        for key in self._claims_of.pop(pod, ()):
-            lease = self.leases[key]
+        for key in self._held_by(pod):
+            lease = self.lease(key)
+            assert lease is not None
             lease.pods.remove(pod)
             if not lease.pods and not lease.outlives_pods:
-                self._close(key)
-                changed |= _pools_of(lease.allocation)
+                self._leases[key] = None
+                changed |= self._remove_results(key, lease.allocation)
+        self._claims_of[pod] = []
         return changed
 
-    def _join(self, key: str, pod: str) -> None:
-        claims = self._claims_of.setdefault(pod, [])
-        if key not in claims:
-            claims.append(key)
-            self.leases[key].pods.append(pod)
+    def _index_results(self) -> None:
+        """Results of one pool follow each other, so most need no look-up."""
+        driver = name = None
+        for key, claim in self._cluster.claims.items():
+            if claim.status.allocation is not None:
+                for result in claim.status.allocation.devices.results:
+                    if result.pool != name or result.driver != driver:
+                        pool = driver, name = result.driver, result.pool
+                        if pool not in self._results:
+                            self._results[pool], self._claims_in[pool] = [], []
+                        results, claims = self._results[pool], self._claims_in[pool]
+                    results.append(result)
+                    claims.append(key)
 
-    def _open(self, key: str, allocation: Allocation) -> None:
-        self.leases[key] = Lease(allocation)
-        for result in allocation.devices.results:
-            self._pools.setdefault((result.driver, result.pool), {}).setdefault(result.device, []).append((key, result))
+    def _add_results(self, claim: str, allocation: Allocation) -> set[PoolKey]:
+        pools = _pools_of(allocation)
+        for pool in pools:
+            added = [result for result in allocation.devices.results if (result.driver, result.pool) == pool]
+            self._results[pool] = [*self.results(pool), *added]
+            self._claims_in.setdefault(pool, []).extend([claim] * len(added))
+        return pools
 
-    def _close(self, key: str) -> None:
-        for result in self.leases.pop(key).allocation.devices.results:
-            devices = self._pools[result.driver, result.pool]
-            devices[result.device].remove((key, result))
-            if not devices[result.device]:
-                del devices[result.device]
+    def _remove_results(self, claim: str, allocation: Allocation) -> set[PoolKey]:
+        pools = _pools_of(allocation)
+        for pool in pools:
+            claims, results = self._claims_in[pool], self._results[pool]
+            start = claims.index(claim)
+            end = start + claims.count(claim)
+            del claims[start:end]
+            self._results[pool] = results[:start] + results[end:]
+        return pools
+
+    def _held_by(self, key: str) -> list[str]:
+        if key not in self._claims_of:
+            pod = self._cluster.pods.get(key)
+            named = dict.fromkeys(pod.claim_keys) if pod and pod.is_bound else ()
+            self._claims_of[key] = [claim for claim in named if key in self.pods_of(claim)]
+        return self._claims_of[key]
+
+    def _stored_lease(self, key: str) -> Lease | None:
+        claim = self._cluster.claims.get(key)
+        if claim is None or (allocation := claim.status.allocation) is None:
+            return None
+        reserved_for = {f"{claim.namespace}/{consumer.name}" for consumer in claim.status.reserved_for}
+        # Only pods on its node can use a claim that is tied to one, so all others are read only as a last resort.
+        pods = self._users(allocation.only_node).get(key, [])
+        if not pods or not reserved_for.issubset(pods):
+            pods = self._users("").get(key, [])
+        return Lease(allocation, list(pods), outlives_pods=not pods or not reserved_for.issubset(pods))
+
+    def _users(self, node: str) -> dict[str, list[str]]:
+        """By claim, the pods that name it and are bound to the node, or to any if `node` is empty."""
+        if node not in self._users_on:
+            users = self._users_on[node] = {}
+            for pod in self._pods_by_node.get(node, ()) if node else self._cluster.pods.values():
+                for claim in dict.fromkeys(pod.claim_keys) if pod.is_bound else ():
+                    users.setdefault(claim, []).append(pod.key)
+        return self._users_on[node]
+
+    @cached_property
+    def _pods_by_node(self) -> dict[str, list[Pod]]:
+        by_node = defaultdict(list)
+        for pod in self._cluster.pods.values():
+            by_node[pod.spec.node_name].append(pod)
+        return by_node
+
+
+def devices_in_use(results: Iterable[DeviceResult]) -> list[str]:
+    """Their names. Admin access does not count."""
+    return list({result.device: None for result in results if not result.admin_access})
 
 
 def _pools_of(allocation: Allocation) -> set[PoolKey]:

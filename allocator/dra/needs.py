@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from allocator.dra.extended import ExtendedRequest, extended_requests, extended_resource_classes
 from allocator.dra.faults import ClaimUnusable
 from allocator.dra.ledger import Ledger
-from allocator.dra.wishes import ClaimWishes, WishBook
+from allocator.dra.wishes import ClaimWishes, shared_wish_book
 from allocator.model.causes import Cause
 from allocator.model.claims import MAX_CONSUMERS, ClaimSpec, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
@@ -35,7 +35,7 @@ class Needs:
     def __init__(
         self, cluster: Cluster, gates: FeatureGates, ledger: Ledger, served_elsewhere: Callable[[Pod], Collection[str]]
     ) -> None:
-        self.book = WishBook(cluster.classes, gates)
+        self.book = shared_wish_book(cluster, gates)
         self.claims: ChainMap[str, ResourceClaim] = ChainMap({}, dict(cluster.claims))
         self.templates: ChainMap[str, ResourceClaimTemplate] = ChainMap({}, dict(cluster.templates))
         self._ledger = ledger
@@ -57,7 +57,7 @@ class Needs:
             key = keys[entry.name]
             if fault := self._fault(pod, entry, key):
                 return fault
-            if lease := self._ledger.leases.get(key):
+            if lease := self._ledger.lease(key):
                 if selector := lease.allocation.node_selector:
                     tied.append((entry.name, selector))
             elif all(keys[name] != key for name in wishes):
@@ -71,7 +71,7 @@ class Needs:
     def _fault(self, pod: Pod, entry: PodClaim, key: str) -> Cause | None:
         if (claim := self.claims.get(key)) and claim.metadata.deletion_timestamp:
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem="is being deleted")
-        lease = self._ledger.leases.get(key)
+        lease = self._ledger.lease(key)
         is_full = lease and len(lease.pods) >= MAX_CONSUMERS and pod.key not in lease.pods
         if is_full and not self._belongs_to_its_group(pod, entry):
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem=f"has {MAX_CONSUMERS} pods, the most allowed")

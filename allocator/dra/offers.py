@@ -1,13 +1,14 @@
 """What a node can offer each request, and from that the problem for the search."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from allocator.dra.capacity import consumption
 from allocator.dra.layout import Layout
-from allocator.dra.ledger import Ledger
+from allocator.dra.ledger import Results
 from allocator.dra.occupancy import Occupancy
 from allocator.dra.search.problem import Amounts, Constraint, Option, Problem, Slot
 from allocator.dra.wishes import ClaimWishes, Criteria, Wish
@@ -55,22 +56,28 @@ class Request(NamedTuple):
     offers: tuple[Offer, ...]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Setting:
+    """Stands for a pod's claims on any of the layouts that they cannot tell apart. `VerdictCache` makes these."""
+
+    devices: int  # Those that any request selects.
+
+
 class Shelf:
-    """One node's devices."""
+    """One node's devices, with what is allocated of them at one moment."""
 
-    def __init__(self, layout: Layout, ledger: Ledger) -> None:
+    def __init__(self, layout: Layout, results: Results, earlier: "Shelf | None" = None) -> None:
+        """What depends on the layout alone is shared with an `earlier` shelf of it."""
         self.layout = layout
-        self._ledger = ledger
-        self._selections: dict[Criteria, Selection] = {}
+        self.results = results
+        self.settings: dict[Hashable, Setting | None] = earlier.settings if earlier else {}  # By a pod's claims.
+        self._selections: dict[Criteria, Selection] = earlier._selections if earlier else {}
         self._occupancy: Occupancy | None = None
-
-    def forget_occupancy(self) -> None:
-        self._occupancy = None
 
     @property
     def occupancy(self) -> Occupancy:
         if self._occupancy is None:
-            self._occupancy = Occupancy(self.layout, self._ledger)
+            self._occupancy = Occupancy(self.layout, self.results)
         return self._occupancy
 
     def selection(self, criteria: Criteria) -> Selection:

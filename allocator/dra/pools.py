@@ -80,7 +80,12 @@ class Pools:
         views = (self._view(key, [*slices, *self._counter_slices.get(key, ())]) for key, slices in reaching.items())
         return sorted(filter(None, views), key=self._turn)
 
-    def slices_of(self, node: Node) -> list[ResourceSlice]:
+    def sources(self, node: Node) -> object:
+        """Everything but the node that `of` depends on, as a value that is quick to compare."""
+        keys = {(item.spec.driver, item.spec.pool.name): None for item in self._by_node.reaching(node)}
+        return self._gates, self._ordering.text, self._taint_rules, [self._slices[key] for key in keys]
+
+    def slices_of(self, node: Node) -> Sequence[ResourceSlice]:
         """Those that reach the node, whatever the state of their pools."""
         return self._by_node.reaching(node)
 

@@ -1,9 +1,8 @@
 """One pod's claims put to one node, and the node's answer."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
-from allocator.dra.offers import Offer, Shelf
+from allocator.dra.offers import Offer, Request, Shelf
 from allocator.dra.results import Choice
 from allocator.dra.search.problem import Pick, Problem
 from allocator.dra.search.solver import Answer, Solution, Unsolved, solve
@@ -11,13 +10,16 @@ from allocator.dra.wishes import ClaimWishes
 
 
 class Question:
-    def __init__(self, shelf: Shelf, names: Sequence[str], claims: Sequence[ClaimWishes], steps: int) -> None:
+    def __init__(self, shelf: Shelf, names: tuple[str, ...], claims: tuple[ClaimWishes, ...], steps: int) -> None:
         self.shelf = shelf
         self.layout = shelf.layout
         self.names = names  # The pod's name for each claim.
         self.claims = claims
         self.steps = steps
-        self.requests = shelf.requests(claims)
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return self.shelf.requests(self.claims)
 
     @cached_property
     def problem(self) -> Problem:

@@ -1,6 +1,6 @@
 """Which nodes can use a slice or a device."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from allocator.model.nodes import Node
 from allocator.model.slices import Device, ResourceSlice, SliceSpec
@@ -34,18 +34,24 @@ class SlicesByNode:
     """Finds a node's slices without testing the selector of every rack's pool."""
 
     def __init__(self, slices: Iterable[ResourceSlice]) -> None:
+        self._local: dict[str, list[ResourceSlice]] = {}
         self._buckets: dict[_Key, dict[str, ResourceSlice]] = {}
         for item in slices:
-            for place in _places(item.spec):
+            spec = item.spec
+            if spec.node_name and not spec.per_device_node_selection:
+                self._local.setdefault(spec.node_name, []).append(item)
+                continue
+            for place in _places(spec):
                 for key in _keys(place):
                     self._buckets.setdefault(key, {})[item.name] = item
-        self._are_all_named = all(name and not label for label, name in self._buckets)
 
-    def reaching(self, node: Node) -> list[ResourceSlice]:
-        if self._are_all_named:
-            return list(self._buckets.get(("", node.name), {}).values())
+    def reaching(self, node: Node) -> Sequence[ResourceSlice]:
+        local = self._local.get(node.name, ())
+        if not self._buckets:
+            return local
         likely: dict[str, ResourceSlice] = {}
         for key in (("", node.name), _ANY_NODE, *node.labels.items()):
             if key in self._buckets:
                 likely |= self._buckets[key]
-        return [item for item in likely.values() if any(reaches(place, node) for place in _places(item.spec))]
+        shared = [item for item in likely.values() if any(reaches(place, node) for place in _places(item.spec))]
+        return [*local, *shared]

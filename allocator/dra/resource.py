@@ -5,27 +5,27 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from allocator.dra import extended
-from allocator.dra.diagnosis import verdict
 from allocator.dra.explanation import explain
 from allocator.dra.faults import AllocatedElsewhere
 from allocator.dra.inventory import PoolView
-from allocator.dra.layout import Layout
 from allocator.dra.ledger import Ledger
 from allocator.dra.needs import DeviceNeed, Needs, claim_keys
 from allocator.dra.offers import Shelf
 from allocator.dra.ordering import KUBERNETES, Ordering
-from allocator.dra.pools import PoolKey, Pools
+from allocator.dra.pools import Pools
 from allocator.dra.question import Question
 from allocator.dra.results import allocation
 from allocator.dra.search.budget import DEFAULT_STEPS
 from allocator.dra.search.solver import Solution
+from allocator.dra.shelves import Shelves
 from allocator.dra.stock import Stocks
 from allocator.dra.timeouts import timeout_warning
+from allocator.dra.verdict_cache import VerdictCache
 from allocator.dra.views import pool_views
 from allocator.dra.wishes import ClaimWishes
 from allocator.model import bitset
 from allocator.model.causes import Cause
-from allocator.model.claims import MAX_ALTERNATIVES, Allocation, ResourceClaim, ResourceClaimTemplate
+from allocator.model.claims import Allocation, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.pods import Pod
@@ -64,8 +64,8 @@ class DeviceResource:
         self._ledger = Ledger(cluster)
         self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
         self._stocks = Stocks(cluster.nodes, self._pools, self._ledger, gates)
-        self._shelves: dict[str, Shelf] = {}
-        self._nodes_of: dict[PoolKey, list[str]] = {}
+        self._verdicts: VerdictCache = cluster.memo.setdefault(VerdictCache, VerdictCache())
+        self._shelves = Shelves(cluster, gates, self._pools, self._ledger)
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
         """Makes an unallocated claim or a template known that the cluster does not hold."""
@@ -75,12 +75,7 @@ class DeviceResource:
             self._needs.templates[item.key] = item
 
     def shelf(self, node: str) -> Shelf:
-        if (shelf := self._shelves.get(node)) is None:
-            pools = self._pools.of(self._nodes[node])
-            shelf = self._shelves[node] = Shelf(Layout(self._nodes[node], pools, self._gates), self._ledger)
-            for pool in pools:
-                self._nodes_of.setdefault(pool.key, []).append(node)
-        return shelf
+        return self._shelves.of(node)
 
     def inventory(self, node: str) -> tuple[PoolView, ...]:
         return pool_views(self.shelf(node), self._ledger)
@@ -93,7 +88,7 @@ class DeviceResource:
         return self._stocks.demands(need, claim_keys(pod), self._needs.book) if isinstance(need, DeviceNeed) else ()
 
     def question(self, need: DeviceNeed, node: str) -> Question | Cause:
-        shelf = self.shelf(node)
+        shelf = self._shelves.of(node)
         for name, selector in need.tied:
             if not selector.matches(node, shelf.layout.node.labels):
                 return AllocatedElsewhere(claim=name)
@@ -107,16 +102,16 @@ class DeviceResource:
         question = self.question(need, node)
         if isinstance(question, Cause):
             return question
-        answer = verdict(question, self._pools)
+        answer = self._verdicts.verdict(question, self._pools)
         if isinstance(answer, Cause):
             return answer
-        return DeviceGrant(score=_score(question, answer), solved=(question, answer))
+        return DeviceGrant(score=answer.score, solved=(question, answer.solution))
 
     def explain(self, need: DeviceNeed, node: str) -> Cause:
         question = self.question(need, node)
         if isinstance(question, Cause):
             return question
-        cause = verdict(question, self._pools)
+        cause = self._verdicts.verdict(question, self._pools)
         assert isinstance(cause, Cause)
         return explain(cause, question, lambda: [self.shelf(name).layout for name in self._nodes])
 
@@ -141,24 +136,24 @@ class DeviceResource:
             return ()
         wanted = bitset.union(offer.selection.matching for _, offer in question.offers())
         claims = question.shelf.occupancy.claims_in_the_way(wanted, self._ledger)
-        return list(dict.fromkeys(pod for claim in claims for pod in self._ledger.leases[claim].pods))
+        return list(dict.fromkeys(pod for claim in claims for pod in self._ledger.pods_of(claim)))
 
     def reserve(self, pod: Pod, node: str, grant: DeviceGrant) -> Collection[str]:
         claims = grant.claims
         if grant.solved:
             question, solution = grant.solved[0], self._ordering.refine(*grant.solved)
-            keys, leases = self._keys(pod), self._ledger.leases
-            claims = {key: leases[key].allocation for key in keys.values() if key in leases}
+            keys = self._keys(pod)
+            claims = self._ledger.allocations(keys.values())
             for name, claim, choices in zip(question.names, question.claims, question.choices(solution), strict=True):
                 claims[keys[name]] = allocation(keys[name], claim, choices, question.layout)
-        return self._changed(self._ledger.reserve(pod.key, claims))
+        return self._shelves.invalidate(self._ledger.reserve(pod.key, claims))
 
     def held(self, pod: Pod, node: str) -> DeviceGrant | None:
         claims = self._ledger.claims_of(pod.key)
         return DeviceGrant(claims=claims) if claims else None
 
     def release(self, pod: Pod, node: str) -> Collection[str]:
-        return self._changed(self._ledger.release(pod.key))
+        return self._shelves.invalidate(self._ledger.release(pod.key))
 
     def record(self, pod: Pod, node: str, grant: DeviceGrant, result: PodResult) -> None:
         held = self._ledger.claims_of(pod.key)
@@ -173,17 +168,3 @@ class DeviceResource:
     @staticmethod
     def _keys(pod: Pod) -> dict[str, str]:
         return {extended.CLAIM_NAME: f"{pod.key}/{extended.CLAIM_NAME}"} | claim_keys(pod)
-
-    def _changed(self, pools: Iterable[PoolKey]) -> set[str]:
-        nodes = {node for pool in pools for node in self._nodes_of.get(pool, ())}
-        for node in nodes:
-            self._shelves[node].forget_occupancy()
-        return nodes
-
-
-def _score(question: Question, solution: Solution) -> int:
-    """Each request with alternatives counts for more the earlier the one that it gets."""
-    places = {
-        slot: option for slot, option, _ in solution.picks if question.requests[slot].offers[0].wish.is_alternative
-    }
-    return sum(MAX_ALTERNATIVES - place for place in places.values())

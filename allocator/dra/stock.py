@@ -1,17 +1,22 @@
 """Upper bounds on a node's free devices, found without laying the node out."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 
 from allocator.cel import CompileError, compile_selector
-from allocator.dra.ledger import Holders, Ledger
+from allocator.dra.ledger import Ledger
 from allocator.dra.needs import DeviceNeed
 from allocator.dra.pools import Pools
 from allocator.dra.wishes import ClaimWishes, Wish, WishBook
+from allocator.model import bitset
 from allocator.model.claims import ClaimSpec, DeviceClaim, DeviceRequest, ExactRequest
 from allocator.model.gates import FeatureGates
 from allocator.model.nodes import Node
 from allocator.model.slices import ResourceSlice
 from allocator.model.stock import UNLIMITED, StockDemand
+
+_IS_SHAREABLE = attrgetter("allow_multiple_allocations")
+_NAME = attrgetter("name")
 
 
 class Stocks:
@@ -38,8 +43,13 @@ class Stocks:
     def has_shareable(self, item: ResourceSlice) -> bool:
         devices = item.spec.devices  # The cluster keeps it alive, so its id is its own.
         if (found := self._shareable.get(id(devices))) is None:
-            found = self._shareable[id(devices)] = any(device.allow_multiple_allocations for device in devices)
+            found = self._shareable[id(devices)] = any(map(_IS_SHAREABLE, devices))
         return found
+
+    def held_whole(self, item: ResourceSlice) -> set[str]:
+        """The names of the devices of the slice's pool that no other claim can have."""
+        results = self.ledger.results((item.spec.driver, item.spec.pool.name))
+        return {result.device for result in results if result.share_id is None and not result.admin_access}
 
     def _stock(self, wish: Wish, resource: str = "") -> "DeviceStock":
         key = (wish.criteria.expressions, resource)
@@ -64,10 +74,9 @@ class DeviceStock:
         for item in self._slices(node):
             if self._stocks.has_shareable(item):
                 return UNLIMITED, UNLIMITED
-            spec = item.spec
-            total += len(spec.devices)
-            if holders := self._stocks.ledger.holders((spec.driver, spec.pool.name)):
-                held += _held_whole([holders[device.name] for device in spec.devices if device.name in holders])
+            total += len(item.spec.devices)
+            if taken := self._stocks.held_whole(item):
+                held += len(taken.intersection(map(_NAME, item.spec.devices)))
         return (UNLIMITED, UNLIMITED) if self._is_served_by_plugin(node) else (total, total - held)
 
     def free(self, node: str) -> int:
@@ -79,9 +88,9 @@ class DeviceStock:
             matching, failing = listing.select(self._expressions)
             if failing or matching & listing.shareable:  # A selector that fails is for the simulation to report.
                 return UNLIMITED
-            holders = self._stocks.ledger.holders((item.spec.driver, item.spec.pool.name)) if matching else {}
-            taken = [name for name in listing.positions.keys() & holders if matching >> listing.positions[name] & 1]
-            free += matching.bit_count() - _held_whole([holders[name] for name in taken])
+            if matching:
+                taken = listing.positions.keys() & self._stocks.held_whole(item)
+                free += (matching & ~bitset.from_members(listing.positions[name] for name in taken)).bit_count()
         return free
 
     def _is_served_by_plugin(self, node: str) -> bool:
@@ -102,9 +111,3 @@ class DeviceStock:
             serves = True
         self._drivers[driver] = serves
         return serves
-
-
-def _held_whole(devices: list[Holders]) -> int:
-    """By the first holder of each alone, which can only count too few."""
-    firsts = [holders[0][1] for holders in devices]
-    return sum([not result.admin_access and result.share_id is None for result in firsts])

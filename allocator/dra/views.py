@@ -1,7 +1,9 @@
 """Builds the inventory of a node from its pools and the ledger."""
 
+from collections.abc import Mapping
+
 from allocator.dra.inventory import CounterView, DeviceState, DeviceView, Holding, PoolView, SliceView
-from allocator.dra.ledger import Holders, Ledger
+from allocator.dra.ledger import Holders, Ledger, devices_in_use
 from allocator.dra.offers import Shelf
 from allocator.dra.pools import Part, Pool
 from allocator.model import bitset
@@ -15,17 +17,18 @@ def pool_views(shelf: Shelf, ledger: Ledger) -> tuple[PoolView, ...]:
     states: list[tuple[DeviceState, int]] = [
         ("blocked", occupancy.starved),
         ("tainted", bitset.union(layout.taints.values())),
-        ("shared", bitset.from_members(occupancy.shares)),
+        ("shared", occupancy.shared),
         ("allocated", occupancy.held | full),
     ]
     starts = {segment.source.name: segment.start for segment in layout.segments}
+    holders = {pool: ledger.holders(pool.key) for pool in layout.pools}
 
     def slice_view(part: Part, pool: Pool) -> SliceView:
         start = starts.get(part.source.name)
         if start is None:
-            return _slice_view(part, pool, [("unavailable", part.listing.everything)], 0, ledger)
+            return _slice_view(part, holders[pool], [("unavailable", part.listing.everything)], 0, ledger)
         its_states = [(state, devices >> start) for state, devices in states]
-        return _slice_view(part, pool, its_states, layout.out_of_reach >> start, ledger)
+        return _slice_view(part, holders[pool], its_states, layout.out_of_reach >> start, ledger)
 
     return tuple(
         PoolView(
@@ -42,10 +45,9 @@ def pool_views(shelf: Shelf, ledger: Ledger) -> tuple[PoolView, ...]:
 
 
 def _slice_view(
-    part: Part, pool: Pool, states: list[tuple[DeviceState, int]], out_of_reach: int, ledger: Ledger
+    part: Part, holders: Mapping[str, Holders], states: list[tuple[DeviceState, int]], out_of_reach: int, ledger: Ledger
 ) -> SliceView:
     source, listing = part
-    holders = ledger.holders(pool.key)
     labels: list[DeviceState] = ["free"] * len(listing.devices)
     for state, devices in states:
         for position in bitset.members(devices & listing.everything):
@@ -62,7 +64,7 @@ def _slice_view(
 def _holdings(holders: Holders, ledger: Ledger) -> tuple[Holding, ...]:
     return tuple(
         [
-            Holding(claim, tuple(ledger.leases[claim].pods), result.consumed_capacity, result.admin_access)
+            Holding(claim, tuple(ledger.pods_of(claim)), result.consumed_capacity, result.admin_access)
             for claim, result in holders
         ]
     )
@@ -70,7 +72,7 @@ def _holdings(holders: Holders, ledger: Ledger) -> tuple[Holding, ...]:
 
 def counter_views(pool: Pool, ledger: Ledger) -> dict[str, dict[str, CounterView]]:
     drawn: dict[tuple[str, str], int] = {}
-    in_use = ledger.devices_in_use(pool.key) if pool.counter_sets else []
+    in_use = devices_in_use(ledger.results(pool.key)) if pool.counter_sets else []
     for _, listing in (*pool.parts, *pool.elsewhere):
         for name in listing.positions.keys() & in_use:
             for consumption in listing.devices[listing.positions[name]].consumes_counters:

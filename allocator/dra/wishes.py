@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from allocator.dra.faults import ClassMissing, InvalidClaim
 from allocator.model.base import to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import ClaimSpec, DeviceClass, DeviceConstraint, DeviceRequest, ExactRequest
+from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Toleration
@@ -41,6 +43,7 @@ class Wish:
     spec: ExactRequest
     device_class: DeviceClass
     criteria: Criteria
+    class_expressions: tuple[str, ...]  # The first of the criteria's.
     constraints: tuple[int, ...]  # Those of its claim that cover it.
     wants_all: bool
     noun: str
@@ -55,18 +58,19 @@ class Wish:
         return self.name.partition("/")[0]
 
     @property
-    def class_expressions(self) -> tuple[str, ...]:
-        return self.criteria.expressions[: len(self.device_class.spec.selectors)]
-
-    @property
     def asked_capacity(self) -> str:
         return listed([f"{amount} {short_name(name)}" for name, amount in self.criteria.capacity])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ClaimWishes:
     spec: ClaimSpec
     requests: tuple[tuple[Wish, ...], ...]
+
+    @cached_property
+    def wishes(self) -> tuple[Wish, ...]:
+        """Every alternative of every request."""
+        return tuple(wish for wishes in self.requests for wish in wishes)
 
     @property
     def constraints(self) -> tuple[DeviceConstraint, ...]:
@@ -77,8 +81,8 @@ class WishBook:
     """Equal specs give the same object, so that what follows can cache by identity."""
 
     def __init__(self, classes: Mapping[str, DeviceClass], gates: FeatureGates) -> None:
-        self._classes = classes
-        self._gates = gates
+        self.classes = classes
+        self.gates = gates
         self._known: dict[bytes, ClaimWishes | Cause] = {}
 
     def read(self, spec: ClaimSpec) -> ClaimWishes | Cause:
@@ -92,7 +96,7 @@ class WishBook:
     def _wishes(self, request: DeviceRequest, constraints: tuple[DeviceConstraint, ...]) -> tuple[Wish, ...]:
         wishes = []
         for name, spec in request.alternatives.items():
-            device_class = self._classes[spec.device_class_name]
+            device_class = self.classes[spec.device_class_name]
             selectors = (*device_class.spec.selectors, *spec.selectors)
             expressions = tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
             capacity = tuple(spec.capacity.requests.items()) if spec.capacity else ()
@@ -103,14 +107,15 @@ class WishBook:
             )
             criteria = Criteria(expressions, spec.tolerations, capacity)
             noun = next((noun for words, noun in _NOUNS if re.search(words, device_class.name)), "device")
-            wishes.append(Wish(name, spec, device_class, criteria, covering, spec.allocation_mode == "All", noun))
+            of_class, wants_all = expressions[: len(device_class.spec.selectors)], spec.allocation_mode == "All"
+            wishes.append(Wish(name, spec, device_class, criteria, of_class, covering, wants_all, noun))
         return tuple(wishes)
 
     def _fault(self, spec: ClaimSpec) -> Cause | None:
         for request in spec.devices.requests:
             for name, alternative in request.alternatives.items():
-                if alternative.device_class_name not in self._classes:
-                    known = tuple(sorted(self._classes))
+                if alternative.device_class_name not in self.classes:
+                    known = tuple(sorted(self.classes))
                     return ClassMissing(request=name, device_class=alternative.device_class_name, known_classes=known)
                 if problem := self._problem(request, alternative):
                     return InvalidClaim(request=name, problem=problem)
@@ -120,9 +125,9 @@ class WishBook:
 
     def _problem(self, request: DeviceRequest, spec: ExactRequest) -> str:
         gated = (
-            (bool(request.first_available), self._gates.prioritized_list, "firstAvailable", "DRAPrioritizedList"),
-            (spec.capacity is not None, self._gates.consumable_capacity, "capacity", "DRAConsumableCapacity"),
-            (spec.admin_access is not None, self._gates.admin_access, "adminAccess", "DRAAdminAccess"),
+            (bool(request.first_available), self.gates.prioritized_list, "firstAvailable", "DRAPrioritizedList"),
+            (spec.capacity is not None, self.gates.consumable_capacity, "capacity", "DRAConsumableCapacity"),
+            (spec.admin_access is not None, self.gates.admin_access, "adminAccess", "DRAAdminAccess"),
         )
         for is_used, is_on, field, gate in gated:
             if is_used and not is_on:
@@ -132,3 +137,11 @@ class WishBook:
         if not all(selector.cel for selector in spec.selectors):
             return "has a selector without a CEL expression"
         return ""
+
+
+def shared_wish_book(cluster: Cluster, gates: FeatureGates) -> WishBook:
+    """That of earlier runs if the classes and gates are the same, so that their verdicts can be looked up."""
+    book: WishBook | None = cluster.memo.get(WishBook)
+    if book is None or (book.classes, book.gates) != (cluster.classes, gates):
+        book = cluster.memo[WishBook] = WishBook(cluster.classes, gates)
+    return book

@@ -1,6 +1,6 @@
 """Running counts of the pods that match a selector, by topology domain."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from allocator.model.cluster import Cluster
@@ -77,21 +77,19 @@ class _Question(NamedTuple):
 class Census:
     """The pods on active nodes. Pods and tallies are filed by label, so that each meets only those it may match."""
 
-    def __init__(self, cluster: Cluster, nodes: NodeIndex) -> None:
+    def __init__(self, cluster: Cluster, nodes: NodeIndex, residents: Callable[[], Iterable[tuple[Pod, str]]]) -> None:
+        """`residents` gives those pods with their nodes. It is called only once a rule asks about them."""
         self.nodes = nodes
+        self._residents = residents
+        self._is_filed = False
         self._namespace_labels = {name: item.metadata.labels for name, item in cluster.of(Namespace).items()}
         self._pods: dict[Label, dict[str, tuple[Pod, str]]] = {}
-        self._unfiled: dict[str, tuple[Pod, str]] | None = {}  # Until a rule first asks, which in many runs none does.
         self._tallies: dict[_Question, Tally] = {}
         self._watching: dict[Label, list[tuple[_Question, Tally]]] = {}
 
     def count(self, pod: Pod, node: str, present: bool) -> None:
-        if self._unfiled is None:
+        if self._is_filed:
             self._file(pod, node, present)
-        elif present:
-            self._unfiled[pod.key] = pod, node
-        else:
-            del self._unfiled[pod.key]
 
     def _file(self, pod: Pod, node: str, present: bool) -> None:
         key, resident = pod.key, (pod, node)
@@ -122,9 +120,10 @@ class Census:
 
     def anchors(self, selector: PodSelector) -> list[Label]:
         """Labels of which a matching pod has exactly one, and few other pods any."""
-        unfiled, self._unfiled = self._unfiled or {}, None
-        for pod, node in unfiled.values():
-            self._file(pod, node, True)
+        if not self._is_filed:
+            self._is_filed = True
+            for pod, node in self._residents():
+                self._file(pod, node, True)
         return min(_possible_anchors(selector), key=self._popularity, default=[_ANY_POD])
 
     def matches(self, selector: PodSelector, pod: Pod) -> bool:

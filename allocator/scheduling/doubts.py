@@ -1,6 +1,7 @@
 """Warnings about input that was read, but that a real cluster would refuse or take differently."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from allocator.model.claims import ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
@@ -8,8 +9,10 @@ from allocator.model.meta import UNKNOWN_FIELDS, KubernetesObject
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.model.wording import counted
+from allocator.readers.kubernetes.kinds import KINDS
 
 _MOST_SENTENCES = 3
+_REPORTED_WITH_PODS = (Pod, ResourceClaim, ResourceClaimTemplate)
 
 
 def about_pod(cluster: Cluster, pod: Pod) -> Iterator[Notice]:
@@ -21,14 +24,15 @@ def about_pod(cluster: Cluster, pod: Pod) -> Iterator[Notice]:
 
 
 def about_cluster(cluster: Cluster) -> Iterator[Notice]:
-    yield from _unknown_fields(
-        item for item in cluster if not isinstance(item, Pod | ResourceClaim | ResourceClaimTemplate)
-    )
+    kinds = [kind for kind in KINDS.values() if kind not in _REPORTED_WITH_PODS]
+    yield from _unknown_fields(chain.from_iterable(cluster.of(kind).values() for kind in kinds))
     if torn := [(node, facts.contradictions) for node, facts in cluster.facts.items() if facts.contradictions]:
         (node, sentences), others = torn[0], _others(len(torn) - 1, "node")
         message = f"{node}{others} has files that contradict each other. {' '.join(sentences[:_MOST_SENTENCES])}"
         yield Notice("node_files_disagree", message)
-    untried = [pod for pod in cluster.pods.values() if _awaits_devices(cluster, pod)]
+    # A running pod has its devices, even where the input leaves out its claims.
+    starting = [pod for pod in cluster.pods.values() if pod.status.phase in ("", "Pending")]
+    untried = [pod for pod in starting if pod.is_bound and _awaits_devices(cluster, pod)]
     if untried:
         yield Notice(
             "scheduler_bypassed",
@@ -49,15 +53,8 @@ def _claims_of(cluster: Cluster, pod: Pod) -> Iterator[ResourceClaim | ResourceC
 
 
 def _awaits_devices(cluster: Cluster, pod: Pod) -> bool:
-    """A running pod has its devices, even where the input leaves out its claims."""
-    return (
-        pod.status.phase in ("", "Pending")
-        and pod.is_bound
-        and any(
-            isinstance(claim, ResourceClaimTemplate) or not claim.status.allocation
-            for claim in _claims_of(cluster, pod)
-        )
-    )
+    claims = _claims_of(cluster, pod)
+    return any(isinstance(claim, ResourceClaimTemplate) or not claim.status.allocation for claim in claims)
 
 
 def _unknown_fields(objects: Iterable[KubernetesObject]) -> Iterator[Notice]:

@@ -17,6 +17,7 @@ from allocator.scheduling.causes import Gated
 from allocator.scheduling.nodes import NodeIndex, NodeSet
 from allocator.scheduling.notices import Notices
 from allocator.scheduling.options import DEFAULT_OPTIONS, Options
+from allocator.scheduling.residents import Residents
 from allocator.scheduling.resources import standard_resources
 from allocator.scheduling.results import plain_cause, pod_cause
 from allocator.scheduling.surroundings import Surroundings
@@ -48,16 +49,10 @@ class Scheduler:
     ) -> None:
         self.cluster = cluster
         self.nodes = NodeIndex(cluster.nodes)
-        self._residents: dict[str, dict[str, Pod]] = {name: {} for name in cluster.nodes}
-        self._homes: dict[str, str] = {}
-        off = set(inactive)
-        self._surroundings = Surroundings(cluster, self.nodes, self.nodes.all ^ self.nodes.select(off))
-        for key, pod in cluster.pods.items():
-            if (node := pod.spec.node_name) in self._residents and pod.is_bound:
-                self._residents[node][key], self._homes[key] = pod, node
-                if node not in off:
-                    self._surroundings.count(pod, node, True)
-        bound = {name: list(pods.values()) for name, pods in self._residents.items()}
+        self._residents = Residents(cluster)
+        active = self.nodes.all ^ self.nodes.select(inactive)
+        self._surroundings = Surroundings(cluster, self.nodes, active, self._residents)
+        bound = self._residents.bound
         self._books = [VerdictBook(resource, self.nodes) for resource in resources(cluster, bound, options)]
         self._claiming = [each.resource for each in self._books if isinstance(each.resource, Claiming)]
         self._notices = Notices(cluster, self.nodes, bound)
@@ -69,12 +64,11 @@ class Scheduler:
         return self._surroundings.active
 
     def pods_on(self, node: str) -> Collection[Pod]:
-        return list(self._residents[node].values())
+        return self._residents.on(node)
 
     def locate(self, key: str) -> tuple[Pod, str] | None:
         """The bound or placed pod with this key, and its node."""
-        node = self._homes.get(key)
-        return None if node is None else (self._residents[node][key], node)
+        return self._residents.locate(key)
 
     def attempt(self, pod: Pod, within: NodeSet | None = None) -> Attempt:
         """The pod's feasible nodes, choice and refusals. Its scheduling gates and `nodeName` are not looked at."""
@@ -122,8 +116,9 @@ class Scheduler:
 
     def release(self, key: str) -> None:
         """Takes a bound or placed pod off its node, and frees all that it holds."""
-        node = self._homes[key]
-        pod = self._residents[node][key]
+        if (located := self.locate(key)) is None:
+            raise KeyError(key)
+        pod, node = located
         held = [(book, book.resource.held(pod, node)) for book in self._books]
         holding = [(book, grant) for book, grant in held if grant is not None]
         self._move_out(pod, node, holding)
@@ -131,9 +126,9 @@ class Scheduler:
 
     def switch(self, node: str, on: bool) -> None:
         """A node that is off takes no pod, and its pods count for no affinity or spread. They keep what they hold."""
-        if on != self._is_on(node):
-            self._toggle(node)
-            self._on_undo(partial(self._toggle, node))
+        if on != self._surroundings.is_active(node):
+            self._surroundings.toggle(node)
+            self._on_undo(partial(self._surroundings.toggle, node))
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
         """Makes an unallocated claim or a template known that the cluster does not hold. No trial undoes this."""
@@ -165,7 +160,7 @@ class Scheduler:
 
     def displace(self, pod: Pod) -> list[Notice]:
         """Releases the pods that a fix has marked this one to replace."""
-        present = [key for key in dict.fromkeys(pod.displaces) if key in self._homes]
+        present = [key for key in dict.fromkeys(pod.displaces) if self.locate(key)]
         for key in present:
             self.release(key)
         return [Notice("pods_released", f"Released when its turn came: {', '.join(present)}.")] if present else []
@@ -179,12 +174,9 @@ class Scheduler:
         if self._undo is not None:
             self._undo.append(step)
 
-    def _is_on(self, node: str) -> bool:
-        return bool(self.active & self.nodes.only[node])
-
     def _bind(self, pod: Pod, node: str, holding: _Holding) -> None:
-        if pod.key in self._homes:
-            raise ValueError(f"{pod.key} is already on {self._homes[pod.key]}")
+        if located := self.locate(pod.key):
+            raise ValueError(f"{pod.key} is already on {located[1]}")
         self._move_in(pod, node, holding)
         self._on_undo(partial(self._move_out, pod, node, holding))
 
@@ -192,21 +184,12 @@ class Scheduler:
         for book, grant in holding:
             book.changed(node, book.resource.reserve(pod, node, grant))
         self.moves += 1
-        key = pod.key
-        self._residents[node][key] = pod
-        self._homes[key] = node
-        if self._is_on(node):
-            self._surroundings.count(pod, node, True)
+        self._residents.add(pod, node)
+        self._surroundings.count(pod, node, True)
 
     def _move_out(self, pod: Pod, node: str, holding: _Holding) -> None:
         for book, _ in reversed(holding):
             book.changed(node, book.resource.release(pod, node))
         self.moves += 1
-        del self._residents[node][pod.key], self._homes[pod.key]
-        if self._is_on(node):
-            self._surroundings.count(pod, node, False)
-
-    def _toggle(self, node: str) -> None:
-        self._surroundings.active ^= self.nodes.only[node]
-        for pod in self._residents[node].values():
-            self._surroundings.count(pod, node, self._is_on(node))
+        self._residents.remove(pod, node)
+        self._surroundings.count(pod, node, False)

@@ -47,6 +47,15 @@ def pods_of(turn: Turn) -> Sequence[Pod]:
     return turn.members if isinstance(turn, Group) else (turn,)
 
 
+def run_warnings(cluster: Cluster, options: Options, *, has_pods: bool = True) -> list[Notice]:
+    """The warnings about a run as a whole. Raises InputError if the ordering names nothing in the cluster."""
+    parse_ordering(options.order).check(cluster.slices.values())
+    warnings = [_SAMPLING] if has_pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else []
+    if cluster.slices and (notice := random_order_notice(cluster.nodes.values())):
+        warnings.append(notice)
+    return [*warnings, *about_cluster(cluster)]
+
+
 def run_queue(
     scheduler: Scheduler,
     turns: Sequence[Turn],
@@ -55,13 +64,8 @@ def run_queue(
     adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
     """The same on a new scheduler, for a caller that goes on from the state in which the run leaves it."""
-    cluster = scheduler.cluster
     pods = [pod for turn in turns for pod in pods_of(turn) if pod.is_pending]
-    report = Report([], [_SAMPLING] if pods and len(cluster.nodes) > _NODES_ALWAYS_SCORED else [])
-    parse_ordering(options.order).check(cluster.slices.values())
-    if cluster.slices and (old := random_order_notice(cluster.nodes.values())):
-        report.warnings.append(old)
-    report.warnings += about_cluster(cluster)
+    report = Report([], run_warnings(scheduler.cluster, options, has_pods=bool(pods)))
     if progress:
         progress(0, len(pods))
     advice = adviser(scheduler) if adviser else None

@@ -32,6 +32,7 @@ def gang(level, size=64):
 
 def turn(cluster):
     """On a scheduler that has looked at no node yet: reading the group, its cycle, its report and its fixes."""
+    cluster.memo.clear()
     scheduler = Scheduler(cluster)
     groups = GroupScheduler(scheduler, adviser=Adviser(scheduler))
     gc.freeze()  # Or the collection that setting up has earned would be charged to the gang.
@@ -39,6 +40,8 @@ def turn(cluster):
 
 
 def whole_run(cluster):
+    """The first on this cluster: nothing is remembered from another run."""
+    cluster.memo.clear()
     reports = []
     return cpu_seconds(lambda: reports.append(simulate(cluster))), reports[0].groups[0].outcome
 

@@ -48,7 +48,7 @@ class ByNode(dict[str, T], Generic[T]):
 class Site:
     def __init__(self, scheduler: Scheduler) -> None:
         self.scheduler = scheduler
-        self.is_large = len(scheduler.nodes.names) > NODES_ALWAYS_TRIED
+        self.is_large = scheduler.active.bit_count() > NODES_ALWAYS_TRIED
         self._domains: dict[Hashable, list[Domain]] = {}
         self._figures: dict[Hashable, ByNode[Any]] = {}
         self._moves, self._mark = scheduler.moves, scheduler.mark()

@@ -1,4 +1,4 @@
-"""Writes events, in the transaction of what they tell of."""
+"""Writes events, in the same transaction as the change that they describe."""
 
 from datetime import timedelta
 
@@ -14,8 +14,11 @@ _FILES_NAMED = 3
 
 
 def record(author: str, action: Action, subject: str, cluster: str = "") -> None:
-    Event.objects.filter(time__lt=timezone.now() - timedelta(days=settings.ACTIVITY_DAYS)).delete()
     Event.objects.create(author=author, action=action, subject=subject, cluster=cluster)
+
+
+def forget_old_events() -> None:
+    Event.objects.filter(time__lt=timezone.now() - timedelta(days=settings.ACTIVITY_DAYS)).delete()
 
 
 def on_revision(instance: Revision, created: bool, **_: object) -> None:

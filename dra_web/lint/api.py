@@ -1,13 +1,11 @@
 """The selector tester's endpoint. Lint itself is a kind of run."""
 
-import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from allocator.analysis.selectors import SelectorTrial, try_selector
-from allocator.model.base import to_json
 from dra_web.accounts.access import requires
 from dra_web.accounts.models import Role
 from dra_web.api.errors import ProblemSerializer
@@ -30,6 +28,6 @@ class SelectorTester(ClusterEndpoint):
     @extend_schema(request=SelectorSerializer, responses={200: SelectorTrialSerializer, 400: ProblemSerializer})
     def post(self, request: Request, cluster: str) -> Response:
         """Try a selector on the published devices. One that does not compile is answered with its `problem`."""
-        target, asked = self.cluster, SelectorSerializer(data=request.data)
+        asked = SelectorSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        return Response(msgspec.Raw(to_json(try_selector(*devices_of(target), **asked.validated_data))))
+        return Response(try_selector(*devices_of(self.cluster), **asked.validated_data))

@@ -2,21 +2,20 @@
 
 from collections import Counter
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from allocator.model.findings import Finding
-from dra_web.pages import PAGE_SIZE, find_cluster, render_tab
+from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_lint
-from dra_web.runs.models import Run, Status
+from dra_web.runs.models import Run
 from dra_web.runs.results import load_result
 
 _SHOWN_IN_PANEL = 4
 
 
 def _findings(run: Run | None) -> list[Finding]:
-    return list(load_result(run, with_pods=False).findings) if run and run.status == Status.FINISHED else []
+    return list(load_result(run, with_pods=False).findings) if run and run.is_finished else []
 
 
 def _severities(findings: list[Finding]) -> list[tuple[str, int]]:
@@ -34,7 +33,7 @@ def result(request: HttpRequest, run: Run | None) -> dict[str, object]:
     chosen = [each for each in findings if severity in ("", each.severity) and _mentions(each, text)]
     severities = _severities(findings)
     return {
-        "page": Paginator(chosen, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_of(request, chosen),
         "severities": severities,
         "choices": [(name, name.capitalize()) for name, _ in severities],
     }

@@ -37,7 +37,7 @@ class Attempt(Generic[Held]):
 
     @classmethod
     def claim(cls, open_jobs: QuerySet[Held], job_id: int) -> "Attempt[Held] | None":
-        """Of all who ask while the job is among the open ones, one gets it."""
+        """Returns None if the job is not open. Of several workers that ask at once, only one gets it."""
         with transaction.atomic():
             now, job = timezone.now(), open_jobs.filter(pk=job_id)
             if not job.update(status=Status.RUNNING, attempts=F("attempts") + 1, started=now, heartbeat=now):
@@ -45,7 +45,7 @@ class Attempt(Generic[Held]):
             return cls(open_jobs.model._default_manager.get(pk=job_id))
 
     def progress(self, done: int, total: int) -> None:
-        """For the engine to call as often as it likes: it touches only memory."""
+        """Records progress in memory, so it is cheap to call. Raises if the job is lost or out of time."""
         self._done, self._total = done, total
         if self._lost:
             raise RunLostError
@@ -54,7 +54,7 @@ class Attempt(Generic[Held]):
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Surrounds the work, and deals with whatever ends it early."""
+        """Sends heartbeats during the work, and logs or records any exception that ends it."""
         stop = threading.Event()
         # From a thread, so that a long step of the engine is not taken for a dead worker.
         threading.Thread(target=self._beat_until, args=[stop], daemon=True).start()
@@ -82,7 +82,7 @@ class Attempt(Generic[Held]):
         connection.close()
 
     def confirm(self) -> None:
-        """In a transaction, the job then stays this worker's until that ends."""
+        """Raises if the job is lost. Otherwise it is locked for this worker until the transaction ends."""
         if not self._held.update(heartbeat=timezone.now()):
             raise RunLostError
 

@@ -1,62 +1,59 @@
-"""A finished run's result as a file, and its difference from another run's."""
+"""A finished run's result as files. The worker writes them, since it has the cluster loaded."""
 
+import gzip
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+from django.db import IntegrityError, transaction
 
-from allocator.analysis.difference import Difference, difference
 from allocator.analysis.exports import capacity_csv, claims_yaml, pods_csv
 from allocator.analysis.scaling import nodes_yaml
-from allocator.analysis.what_if import apply_what_if
-from allocator.model.base import from_json
-from allocator.model.cluster import Cluster as EngineCluster
-from allocator.model.report import PodResult
-from dra_web.inventory.loading import has_node_objects, load_cluster, load_queue, load_templates
-from dra_web.runs.kinds import CAPACITY, KINDS, SCALE_UP, SIMULATE
-from dra_web.runs.models import Run
+from allocator.model.cluster import Cluster
+from dra_web.runs.inputs import load_run_cluster
+from dra_web.runs.kinds import CAPACITY, SCALE_UP, SIMULATE, options_of
+from dra_web.runs.models import ResultFile, Run
 from dra_web.runs.results import load_result
 
 
 class Download(NamedTuple):
     label: str
     media_type: str
-    make: Callable[[Run], str]
+    write: Callable[[Cluster, Any, Any], str]  # Takes the run's cluster, options and result.
 
 
-def _claims(run: Run) -> str:
-    is_plain = not run.what_if and has_node_objects(run.cluster, run.revision)
-    return claims_yaml(load_queue(run.cluster, run.revision) if is_plain else _changed(run), load_result(run).pods)
-
-
-def _new_nodes(run: Run) -> str:
-    policy = KINDS[run.kind].read_options(run.options).policy
-    copied = [group.like for group in policy.node_groups if group.like]
-    cluster = _changed(run) if run.what_if else load_templates(run.cluster, copied, run.revision)
-    return nodes_yaml(cluster, policy, load_result(run, with_pods=False).add)
-
-
-def _changed(run: Run) -> EngineCluster:
-    return apply_what_if(load_cluster(run.cluster, run.revision), run.changes)
-
+_CSV, _YAML = "text/csv", "application/yaml"
 
 # By kind of run, then by file name.
 DOWNLOADS = {
     SIMULATE: {
-        "report.csv": Download("CSV", "text/csv", lambda run: pods_csv(load_result(run).pods)),
-        "claims.yaml": Download("Claims", "application/yaml", _claims),
+        "report.csv": Download("CSV", _CSV, lambda _cluster, _options, report: pods_csv(report.pods)),
+        "claims.yaml": Download("Claims", _YAML, lambda cluster, _options, report: claims_yaml(cluster, report.pods)),
     },
-    SCALE_UP: {"nodes.yaml": Download("New nodes", "application/yaml", _new_nodes)},
-    CAPACITY: {"report.csv": Download("CSV", "text/csv", lambda run: capacity_csv(load_result(run)))},
+    SCALE_UP: {
+        "nodes.yaml": Download(
+            "New nodes", _YAML, lambda cluster, options, plan: nodes_yaml(cluster, options.policy, plan.add)
+        ),
+    },
+    CAPACITY: {"report.csv": Download("CSV", _CSV, lambda _cluster, _options, capacity: capacity_csv(capacity))},
 }
 
 
-def run_difference(before: Run, after: Run) -> Difference:
-    """Verdicts that are equal as text are not even decoded."""
-    old, new = (set(run.verdicts.values_list("body", flat=True)) for run in (before, after))
-    changed = (
-        sorted((from_json(body, PodResult) for body in bodies), key=lambda pod: pod.name)
-        for bodies in (old - new, new - old)
-    )
-    found = difference(*changed)
-    return replace(found, unchanged=found.unchanged + len(old & new))
+def store_files(run: Run, cluster: Cluster, result: object) -> dict[str, bytes]:
+    """Returns the run's files by name, compressed."""
+    options = options_of(run)
+    files = {
+        name: gzip.compress(download.write(cluster, options, result).encode(), compresslevel=3)
+        for name, download in DOWNLOADS.get(run.kind, {}).items()
+    }
+    rows = [ResultFile(run=run, name=name, body=body) for name, body in files.items()]
+    with suppress(IntegrityError), transaction.atomic():  # The run may just have been deleted.
+        ResultFile.objects.bulk_create(rows, ignore_conflicts=True)
+    return files
+
+
+def compressed_file(run: Run, name: str) -> bytes:
+    """Returns one of a finished run's DOWNLOADS. If no worker has written it yet, it is written now."""
+    if stored := run.files.filter(name=name).first():
+        return bytes(stored.body)
+    return store_files(run, load_run_cluster(run), load_result(run))[name]

@@ -1,6 +1,8 @@
 """Starting, cancelling and recovering runs."""
 
 import logging
+import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -9,8 +11,6 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from allocator.analysis.capacity import CapacityOptions
-from allocator.analysis.scaling import ScaleOptions
 from allocator.analysis.what_if import WhatIf, screened
 from allocator.model.base import Value, to_json, to_plain
 from allocator.model.errors import InputError
@@ -19,20 +19,19 @@ from dra_web.activity.models import Action
 from dra_web.activity.recording import record
 from dra_web.celery import RUN_TASK, app
 from dra_web.database import holds_nul
-from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Cluster
+from dra_web.runs.checks import check_what_if
 from dra_web.runs.kinds import KINDS, SIMULATE
 from dra_web.runs.models import ACTIVE, Part, Run, StagedUpload, Status
-from dra_web.runs.what_ifs import check_pod, check_what_if
-from dra_web.scaling.policies import with_policy
 
 MAX_ATTEMPTS = 3
+_AWAIT_STEP_SECONDS = 0.008
 
 logger = logging.getLogger(__name__)
 
 
 class QueueFullError(InputError):
-    """Nothing is wrong with the request but its timing."""
+    """The request is sound, and can be sent again later."""
 
 
 def start_run(
@@ -45,39 +44,38 @@ def start_run(
     revision: int | None = None,
     author: str = "",
 ) -> Run:
-    """Queues a run on a revision, the newest unless told. Raises InputError if it could not succeed."""
-    row = KINDS[kind]
-    options = row.screen(options or row.read_options({}))
-    revision = cluster.revision if revision is None else revision
-    if revision > cluster.revision:
-        raise InputError(f"the newest revision of {cluster} is {cluster.revision}", field="revision")
-    what_if = screened(what_if or WhatIf())
-    if holds_nul(to_json((options, what_if)).decode()):
-        raise InputError("a NUL character cannot be stored", field="options")
-    if what_if:
-        check_what_if(cluster, revision, what_if)
-    elif scope := row.scope:
-        scope.check(load_node(cluster, scope.node(options), revision, pod_keys=scope.pod_keys(options)), options)
-    if isinstance(options, ScaleOptions):
-        options = with_policy(cluster, revision, options, has_what_if=bool(what_if))
-    if isinstance(options, CapacityOptions):
-        check_pod(cluster, revision, what_if, options.pod)
-    run = Run(cluster=cluster, revision=revision, kind=kind, options=to_plain(options), origin=origin, author=author)
-    run.what_if = to_plain(what_if)
-    run.is_baseline = kind == SIMULATE and options == DEFAULT_OPTIONS and not what_if
+    """Queues a run, by default on the newest revision. Raises InputError if it could not succeed."""
+    run = draft_run(cluster, kind, options, what_if, revision)
+    run.origin, run.author = origin, author
     return enqueue(run)
 
 
-def start_fix(run: Run, pod: str, fix: int, author: str = "") -> Run:
-    """Queues the run again, on the same revision, with one of a pod's fixes added to its what-if."""
-    verdict = None if holds_nul(to_json(pod).decode()) else run.verdicts.filter(name=pod).first()
-    if verdict is None:
-        raise InputError(f"{run} has no verdict on {pod[:320]}", field="pod")
-    fixes = verdict.value.fixes
-    if not (0 <= fix < len(fixes) and fixes[fix].is_applicable):
-        raise InputError(f"{pod} has no such fix to run", field="fix")
-    options, what_if = KINDS[run.kind].read_options(run.options), run.changes + WhatIf.of_fix(pod, fixes[fix])
-    return start_run(run.cluster, run.kind, options, what_if=what_if, origin=run, revision=run.revision, author=author)
+def draft_run(
+    cluster: Cluster,
+    kind: str,
+    options: Value | None = None,
+    what_if: WhatIf | None = None,
+    revision: int | None = None,
+) -> Run:
+    """Returns a run that is checked but not saved."""
+    revision = cluster.revision if revision is None else revision
+    if revision > cluster.revision:
+        raise InputError(f"the newest revision of {cluster} is {cluster.revision}", field="revision")
+    options, what_if = options or KINDS[kind].read_options({}), screened(what_if or WhatIf())
+    _refuse_nul(options, what_if)
+    if what_if:
+        check_what_if(cluster, revision, what_if)
+    run = Run(cluster=cluster, revision=revision, kind=kind, what_if=to_plain(what_if))
+    options = KINDS[kind].check(run, options)
+    _refuse_nul(options)  # Screening may have read one from a manifest's text.
+    run.options = to_plain(options)
+    run.is_baseline = kind == SIMULATE and options == DEFAULT_OPTIONS and not what_if
+    return run
+
+
+def _refuse_nul(*values: object) -> None:
+    if holds_nul(to_json(values).decode()):
+        raise InputError("a NUL character cannot be stored", field="options")
 
 
 @transaction.atomic
@@ -102,14 +100,14 @@ def send(run_id: int) -> None:
 
 
 def discard_leftovers(run_id: int) -> None:
-    """Removes what a run needed only until it ended, if it has."""
+    """Deletes the staged upload and the parts of a run that has ended."""
     for model in (StagedUpload, Part):
         model.objects.filter(run=run_id).exclude(run__status__in=ACTIVE).delete()
 
 
 @transaction.atomic
 def cancel_run(run: Run, author: str = "") -> bool:
-    """Returns whether it had yet to end. Its worker finds out at the next heartbeat."""
+    """Returns whether the run was still active. Its worker finds out at the next heartbeat."""
     cancelled = Run.objects.filter(pk=run.pk, status__in=ACTIVE).update(
         status=Status.CANCELLED, finished=timezone.now()
     )
@@ -129,7 +127,18 @@ def delete_cluster(cluster: Cluster, author: str) -> None:
         cluster.delete()
 
 
+def await_run(run: Run, seconds: float) -> None:
+    """Returns when the run has ended or the time is up, with the run refreshed."""
+    deadline = time.monotonic() + seconds
+    active = Run.objects.filter(pk=run.pk, status__in=ACTIVE)
+    while time.monotonic() < deadline and active.exists():
+        time.sleep(_AWAIT_STEP_SECONDS)
+    with suppress(Run.DoesNotExist):  # Its cluster was deleted, which the next request finds out.
+        run.refresh_from_db(fields=["status", "done", "total"])
+
+
 def stale_before() -> datetime:
+    """Returns the time before which a heartbeat counts as stopped."""
     return timezone.now() - timedelta(seconds=settings.STALE_RUN_SECONDS)
 
 

@@ -17,9 +17,13 @@ from allocator.model.progress import Progress
 from allocator.model.report import Report
 from allocator.readers.documents import check_depth
 from allocator.scheduling.options import Options
+from dra_web.runs import checks
+from dra_web.runs.inputs import load_assigned_node
+from dra_web.runs.models import Run
 
 KindOptions = TypeVar("KindOptions", bound=Value)
 KindResult = TypeVar("KindResult", bound=msgspec.Struct)
+SchedulerOptions = TypeVar("SchedulerOptions", bound=Options)
 
 SIMULATE = "simulate"
 CAPACITY = "capacity"
@@ -32,22 +36,15 @@ IMPORT = "import"  # A large upload's job. It changes the inventory, so it is no
 
 
 @dataclass(frozen=True)
-class OneNode(Generic[KindOptions]):
-    """For a kind that looks at one node. That loads quickly, so its options are checked before it is queued."""
-
-    node: Callable[[KindOptions], str]
-    pod_keys: Callable[[KindOptions], tuple[str, ...]]
-    check: Callable[[Cluster, KindOptions], object]
-
-
-@dataclass(frozen=True)
 class Kind(Generic[KindOptions, KindResult]):
     title: str
     options: type[KindOptions]
     engine: Callable[[Cluster, KindOptions, Progress], KindResult]  # One that is InParts spreads over the workers.
     result: type[KindResult]
-    scope: OneNode[KindOptions] | None = None
-    screen: Callable[[KindOptions], KindOptions] = lambda options: options  # Cuts them down to what may be stored.
+    # Called before a run is queued. Returns the options to store, or raises InputError.
+    check: Callable[[Run, KindOptions], KindOptions] = lambda _run, options: options
+    # For a kind that needs only part of the cluster, unless it has a what-if.
+    load_part: Callable[[Run, KindOptions], Cluster] | None = None
 
     def read_options(self, plain: object) -> KindOptions:
         check_depth(plain)
@@ -59,8 +56,8 @@ class Kind(Generic[KindOptions, KindResult]):
 
 KINDS: dict[str, Kind[Any, Any]] = {
     SIMULATE: Kind("Simulation", Options, fixes.simulate, Report),
-    CAPACITY: Kind("Capacity", capacity.CapacityOptions, capacity.capacity, capacity.Capacity),
-    SCALE_UP: Kind("Scale-up plan", scaling.ScaleOptions, scaling.plan_scale_up, scaling.Plan),
+    CAPACITY: Kind("Capacity", capacity.CapacityOptions, capacity.capacity, capacity.Capacity, checks.check_capacity),
+    SCALE_UP: Kind("Scale-up plan", scaling.ScaleOptions, scaling.plan_scale_up, scaling.Plan, checks.check_scale_up),
     LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport),
     COMPARE: Kind("Order comparison", comparison.CompareOptions, comparison.compare, comparison.Comparison),
     WHAT_IFS: Kind(
@@ -68,17 +65,29 @@ KINDS: dict[str, Kind[Any, Any]] = {
         variants.VariantOptions,
         variants.compare_what_ifs,
         variants.Variants,
-        screen=variants.VariantOptions.screened,
+        checks.check_variants,
     ),
     ASSIGN: Kind(
         "CPU assignment",
         AssignmentRequest,
         cpu.assign_cpus,
         AssignmentResult,
-        OneNode(lambda request: request.node, lambda request: request.pod_keys, cpu.check_request),
+        checks.check_assignment,
+        load_assigned_node,
     ),
 }
 
 
 def title_of(kind: str) -> str:
     return "Import" if kind == IMPORT else KINDS[kind].title
+
+
+def options_of(run: Run) -> Any:
+    """Returns the run's options, of the type that its kind names."""
+    return KINDS[run.kind].read_options(run.options)
+
+
+def scheduler_options(run: Run, wanted: type[SchedulerOptions]) -> SchedulerOptions:
+    """Returns the options that all scheduling kinds share, for a run of another kind."""
+    shared = {name: value for name, value in run.options.items() if name in Options.__struct_encode_fields__}
+    return from_plain(shared, wanted)

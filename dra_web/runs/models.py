@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from allocator.analysis.what_if import WhatIf
@@ -58,9 +59,21 @@ class Run(Job):
     def __str__(self) -> str:
         return f"run {self.pk}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == Status.FINISHED
+
+    @property
+    def age(self) -> float:
+        """Seconds since it was queued."""
+        return (timezone.now() - self.created).total_seconds()
 
     @cached_property
     def changes(self) -> WhatIf:
@@ -121,6 +134,20 @@ class Verdict(models.Model):
     @cached_property
     def value(self) -> PodResult:
         return from_json(self.body, PodResult)
+
+
+class ResultFile(models.Model):
+    """A finished run's result in another format, ready to download."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files", db_index=False)
+    name = models.CharField(max_length=30)
+    body = models.BinaryField(help_text="Compressed with gzip.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="each_file_once")]
+
+    def __str__(self) -> str:
+        return f"{self.name} of run {self.run_id}"
 
 
 class StagedUpload(models.Model):

@@ -26,16 +26,16 @@ Engine = InParts[Any, Any, Any, Any]
 
 
 def lead(attempt: Attempt[Run], engine: Engine, cluster: Cluster, options: object) -> Any:
-    """The whole result. Parts that were finished for an earlier attempt are not done again."""
+    """Returns the whole result. Parts that were finished for an earlier attempt are not done again."""
     run, count = attempt.job, len(engine.split(cluster, options))
     with transaction.atomic():
         attempt.confirm()  # So that no part is made for a run that has ended.
         Part.objects.bulk_create((Part(run=run, position=position) for position in range(count)), ignore_conflicts=True)
     for _ in range(count - 1):
         send(run.pk)
-    watch = _Watch(attempt)
-    while not watch.look():
-        if not work_on_a_part(run, engine, cluster, options, watch.look_now_and_then):
+    tally = _Tally(attempt)
+    while not tally.update():
+        if not work_on_a_part(run, engine, cluster, options, tally.update_if_due):
             time.sleep(_POLL_SECONDS)
     results = list(run.parts.values_list("result", flat=True))
     if len(results) < count:
@@ -43,15 +43,15 @@ def lead(attempt: Attempt[Run], engine: Engine, cluster: Cluster, options: objec
     return engine.join(cluster, [from_json(result, engine.part_result) for result in results])
 
 
-class _Watch:
-    """Adds up the parts' progress as the run's, and raises what should end it."""
+class _Tally:
+    """Adds up the parts' progress as the run's, and raises if the run is lost or a part has failed."""
 
     def __init__(self, attempt: Attempt[Run]) -> None:
         self._attempt = attempt
-        self._next_look = 0.0
+        self._next_update = 0.0
 
-    def look(self) -> bool:
-        """Whether every part has finished."""
+    def update(self) -> bool:
+        """Returns whether every part has finished."""
         parts = list(self._attempt.job.parts.defer("result"))
         if not parts:
             raise RunLostError
@@ -60,12 +60,12 @@ class _Watch:
         usual = max(part.total for part in parts)  # For those that have not begun.
         total = sum(part.total if part.status == Status.FINISHED else part.total or usual for part in parts)
         self._attempt.progress(sum(part.done for part in parts), total)
-        self._next_look = time.monotonic() + HEARTBEAT_SECONDS
+        self._next_update = time.monotonic() + HEARTBEAT_SECONDS
         return all(part.status == Status.FINISHED for part in parts)
 
-    def look_now_and_then(self) -> None:
-        if time.monotonic() > self._next_look:
-            self.look()
+    def update_if_due(self) -> None:
+        if time.monotonic() > self._next_update:
+            self.update()
 
 
 def open_parts(run_id: int) -> QuerySet[Part]:
@@ -76,18 +76,18 @@ def open_parts(run_id: int) -> QuerySet[Part]:
 def work_on_a_part(
     run: Run, engine: Engine, cluster: Cluster, options: object, meanwhile: Callable[[], None] = lambda: None
 ) -> bool:
-    """Returns whether there was one to take."""
+    """Returns whether there was one to take. `meanwhile` is called whenever the engine reports progress."""
     for part_id in open_parts(run.pk).values_list("id", flat=True):
         if attempt := Attempt.claim(open_parts(run.pk), part_id):
             with attempt.holding():
                 part = engine.split(cluster, options)[attempt.job.position]
-                result = engine.work(cluster, part, _both(attempt.progress, meanwhile))
+                result = engine.work(cluster, part, _progress_then(attempt.progress, meanwhile))
                 attempt.finish(result=to_json(result).decode())
             return True
     return False
 
 
-def _both(progress: Progress, meanwhile: Callable[[], None]) -> Progress:
+def _progress_then(progress: Progress, meanwhile: Callable[[], None]) -> Progress:
     def report(done: int, total: int) -> None:
         progress(done, total)
         meanwhile()

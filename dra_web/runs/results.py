@@ -1,11 +1,12 @@
 """Storing and reading results. A report's pods are rows, so a page of them costs the same in any report."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
 
+from allocator.analysis.difference import Difference, difference
 from allocator.model.base import from_json, to_json
 from allocator.model.report import PodResult
 from dra_web.database import insert_rows
@@ -37,7 +38,7 @@ def store_result(run: Run, result: msgspec.Struct) -> None:
 
 
 def result_json(run: Run) -> bytes:
-    """The whole result as the command line prints it, put together without decoding a pod."""
+    """Returns the whole result as the command line prints it, put together without decoding a pod."""
     fields: dict[str, object] = dict(from_json(run.result.body, dict[str, msgspec.Raw]))
     if pods := [msgspec.Raw(body) for body in run.verdicts.values_list("body", flat=True)]:
         fields["pods"] = pods
@@ -45,12 +46,23 @@ def result_json(run: Run) -> bytes:
 
 
 def load_result(run: Run, *, with_pods: bool = True) -> Any:
-    """A finished run's result, of the type that its kind names."""
+    """Returns a finished run's result, of the type that its kind names."""
     return from_json(result_json(run) if with_pods else run.result.body, KINDS[run.kind].result)
 
 
+def run_difference(before: Run, after: Run) -> Difference:
+    """Verdicts that are equal as text are counted without being decoded."""
+    old, new = (set(run.verdicts.order_by().values_list("body", flat=True)) for run in (before, after))
+    found = difference(_decoded(old - new), _decoded(new - old))
+    return msgspec.structs.replace(found, unchanged=found.unchanged + len(old & new))
+
+
+def _decoded(bodies: Iterable[str]) -> list[PodResult]:
+    return sorted((from_json(body, PodResult) for body in bodies), key=lambda pod: pod.name)
+
+
 def latest_baseline(cluster: Cluster) -> Run | None:
-    """The finished simulation with default options that saw the newest revision. That may not be the current one."""
+    """Returns the finished default simulation of the highest revision, which may not be the current one."""
     return cluster.runs.filter(is_baseline=True, status=Status.FINISHED).order_by("-revision", "-id").first()
 
 

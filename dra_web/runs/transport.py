@@ -44,7 +44,7 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "sqlite"
-    polling_interval = 0.02
+    polling_interval = 0.01
     connection_errors = (*virtual.Transport.connection_errors, sqlite3.OperationalError)
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:

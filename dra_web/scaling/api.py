@@ -1,6 +1,5 @@
 """The endpoint of a cluster's policy. A plan is a kind of run."""
 
-import msgspec
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -8,7 +7,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from allocator.analysis.scaling import Policy, read_policy
-from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.schema import ValueSerializer
@@ -27,7 +25,7 @@ class PolicyEndpoint(ClusterEndpoint):
     @extend_schema(responses=PolicySerializer)
     def get(self, request: Request, cluster: str) -> Response:
         """The policy that a `scale-up` run uses unless it brings its own."""
-        return Response(msgspec.Raw(to_json(stored_policy(self.cluster))))
+        return Response(stored_policy(self.cluster))
 
     @extend_schema(
         request={"application/json": PolicySerializer, "application/yaml": OpenApiTypes.STR},
@@ -35,12 +33,11 @@ class PolicyEndpoint(ClusterEndpoint):
     )
     def put(self, request: Request, cluster: str) -> Response:
         """Replace the policy with a policy file, in JSON or YAML. The answer is the policy as it is stored."""
-        target, (files, _fields) = self.cluster, files_and_fields(request)
+        files, _fields = files_and_fields(request)
         if len(files) != 1:
             raise InputError("expected one policy as the body")
         [(name, data)] = files
-        stored = store_policy(target, read_policy(data, name), request.user.get_username())
-        return Response(msgspec.Raw(to_json(stored)))
+        return Response(store_policy(self.cluster, read_policy(data, name), request.user.get_username()))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str) -> Response:

@@ -5,61 +5,86 @@ from abc import abstractmethod
 from typing import Any, TypeVar
 
 from django import forms
+from django.http import QueryDict
 from msgspec.structs import replace
 
+from allocator.analysis.ordering.manifests import to_yaml
 from allocator.analysis.scaling import Limit, NodeGroup, Policy, read_policy
 from allocator.analysis.scaling.expanders import EXPANDERS
 from allocator.model.base import to_plain
 from allocator.model.errors import InputError
 from dra_web.inventory.labels import parse_selector
 from dra_web.inventory.models import Cluster, DeviceClass
+from dra_web.runs.pages.forms import choices, text_field
+from dra_web.scaling.policies import change_policy
 
 Entry = TypeVar("Entry", Limit, NodeGroup)
-_RESOURCES = [("resource:cores", "Cores"), ("resource:memory", "Memory"), ("resource:nodes", "Nodes")]
-
-
-def _text(label: str, hint: str = "", *, required: bool = False, **attributes: str) -> forms.CharField:
-    widget = forms.TextInput({"placeholder": hint, "autocomplete": "off", **attributes})
-    return forms.CharField(label=label, required=required, widget=widget)
+_OTHER_SUBJECTS = {
+    "resource:cores": "Cores",
+    "resource:memory": "Memory",
+    "resource:nodes": "Nodes",
+    "cel:": "Any device that matches CEL",
+}
 
 
 def _bound(text: str) -> int | str | None:
-    return int(text.replace(",", "")) if re.fullmatch(r"[0-9]{1,18}|[0-9]{1,3}(,[0-9]{3}){1,5}", text) else text or None
+    """Returns a count as a number, and a quantity such as 2Ti as text."""
+    if re.fullmatch(r"[0-9]{1,18}|[0-9]{1,3}(,[0-9]{3}){1,5}", text):
+        return int(text.replace(",", ""))
+    return text or None
 
 
-def _named(entries: tuple[Entry, ...], name: str) -> Entry:
-    if found := next((entry for entry in entries if entry.name == name), None):
-        return found
-    raise InputError(f"the policy no longer has {name[:320]}")
-
-
-def _swapped(entries: tuple[Entry, ...], old: Entry, new: Entry | None) -> tuple[Entry, ...]:
-    return tuple(kept for entry in entries if (kept := new if entry is old else entry))
+def _edited(entries: tuple[Entry, ...], name: str, *, remove: bool, **fields: object) -> tuple[Entry, ...]:
+    """Returns the entries with the one of that name changed or removed."""
+    if all(entry.name != name for entry in entries):
+        raise InputError(f"the policy no longer has {name[:320]}")
+    if remove:
+        return tuple(entry for entry in entries if entry.name != name)
+    return tuple(replace(entry, **fields) if entry.name == name else entry for entry in entries)
 
 
 class PolicyForm(forms.Form):
+    def __init__(self, cluster: Cluster, data: QueryDict | None, initial: dict[str, str], name: str) -> None:
+        super().__init__(data, initial=initial, auto_id=f"{name}-%s")
+        self.cluster = cluster
+
     @abstractmethod
     def applied(self, policy: Policy) -> Policy:
-        """For a form that is valid. May raise InputError."""
+        """Returns the policy with this form's change. May raise InputError."""
+
+    def save(self, author: str) -> bool:
+        """Returns whether the change was stored. If not, the form has errors."""
+        if not self.is_valid():
+            return False
+        try:
+            change_policy(self.cluster, self.applied, author)
+        except InputError as error:
+            error.field = self.place_of(error)
+            self.add_error(None, f"Nothing was changed: {error}.")
+        return not self.errors
+
+    def place_of(self, error: InputError) -> str:
+        """`limits[2].max` becomes `max`, since a place in the file means nothing to someone who filled in a form."""
+        return re.sub(r"^\w+\[\d+\]\.?", "", error.field)
 
 
 class NewLimitForm(PolicyForm):
     subject = forms.ChoiceField(label="Limit on")
-    min = _text("Minimum", "none")
-    max = _text("Maximum", "40, or 2Ti")
-    selector = _text("On nodes", "all, or zone=a")
-    name = _text("Name", "optional")
-    cel = _text("Only devices that match (CEL)", "optional, as in a request's selector")
+    min = text_field("Minimum", "none")
+    max = text_field("Maximum", "40, or 2Ti")
+    selector = text_field("On nodes", "all, or zone=a")
+    name = text_field("Name", "optional")
+    cel = text_field("Only devices that match (CEL)", "optional, as in a request's selector")
 
-    def offer(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, data: QueryDict | None, initial: dict[str, str], name: str) -> None:
+        super().__init__(cluster, data, initial, name)
         classes = DeviceClass.objects.current(cluster).order_by("name").values_list("name", flat=True)
-        field = self.fields["subject"]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = [
-            ("Device type", [(f"type:{usage.type}", usage.type) for usage in cluster.types]),
-            ("DeviceClass", [(f"device_class:{name}", name) for name in classes]),
-            ("Other", [*_RESOURCES, ("cel:", "Any device that matches CEL")]),
-        ]
+        subjects = {
+            "Device type": {f"type:{usage.type}": usage.type for usage in cluster.types},
+            "DeviceClass": {f"device_class:{each}": each for each in classes},
+            "Other": _OTHER_SUBJECTS,
+        }
+        self.fields["subject"] = forms.ChoiceField(label="Limit on", choices=subjects)
 
     def applied(self, policy: Policy) -> Policy:
         given = self.cleaned_data
@@ -82,9 +107,8 @@ class LimitForm(PolicyForm):
 
     def applied(self, policy: Policy) -> Policy:
         given = self.cleaned_data
-        old = _named(policy.limits, given["name"])
-        new = None if given["remove"] else replace(old, min=_bound(given["min"]), max=_bound(given["max"]))
-        return replace(policy, limits=_swapped(policy.limits, old, new))
+        bounds = {"min": _bound(given["min"]), "max": _bound(given["max"])}
+        return replace(policy, limits=_edited(policy.limits, given["name"], remove=given["remove"], **bounds))
 
 
 class GroupForm(PolicyForm):
@@ -96,14 +120,13 @@ class GroupForm(PolicyForm):
 
     def applied(self, policy: Policy) -> Policy:
         given = self.cleaned_data
-        old = _named(policy.node_groups, given["name"])
-        new = replace(old, max=given["max"], priority=given["priority"] or 0, price=given["price"])
-        return replace(policy, node_groups=_swapped(policy.node_groups, old, None if given["remove"] else new))
+        fields = {"max": given["max"], "priority": given["priority"] or 0, "price": given["price"]}
+        return replace(policy, node_groups=_edited(policy.node_groups, given["name"], remove=given["remove"], **fields))
 
 
 class NewGroupForm(PolicyForm):
-    like = _text("Copy of node", required=True, list="node-names")
-    name = _text("Group name", "the node's")
+    like = text_field("Copy of node", datalist="node-names", required=True)
+    name = text_field("Group name", "the node's")
     max = forms.IntegerField(label="Most to add", min_value=0, max_value=10**9, required=False)
     price = forms.FloatField(label="Price of one", min_value=0, max_value=10**15, required=False)
 
@@ -116,10 +139,8 @@ class NewGroupForm(PolicyForm):
 
 
 class ExpanderForm(PolicyForm):
-    first = forms.ChoiceField(label="Choose a group by", choices=[(name, name) for name in EXPANDERS])
-    second = forms.ChoiceField(
-        label="Then by", required=False, choices=[("", "the order above"), *((name, name) for name in EXPANDERS)]
-    )
+    first = forms.ChoiceField(label="Choose a group by", choices=choices(EXPANDERS))
+    second = forms.ChoiceField(label="Then by", required=False, choices=[("", "the order above"), *choices(EXPANDERS)])
 
     def applied(self, policy: Policy) -> Policy:
         first, second = self.cleaned_data["first"], self.cleaned_data["second"]
@@ -133,3 +154,25 @@ class FileForm(PolicyForm):
 
     def applied(self, policy: Policy) -> Policy:
         return read_policy(self.cleaned_data["text"].encode(), "")
+
+    def place_of(self, error: InputError) -> str:
+        return error.field
+
+
+_FORMS: dict[str, type[PolicyForm]] = {
+    "new_limit": NewLimitForm,
+    "limit": LimitForm,
+    "new_group": NewGroupForm,
+    "group": GroupForm,
+    "expander": ExpanderForm,
+    "file": FileForm,
+}
+
+
+def policy_forms(cluster: Cluster, policy: Policy, data: QueryDict, device_type: str) -> dict[str, PolicyForm]:
+    """Returns every form by name. Only the one that `data` names as its `form` is bound."""
+    initial = dict(zip(("first", "second"), policy.expanders, strict=False))
+    initial |= {"text": to_yaml(to_plain(policy)), "subject": f"type:{device_type}"}
+    return {
+        name: form(cluster, data if data.get("form") == name else None, initial, name) for name, form in _FORMS.items()
+    }

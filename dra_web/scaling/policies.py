@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from django.db import transaction
-from msgspec.structs import replace
 
-from allocator.analysis.scaling import Policy, ScaleOptions, screened_policy
+from allocator.analysis.scaling import Policy, screened_policy
 from allocator.model.base import from_json, to_json
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
@@ -42,17 +41,17 @@ def store_policy(cluster: Cluster, policy: Policy, author: str = "") -> Policy:
 
 
 def restore_policy(cluster: Cluster, policy: Policy) -> None:
-    """From an export, in which it may name a node that had left."""
+    """Stores the policy of an export, which may name a node that has left."""
     policy = screened_policy(policy)
     _check(cluster, cluster.revision, policy, policy)
     StoredPolicy.objects.update_or_create(pk=cluster.pk, defaults={"body": to_json(policy).decode()})
 
 
-def with_policy(cluster: Cluster, revision: int, options: ScaleOptions, *, has_what_if: bool) -> ScaleOptions:
-    """A run's options, with the stored policy unless they bring their own."""
-    policy = screened_policy(stored_policy(cluster) if options.policy is None else options.policy)
+def policy_for_run(cluster: Cluster, revision: int, own: Policy | None, *, has_what_if: bool) -> Policy:
+    """Returns the run's own policy or else the stored one, checked. A what-if may add the nodes that it names."""
+    policy = screened_policy(stored_policy(cluster) if own is None else own)
     _check(cluster, revision, policy, policy if has_what_if else _EMPTY)
-    return replace(options, policy=policy)
+    return policy
 
 
 def _check(cluster: Cluster, revision: int, policy: Policy, excused: Policy) -> None:

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from dra_web.accounts.credentials import create_token
 from dra_web.activity.models import Event
+from dra_web.activity.recording import forget_old_events
 from tests.dra_web.files import lscpu, manifest, put, small_cluster
 
 
@@ -54,4 +55,5 @@ def test_old_events_go(admin, settings):
     create_token(admin.user, "old")
     Event.objects.update(time=timezone.now() - timedelta(days=settings.ACTIVITY_DAYS + 1))
     create_token(admin.user, "new")
+    forget_old_events()
     assert events(admin) == ["(command line) created token new of admin"]

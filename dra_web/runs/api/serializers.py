@@ -1,9 +1,12 @@
 """The JSON of runs."""
 
+from typing import Any
+
 from rest_framework import serializers
 
 from allocator.analysis.difference import Difference
 from allocator.analysis.what_if import WhatIf
+from allocator.analysis.what_if.screening import typed_what_if
 from allocator.model.report import PodResult
 from dra_web.api.schema import StoredJsonField, ValueField, ValueSerializer
 from dra_web.inventory.api.serializers import counts_field
@@ -19,11 +22,13 @@ class NewRunSerializer(serializers.Serializer[object]):
     what_if = ValueField(WhatIf, default=dict, help_text="Changes to the cluster, for this run alone.")
     revision = serializers.IntegerField(min_value=0, default=None, help_text="The newest unless given.")
 
-    def validate(self, attrs: dict[str, object]) -> dict[str, object]:
-        """An option put beside `options` would otherwise be dropped, and the run would answer another question."""
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Returns the arguments of `start_run`."""
+        # An option put beside `options` would otherwise be dropped, and the run would answer another question.
         if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
             raise serializers.ValidationError({unknown[0]: "Unknown field. A run's settings go inside `options`."})
-        return attrs
+        options = KINDS[attrs["kind"]].read_options(attrs["options"])
+        return attrs | {"options": options, "what_if": typed_what_if(attrs["what_if"])}
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):

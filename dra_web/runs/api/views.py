@@ -1,14 +1,12 @@
 """The endpoints that start work, and those that follow it."""
 
-import msgspec
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from allocator.analysis.what_if.screening import typed_what_if
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory.api.serializers import RevisionSerializer
@@ -16,13 +14,10 @@ from dra_web.runs.api import serializers
 from dra_web.runs.api.upload_body import LeaveUnread, files_and_fields
 from dra_web.runs.filtersets import RunFilter, VerdictFilter
 from dra_web.runs.jobs import cancel_run, start_run
-from dra_web.runs.kinds import KINDS
-from dra_web.runs.models import Run, Status, Verdict
-from dra_web.runs.results import result_json
+from dra_web.runs.models import Run, Verdict
 from dra_web.runs.uploads import accept_upload
 
 _FILE = {"type": "string", "format": "binary"}
-_RESULT = PolymorphicProxySerializer("Result", [serializers.ReportSerializer, RevisionSerializer], None)
 
 
 def accepted(run: Run, request: Request) -> Response:
@@ -87,15 +82,7 @@ class ClusterRuns(ClusterEndpoint, generics.ListAPIView[Run]):
         """Queue a run. It never changes the inventory."""
         asked = serializers.NewRunSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        kind, options, revision = (asked.validated_data[name] for name in ("kind", "options", "revision"))
-        run = start_run(
-            self.cluster,
-            kind,
-            KINDS[kind].read_options(options),
-            what_if=typed_what_if(asked.validated_data["what_if"]),
-            revision=revision,
-            author=request.user.get_username(),
-        )
+        run = start_run(self.cluster, **asked.validated_data, author=request.user.get_username())
         return accepted(run, request)
 
 
@@ -110,18 +97,6 @@ class RunCancel(RunEndpoint):
         run = self.get_object()
         cancel_run(run, request.user.get_username())
         return Response(self.get_serializer(run).data)
-
-
-class RunReport(RunEndpoint):
-    @extend_schema(responses={200: _RESULT, 409: ProblemSerializer})
-    def get(self, request: Request, **_: int) -> Response:
-        """A finished run's result, as the command line prints it."""
-        run = self.get_object()
-        if run.status != Status.FINISHED:
-            return Response({"detail": f"The run is {run.status}. {run.error}".strip()}, status.HTTP_409_CONFLICT)
-        if run.kind not in KINDS:
-            return Response(RevisionSerializer(run.cluster.revisions.get(number=run.revision)).data)
-        return Response(msgspec.Raw(result_json(run)))
 
 
 class RunPods(generics.ListAPIView[Verdict]):

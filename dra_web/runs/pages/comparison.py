@@ -7,13 +7,13 @@ from django.shortcuts import redirect
 from allocator.analysis.ordering.comparison import SHUFFLES, CompareOptions, Comparison
 from allocator.dra.ordering import ORDERINGS, parse_ordering
 from allocator.model.base import from_plain
-from allocator.model.errors import InputError
 from dra_web.charts.comparison import comparison_chart
-from dra_web.pages import find_cluster, render_tab
+from dra_web.pages import find_cluster, posted, render_tab
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import COMPARE
 from dra_web.runs.models import Run
-from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.pages.forms import SimulationForm, as_validation_error, text_field
+from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
 
 _RUNS_LISTED = 8
@@ -21,17 +21,13 @@ _PODS_LISTED = 50
 
 
 class CompareForm(forms.Form):
-    attribute = forms.CharField(
-        label="Also sort by attributes",
-        required=False,
-        widget=forms.TextInput({"placeholder": ORDERINGS["attribute"].argument_hint}),
-        help_text="Attributes or capacities; a - before one for falling.",
+    attribute = text_field(
+        "Also sort by attributes",
+        ORDERINGS["attribute"].argument_hint,
+        "Attributes or capacities. A - before one puts the largest first.",
     )
-    rank = forms.CharField(
-        label="Ranks",
-        required=False,
-        widget=forms.TextInput({"placeholder": ORDERINGS["rank"].argument_hint}),
-        help_text="Higher goes first. These override the slices' annotations.",
+    rank = text_field(
+        "Ranks", ORDERINGS["rank"].argument_hint, "Higher goes first. These override the slices' annotations."
     )
     scoring = SimulationForm.base_fields["scoring"]
 
@@ -42,10 +38,8 @@ class CompareForm(forms.Form):
         return self._ordering("rank")
 
     def _ordering(self, name: str) -> str:
-        try:
+        with as_validation_error():
             return parse_ordering(f"{name}:{self.cleaned_data[name]}").text
-        except InputError as error:
-            raise forms.ValidationError(f"{error.subject}: {error.problem}".lstrip(": ")) from None
 
     def options(self) -> CompareOptions:
         given = self.cleaned_data
@@ -54,12 +48,10 @@ class CompareForm(forms.Form):
 
 
 def compare(request: HttpRequest, cluster: str) -> HttpResponse:
-    row, form = find_cluster(cluster), CompareForm(request.POST if request.method == "POST" else None)
+    row, form = find_cluster(cluster), CompareForm(posted(request))
     if form.is_valid():
-        try:
-            return redirect("run", start_run(row, COMPARE, form.options(), author=request.user.get_username()).pk)
-        except InputError as error:
-            form.add_error(None, f"The run was not started: {error}.")
+        with refusal_shown(form):
+            return redirect(start_run(row, COMPARE, form.options(), author=request.user.get_username()))
     earlier = row.runs.filter(kind=COMPARE)[:_RUNS_LISTED]
     orderings = [(kind.name, kind.summary, not kind.not_exportable) for kind in ORDERINGS.values()]
     return render_tab(request, "runs/compare.html", row, "compare", form=form, earlier=earlier, orderings=orderings)

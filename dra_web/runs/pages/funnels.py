@@ -30,7 +30,6 @@ class DrawnFunnel(NamedTuple):
     funnel: Funnel
     rows: list[Row]
     mark: float  # Where the number wanted lies on the bars, in percent.
-    is_short: bool
 
 
 class NodeGroup(NamedTuple):
@@ -61,8 +60,10 @@ def _drawn(funnel: Funnel) -> DrawnFunnel:
     scale = max([funnel.wanted, *(stage.devices for stage in funnel.stages[1:])])
     rows: list[Row] = []
     for stage in funnel.stages:
-        was_short = bool(rows) and rows[-1].state != "enough"
-        state = "enough" if stage.devices >= funnel.wanted else "short" if was_short else "falls short"
+        if stage.devices >= funnel.wanted:
+            state = "enough"
+        else:
+            state = "short" if rows and rows[-1].state != "enough" else "falls short"
         lost = rows[-1].devices - stage.devices if rows else 0
         rows.append(Row(stage.test, stage.label, stage.devices, min(100, 100 * stage.devices / scale), lost, state))
-    return DrawnFunnel(funnel, rows, 100 * funnel.wanted / scale, rows[-1].state != "enough")
+    return DrawnFunnel(funnel, rows, 100 * funnel.wanted / scale)

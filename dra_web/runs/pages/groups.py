@@ -1,8 +1,7 @@
 """The Groups page: each group of a run, and the topology that it is placed in."""
 
-from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from allocator.model.levels import noun_of
 from allocator.model.report import GroupResult
@@ -10,10 +9,11 @@ from dra_web.charts import fleet_measures
 from dra_web.charts.hierarchy import Place, hierarchy_map
 from dra_web.inventory.models import Cluster
 from dra_web.inventory.pages.places import place_tree
-from dra_web.pages import find_cluster, render_tab
+from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.kinds import SIMULATE
-from dra_web.runs.models import Run, Status
+from dra_web.runs.models import Run
+from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.results import load_result
 
@@ -33,7 +33,7 @@ def groups(request: HttpRequest, cluster: str) -> HttpResponse:
         row,
         "groups",
         run=run,
-        page=Paginator(outermost, _GROUPS_SHOWN).get_page(request.GET.get("page")),
+        page=page_of(request, outermost, _GROUPS_SHOWN),
         group=chosen,
         inner=[group for group in results if chosen and group.parent == chosen.name],
         domains=chosen.domains[:_DOMAINS_SHOWN] if chosen else (),
@@ -71,20 +71,15 @@ def _nouns(place: Place) -> list[str]:
 
 
 def _run(request: HttpRequest, cluster: Cluster) -> Run | None:
-    number = request.GET.get("run", "")
-    if not number:
-        return ensure_baseline(cluster)
-    if not (number.isascii() and number.isdigit() and len(number) < 18):
-        raise Http404
-    return get_object_or_404(cluster.runs, pk=int(number), kind=SIMULATE)
+    return run_in_query(request, "run", cluster, [SIMULATE]) or ensure_baseline(cluster)
 
 
 def _results(run: Run | None) -> list[GroupResult]:
-    return load_result(run, with_pods=False).groups if run and run.status == Status.FINISHED else []
+    return load_result(run, with_pods=False).groups if run and run.is_finished else []
 
 
 def _chosen(request: HttpRequest, results: list[GroupResult]) -> GroupResult | None:
-    """The one asked for, or else the first that needs attention."""
+    """Returns the group asked for, or else the first that needs attention."""
     asked = (group for group in results if group.name == request.GET.get("group"))
     troubled = (group for group in results if group.outcome != "placed" or group.arrivals)
     return next(asked, None) or next(troubled, None) or next(iter(results), None)

@@ -4,24 +4,25 @@ import json
 import shlex
 from collections.abc import Callable
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseStopPolling, trigger_client_event
 
-from allocator.model.errors import InputError
 from dra_web.lint import findings
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.downloads import DOWNLOADS
 from dra_web.runs.filtersets import RunFilter
-from dra_web.runs.jobs import cancel_run, start_run
+from dra_web.runs.jobs import await_run, cancel_run
 from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SCALE_UP, SIMULATE, WHAT_IFS
-from dra_web.runs.models import Run, Status
-from dra_web.runs.pages import assignment, comparison, simulation, what_if
+from dra_web.runs.models import Run
+from dra_web.runs.pages import assignment, comparison, simulation, variants, what_if
+from dra_web.runs.pages.finding import find_run
 from dra_web.runs.pages.forms import SimulationForm
-from dra_web.runs.results import load_result
+from dra_web.runs.pages.starting import refusal_shown
+from dra_web.runs.templatetags.run_wording import AWAITED_SECONDS
+from dra_web.runs.variations import repeat_run
 from dra_web.scaling import pages as scaling
 
 
@@ -37,13 +38,9 @@ _RESULTS: dict[str, Callable[[HttpRequest, Run], dict[str, object]]] = {
     COMPARE: comparison.result,
     LINT: findings.result,
     SCALE_UP: scaling.result,
-    WHAT_IFS: lambda _request, run: {"result": load_result(run)},
+    WHAT_IFS: variants.result,
     IMPORT: _imported,
 }
-
-
-def _find_run(run_id: int) -> Run:
-    return get_object_or_404(Run.objects.select_related("cluster"), pk=run_id)
 
 
 def runs(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -54,16 +51,20 @@ def runs(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def run(request: HttpRequest, run: int) -> HttpResponse:
-    row = _find_run(run)
-    result = _RESULTS[row.kind](request, row) if row.status == Status.FINISHED else {}
+    row = find_run(run)
+    result = _RESULTS[row.kind](request, row) if row.is_finished else {}
     calls = _api_calls(request, row) if row.kind in KINDS else {}
     template, files = f"runs/kinds/{row.kind}.html", DOWNLOADS.get(row.kind, {})
     return render_tab(request, template, row.cluster, "runs", run=row, files=files, **calls, **result)
 
 
 def progress(request: HttpRequest, run: int) -> HttpResponse:
-    """Polled while a run is active. When it has ended, the parts of the page that wait for that fetch themselves."""
-    row = _find_run(run)
+    """Polled while a run is active. When it has ended, the parts of the page that wait for that fetch themselves.
+
+    Most runs are short, so the answer about a new run is held back until it ends. An older run holds no thread.
+    """
+    row = find_run(run)
+    await_run(row, AWAITED_SECONDS - row.age)
     if row.is_active:
         return render(request, "runs/parts/progress.html", {"run": row})
     return trigger_client_event(HttpResponseStopPolling(), "run-ended")
@@ -71,21 +72,17 @@ def progress(request: HttpRequest, run: int) -> HttpResponse:
 
 @require_POST
 def cancel(request: HttpRequest, run: int) -> HttpResponse:
-    cancel_run(_find_run(run), request.user.get_username())
-    return redirect("run", run)
+    row = find_run(run)
+    cancel_run(row, request.user.get_username())
+    return redirect(row)
 
 
 @require_POST
 def repeat(request: HttpRequest, run: int) -> HttpResponse:
-    """The same options on the cluster as it is now."""
-    row = get_object_or_404(Run, pk=run, kind__in=KINDS)
-    options = KINDS[row.kind].read_options(row.options)
-    try:
-        again = start_run(row.cluster, row.kind, options, what_if=row.changes, author=request.user.get_username())
-        return redirect("run", again.pk)
-    except InputError as error:
-        messages.error(request, f"The run was not started: {error}.")
-        return redirect("run", run)
+    row = find_run(run, kind__in=KINDS)
+    with refusal_shown(request):
+        return redirect(repeat_run(row, request.user.get_username()))
+    return redirect(row)
 
 
 def _api_calls(request: HttpRequest, run: Run) -> dict[str, str]:
@@ -95,7 +92,6 @@ def _api_calls(request: HttpRequest, run: Run) -> dict[str, str]:
 
     fields = {"kind": run.kind, "options": run.options, "what_if": run.what_if}
     body = json.dumps({name: value for name, value in fields.items() if value})
-    start = (
-        f"{curl('api-cluster-runs', run.cluster.name)} \\\n  -H 'Content-Type: application/json' -d {shlex.quote(body)}"
-    )
+    start = curl("api-cluster-runs", run.cluster.name)
+    start += f" \\\n  -H 'Content-Type: application/json' -d {shlex.quote(body)}"
     return {"start_call": start, "report_call": curl("api-run-report", run.pk)}

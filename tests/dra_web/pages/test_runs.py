@@ -35,18 +35,18 @@ def test_a_run_shows_each_verdict_and_the_placement(operator, lab, work):
     response = operator.get(url)
     assert rows(response)["default/fits"].startswith("Placed b gpu-0, gpu-1")
     assert rows(response)["default/too-big"].startswith("Unschedulable")
-    assert [step[0] for step in response.context["chart"].steps] == ["default/fits"]
+    assert [step[0] for step in operator.get(f"{url}placement/").context["chart"].steps] == ["default/fits"]
     assert list(rows(operator.get(url, {"outcome": "placed", "map": "no-such-node"}))) == ["default/fits"]
-    assert "Placement on" not in text(operator.get(url, {"name": "default/too-big"}))
+    assert "Placement" not in text(operator.get(url, {"name": "default/too-big"}))
+    assert "Placement on b" in text(operator.get(f"{url}placement/", {"map": "no-such-node"}))
 
 
 def test_a_run_still_shows_after_its_node_has_gone(operator, lab, work):
     url = simulate(operator)
     work()
     put(lab, b.node("other"), replace=True)
-    page = text(operator.get(url))
-    assert "Placement on b" in page
-    assert "The cluster has changed since." in page
+    assert "Placement on b" in text(operator.get(f"{url}placement/"))
+    assert "The cluster has changed since." in text(operator.get(url))
 
 
 def test_options_reach_the_run_its_repeat_and_its_api_call(operator, api, lab):

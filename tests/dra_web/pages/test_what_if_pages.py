@@ -7,6 +7,7 @@ from dra_web.runs.pages.examples import EXAMPLES
 from dra_web.runs.pages.forms import SimulationForm
 from tests import builders as b
 from tests.dra_web.files import manifest, put
+from tests.dra_web.pages.reading import text
 
 DEFAULTS = {field.name: field.initial for field in SimulationForm() if field.initial is not None}
 MARKUP = '"><img src=x>'
@@ -66,7 +67,8 @@ def test_the_form_makes_every_change_and_the_run_draws_an_added_node(operator, s
         "Drain b.",
         "Set kubelet's topologyManagerPolicy to restricted on every node.",
     ]
-    assert (page.context["map_node"], page.context["difference"].changes) == ("a-new-1", {"moved": 1, "removed": 1})
+    assert page.context["difference"].changes == {"moved": 1, "removed": 1}
+    assert "Placement on a-new-1" in text(operator.get(f"/runs/{page.context['run'].pk}/placement/"))
     assert "a-new-1" in operator.get(f"/runs/{page.context['run'].pk}/compare/").text
 
 
@@ -74,7 +76,7 @@ def test_editing_a_what_if_starts_from_all_of_it(operator, submit):
     first = submit(manifests=manifest(b.pod("new")).decode(), add_nodes="b", topology_scope="pod").context["run"]
     address = f"/clusters/lab/what-if/?like={first.pk}"
     typed = {field.name: field.value() for field in operator.get(address).context["form"] if field.value()}
-    assert submit(address, keep="on", **typed).context["run"].what_if == first.what_if
+    assert submit(address, **typed).context["run"].what_if == first.what_if
 
 
 def test_a_mistake_keeps_what_was_typed(submit):
@@ -91,7 +93,7 @@ def test_an_evicted_pod_has_its_page_in_the_run(operator, submit):
     run = submit(drain_nodes="a").context["run"]
     page = operator.get(f"/runs/{run.pk}/pods/default/holder/")
     assert "It runs on" in operator.get(f"/runs/{submit().context['run'].pk}/pods/default/holder/").text
-    assert (page.context["asks"].pod.is_pending, page.context["pod"].outcome) == (True, "unschedulable")
+    assert (page.context["demand"].pod.is_pending, page.context["pod"].outcome) == (True, "unschedulable")
 
 
 def test_names_stay_text(operator, cluster, work):

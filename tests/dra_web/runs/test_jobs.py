@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from allocator.analysis.fixes import simulate
+from allocator.analysis.what_if import WhatIf
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.readers import assemble
@@ -47,11 +48,12 @@ def test_a_run_sees_its_own_revision_whatever_is_imported_later(run, cluster, wo
     assert results.result_json(again) == results.result_json(run)
 
 
-def test_a_repeated_run_does_not_load_the_cluster_again(run, cluster, work, django_assert_max_num_queries):
+def test_a_repeated_what_if_does_not_load_the_cluster_again(run, cluster, work, django_assert_max_num_queries):
     work()
-    jobs.start_run(cluster, SIMULATE)
-    with django_assert_max_num_queries(20) as queries:
+    again = jobs.start_run(cluster, SIMULATE, what_if=WhatIf(drain_nodes=("b",)))
+    with django_assert_max_num_queries(25) as queries:
         work()
+    assert fresh(again).outcomes == {"unschedulable": 2}
     assert "inventory_storedobject" not in str(queries.captured_queries)
 
 

@@ -40,7 +40,7 @@ def test_each_what_if_is_held_against_the_cluster_as_it_is(start, work):
 
 
 def test_a_part_that_fails_fails_the_run_with_its_cause(start, work):
-    run = ended(start(WHAT_IFS, {"whatIfs": [{"drainNodes": ["nowhere"]}]}), work)
+    run = ended(start(WHAT_IFS, {"whatIfs": [{"edits": [{"pod": "default/nowhere", "edit": {}}]}]}), work)
     assert (run.status, "nowhere" in run.error) == (Status.FAILED, True)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from allocator.analysis.scaling import Policy, read_policy, typed_policy
+from allocator.analysis.what_if import WhatIf
 from allocator.model.base import to_plain
 from allocator.readers import read
 from dra_web.demo import load_demo
@@ -139,6 +140,39 @@ def test_a_simulation_with_the_plans_nodes_places_the_same_pods(operator, lab, w
     simulation = operator.post(f"{plan}simulate/").url
     work()
     assert "big-new-2" in rows(operator.get(simulation))["default/p1"]
+
+
+def test_an_edit_from_a_plans_page_is_planned_for_the_same_what_if(operator, lab, work):
+    first = start_run(lab, SCALE_UP, what_if=WhatIf(remove_pods=("default/p0",)))
+    work()
+    page = f"{PAGE}?like={first.pk}"
+    assert f'href="{page}"' in operator.get(first.get_absolute_url()).text
+    assert operator.post(page, {"form": "limit", "name": "cards", "max": "16"}).url == page
+    operator.get(page)
+    work()
+    assert "1 of 2 pending pods placed" in text(operator.get(page))
+    assert Run.objects.count() == 2
+
+
+def test_a_plan_under_an_earlier_policy_offers_to_plan_again(operator, lab, work):
+    url = start_run(lab, SCALE_UP).get_absolute_url()
+    work()
+    assert "Plan with the stored policy" not in text(operator.get(url))
+    operator.post(PAGE, {"form": "limit", "name": "cards", "max": "32"})
+    assert "Plan with the stored policy" in text(operator.get(url))
+    again = operator.post(f"{url}plan/").url
+    work()
+    assert "3 of 3 pending pods placed" in text(operator.get(again))
+
+
+def test_editing_a_simulation_of_a_plan_keeps_the_names_of_its_nodes(operator, lab, work):
+    plan = start_run(lab, SCALE_UP)
+    work()
+    operator.post(f"{plan.get_absolute_url()}simulate/")
+    simulation = Run.objects.first()
+    fields = {"scoring": "least-allocated", "search_steps": 1000, "keep": "on"}
+    operator.post(f"/clusters/lab/what-if/?like={simulation.pk}", fields)
+    assert Run.objects.first().changes.add_nodes[0].name == "big"
 
 
 def test_text_in_a_policy_stays_text(operator, lab, work):

@@ -41,10 +41,10 @@ class Census:
         """`live` is a scheduler's resources, to see the hardware as it stands there."""
         self._cluster = cluster
         self._gates = gates or FeatureGates()
-        self._devices = next((r for r in live if isinstance(r, DeviceResource)), None) or DeviceResource(
-            cluster, self._gates
-        )
-        self._cards = next((r for r in live if isinstance(r, CardResource)), None) or CardResource(cluster)
+        devices = next((resource for resource in live if isinstance(resource, DeviceResource)), None)
+        cards = next((resource for resource in live if isinstance(resource, CardResource)), None)
+        self._devices = devices or DeviceResource(cluster, self._gates)
+        self._cards = cards or CardResource(cluster)
         self._classes = extended_resource_classes(cluster, self._gates)
 
     def node(self, name: str) -> NodeHardware:
@@ -59,12 +59,13 @@ class Census:
 
     def expected(self, node: NodeHardware, model: NodeHardware) -> list[Hardware]:
         """A node's hardware, or its template's for as long as a driver has yet to publish its pools."""
-        late = {pool.driver for pool in model.pools if _ready(node, pool.driver) < _ready(model, pool.driver)}
+        drivers = {pool.driver for pool in model.pools}
+        late = {driver for driver in drivers if _complete_pools(node, driver) < _complete_pools(model, driver)}
         published = [piece for piece in model.local if piece.driver in late]
         kept = [piece for piece in node.local if piece.driver not in late and not self._is_among(piece, published)]
-        known = {piece.resources for piece in kept} | {()}
-        plugins = [p for p in model.local if p.resources not in known and not self._is_among(p, kept)]
-        return kept + published + plugins
+        offered = {piece.resources for piece in kept}
+        plugins = [piece for piece in model.local if piece.resources and piece.resources not in offered]
+        return kept + published + [piece for piece in plugins if not self._is_among(piece, kept)]
 
     def count(self, device_type: DeviceType, hardware: Iterable[Hardware]) -> int:
         """Tainted and unhealthy hardware counts too: it is still paid for."""
@@ -75,12 +76,13 @@ class Census:
         if offered.source != "extended":
             return False
         vendor = vendor_domain(offered.name)
+        for piece in hardware:
+            if piece.card and vendor_domain(piece.card.resource) == vendor:
+                return True
+            if piece.kind == offered.kind and vendor_domain(piece.driver) == vendor:
+                return True
         classes = [self._classes[name] for name in offered.resources if name in self._classes]
-        return any(
-            (piece.card is not None and vendor_domain(piece.card.resource) == vendor)
-            or (piece.kind == offered.kind and vendor_domain(piece.driver) == vendor)
-            for piece in hardware
-        ) or any(self.count(DeviceType(device_class=name), hardware) for name in classes)
+        return any(self.count(DeviceType(device_class=name), hardware) for name in classes)
 
     def measure(self, wanted: DeviceType) -> Callable[[Hardware], int]:
         """How much of the type a piece is. Raises InputError for a class or an expression that cannot be used."""
@@ -155,11 +157,14 @@ def local_hardware(pools: Iterable[PoolView]) -> list[Hardware]:
 def _local_devices(pool: PoolView) -> list[DeviceView]:
     views: list[DeviceView] = []
     for piece in pool.slices:
-        views += piece.devices if piece.node_local else (view for view in piece.devices if view.device.node_name)
+        if piece.node_local:
+            views += piece.devices
+        else:
+            views += [view for view in piece.devices if view.device.node_name]
     return views
 
 
-def _ready(node: NodeHardware, driver: str) -> int:
-    """A template's pool that states no slice count, as Cluster API's do, is as ready as it will get."""
+def _complete_pools(node: NodeHardware, driver: str) -> int:
+    """How many of a driver's pools are complete. One with no slice count, as in Cluster API's templates, is."""
     pools = (pool for pool in node.pools if pool.driver == driver and _local_devices(pool))
     return sum(pool.status == "complete" or not pool.expected_slices for pool in pools)

@@ -58,11 +58,11 @@ def pool_hardware(pool: PoolView, views: Iterable[DeviceView]) -> list[Hardware]
         type_name = default_type(driver, parts[0].device)
         return Hardware(type_name, kind, "dra", name, driver, pool.name, tuple(parts), 1, counters)
 
-    return [piece(parts[0].device.name, parts, None) for parts in by_card.values()] + [
-        piece(name, parts, pool.counter_sets.get(name, {}))
-        for name, parts in by_counter_set.items()
-        if not _spans_cards(parts, by_counter_set)
-    ]
+    hardware = [piece(parts[0].device.name, parts, None) for parts in by_card.values()]
+    for name, parts in by_counter_set.items():
+        if not _spans_cards(parts, by_counter_set):
+            hardware.append(piece(name, parts, pool.counter_sets.get(name, {})))
+    return hardware
 
 
 def _cpus(device: Device) -> int:

@@ -9,7 +9,7 @@ from allocator.model.slices import Attribute, Device
 Kind = Literal["gpu", "nic", "cpu", "other"]
 
 CPU_DRIVER = "dra.cpu"
-STANDARD_ATTRIBUTE = "type"  # The one attribute that Cluster API gives the devices of a node group scaled from zero.
+_TYPE_ATTRIBUTE = "type"  # The one attribute that Cluster API gives the devices of a node group scaled from zero.
 _MODEL_ATTRIBUTES = {
     "gpu.nvidia.com": "productName",
     "gpu.amd.com": "productName",
@@ -31,11 +31,12 @@ def own_attribute(driver: str, device: Device, name: str) -> Attribute | None:
 
 
 def default_type(driver: str, device: Device) -> str:
+    """The device's model where its driver is known to publish one, and otherwise the driver's name."""
     if driver == CPU_DRIVER:
         return "CPU"
     if driver in _MODEL_ATTRIBUTES and (model := own_attribute(driver, device, _MODEL_ATTRIBUTES[driver])):
         return model.string or str(model)
-    standard = own_attribute(driver, device, STANDARD_ATTRIBUTE)
+    standard = own_attribute(driver, device, _TYPE_ATTRIBUTE)
     return f"{driver} {standard}" if standard else driver
 
 

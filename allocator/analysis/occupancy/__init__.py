@@ -1,7 +1,7 @@
 """Who holds what: in full for one node, and in summary for every node."""
 
 from allocator.analysis.occupancy.attachment import Attached
-from allocator.analysis.occupancy.summary import summarise, total_usage
+from allocator.analysis.occupancy.summary import summarise, total_summary, total_usage
 from allocator.analysis.occupancy.values import Amount, FleetSummary, NodeSummary, TypeUsage
 from allocator.analysis.occupancy.view import Holder, NodeView, holder_names, machine_cpus, view_node
 
@@ -16,6 +16,7 @@ __all__ = [
     "holder_names",
     "machine_cpus",
     "summarise",
+    "total_summary",
     "total_usage",
     "view_node",
 ]

@@ -1,6 +1,7 @@
 """Where in a machine each piece of hardware is attached."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from allocator.analysis.device_types import Hardware
@@ -8,7 +9,7 @@ from allocator.dra.inventory import PoolView
 from allocator.model.base import Value
 from allocator.model.facts import NodeFacts, PluginDevice
 from allocator.model.locality import device_numa_node, pci_address, pcie_roots, same_address
-from allocator.model.machine import PciDevice
+from allocator.model.machine import Machine, PciDevice
 
 
 class Attached(Value, frozen=True):
@@ -24,33 +25,39 @@ class Attached(Value, frozen=True):
 
 
 def attach(hardware: Sequence[Hardware], pools: Iterable[PoolView], facts: NodeFacts) -> list[Attached]:
-    machine = facts.machine
-    listed = list(machine.devices) if machine else []
+    """The node's hardware, then the other devices of its topology file, then those that kubelet reports."""
+    listed = list(facts.machine.devices) if facts.machine else []
     numa_by_root = _numa_by_root(pools)
     attached = []
     for piece in hardware:
         if cards := _plugins_cards(piece, listed, facts):
             attached += [_listed(pci, piece) for pci in cards]
             listed = [pci for pci in listed if pci not in cards]
-            continue
-        device = piece.devices[0].device if piece.devices else None
-        address = pci_address(device) if device else ""
-        pci = next((pci for pci in listed if _is_same(piece, address, pci)), None)
-        roots = pcie_roots(device) if device and piece.kind != "cpu" else []
-        root = roots[0] if roots else pci.pcie_root.lower() if pci else ""
-        known = (
-            device_numa_node(device, machine) if device else None,
-            pci.numa if pci else None,
-            piece.card.numa if piece.card and piece.card.numa >= 0 else None,
-            numa_by_root.get(root),
-        )
-        numa = next((numa for numa in known if numa is not None), None)
-        attached.append(Attached(piece, pci, numa, root, address or (pci.address if pci else "")))
+        else:
+            attached.append(_located(piece, listed, facts.machine, numa_by_root))
     attached += [_listed(pci) for pci in _others(listed, attached)]
-    return attached + [
-        Attached(None, numa=plugin.numa[0] if len(plugin.numa) == 1 else None, plugin=plugin)
-        for plugin in facts.plugin_devices
-    ]
+    for plugin in facts.plugin_devices:
+        attached.append(Attached(None, numa=plugin.numa[0] if len(plugin.numa) == 1 else None, plugin=plugin))
+    return attached
+
+
+def _located(
+    piece: Hardware, listed: list[PciDevice], machine: Machine | None, numa_by_root: dict[str, int]
+) -> Attached:
+    """Each fact comes from the device's own attributes if it can, and otherwise from the topology file."""
+    address, root, numa = "", "", None
+    if piece.devices:
+        device = piece.devices[0].device
+        address, numa = pci_address(device), device_numa_node(device, machine)
+        if piece.kind != "cpu":
+            root = next(iter(pcie_roots(device)), "")
+    pci = next((pci for pci in listed if _is_same(piece, address, pci)), None)
+    if pci:
+        address, root = address or pci.address, root or pci.pcie_root.lower()
+        numa = pci.numa if numa is None else numa
+    if numa is None:
+        numa = piece.card.numa if piece.card and piece.card.numa >= 0 else numa_by_root.get(root)
+    return Attached(piece, pci, numa, root, address)
 
 
 def _listed(pci: PciDevice, one_of: Hardware | None = None) -> Attached:
@@ -75,23 +82,23 @@ def _is_same(piece: Hardware, address: str, pci: PciDevice) -> bool:
 
 
 def _others(listed: list[PciDevice], attached: list[Attached]) -> list[PciDevice]:
-    """Those that are surely not drawn already. Without an address on both sides, any two might be one card."""
+    """The PCI devices that are surely none of the attached. Unless both have an address, any two might be one card."""
     matched = {item.pci for item in attached}
-    loose = {(item.hardware.kind, bool(item.address)) for item in attached if item.hardware and not item.pci}
-    return [
-        pci
-        for pci in listed
-        if pci not in matched and (pci.kind, False) not in loose and (pci.address or (pci.kind, True) not in loose)
-    ]
+    unmatched = [(item.hardware.kind, item.address) for item in attached if item.hardware and not item.pci]
+
+    def might_be_attached(pci: PciDevice) -> bool:
+        return any(kind == pci.kind and not (address and pci.address) for kind, address in unmatched)
+
+    return [pci for pci in listed if pci not in matched and not might_be_attached(pci)]
 
 
 def _numa_by_root(pools: Iterable[PoolView]) -> dict[str, int]:
     """A GPU that names only its PCIe root is on the NUMA node that the NICs or CPUs of that root name."""
-    found: dict[str, set[int]] = {}
-    for device in (
-        view.device for pool in pools for piece in pool.slices if piece.node_local for view in piece.devices
-    ):
-        if (roots := pcie_roots(device)) and (numa := device_numa_node(device, None)) is not None:
-            for root in roots:
-                found.setdefault(root, set()).add(numa)
+    found = defaultdict(set)
+    local_slices = (piece for pool in pools for piece in pool.slices if piece.node_local)
+    for piece in local_slices:
+        for view in piece.devices:
+            for root in pcie_roots(view.device):
+                if (numa := device_numa_node(view.device, None)) is not None:
+                    found[root].add(numa)
     return {root: nodes.pop() for root, nodes in found.items() if len(nodes) == 1}

@@ -52,11 +52,13 @@ def held_share(device: Device, holding: Holding, capacity: str | None) -> float:
 
 def slot_counters(piece: Hardware) -> tuple[str, ...]:
     """Numbered counters of 1, such as MIG's memory slices: they say where in a card a partition lies."""
-    return _longest_family(tuple(name for name, c in (piece.counters or {}).items() if c.published.nanos == UNIT))
+    counters = piece.counters or {}
+    return _longest_family(tuple(name for name, counter in counters.items() if counter.published.nanos == UNIT))
 
 
 @lru_cache(maxsize=256)
 def _longest_family(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The most names that differ only in a number at their end, in the order of those numbers."""
     families: dict[str, dict[int, str]] = {}
     for name in names:
         if numbered := _NUMBERED.fullmatch(name):
@@ -66,6 +68,7 @@ def _longest_family(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def drawn_by(piece: Hardware, device: Device) -> dict[str, Counter]:
+    """What a partition consumes of its card's counter set."""
     for consumption in device.consumes_counters:
         if consumption.counter_set == piece.name:
             return consumption.counters
@@ -73,15 +76,18 @@ def drawn_by(piece: Hardware, device: Device) -> dict[str, Counter]:
 
 
 def portions(piece: Hardware, devices: Iterable[Device]) -> list[float]:
-    """How much of the card each of these, its partitions, is."""
+    """The share of the card that each of these partitions is: by slots, or else by memory, or else by all counters."""
     if not piece.counters:
         return _fixed_portions(piece, devices)
     published = {name: counter.published.nanos for name, counter in piece.counters.items() if counter.published.nanos}
-    measure = slot_counters(piece) or [name for name in published if name == "memory"] or list(published)
-    return [
-        sum(drawn[name].value.nanos / published[name] for name in measure if name in drawn) / (len(measure) or 1)
-        for drawn in (drawn_by(piece, device) for device in devices)
-    ]
+    measured_by = slot_counters(piece) or (["memory"] if "memory" in published else list(published))
+
+    def portion(device: Device) -> float:
+        drawn = drawn_by(piece, device)
+        shares = [drawn[name].value.nanos / published[name] for name in measured_by if name in drawn]
+        return sum(shares) / len(measured_by) if shares else 0
+
+    return [portion(device) for device in devices]
 
 
 def _fixed_portions(piece: Hardware, devices: Iterable[Device]) -> list[float]:
@@ -116,17 +122,19 @@ def _partitioned_shares(piece: Hardware) -> Shares:
         elif view.state != "blocked":
             barred.append(view.device)
     sizes = portions(piece, (view.device for view in held))
-    overdrawn = max(1, sum(sizes))
-    inside = [_device_shares(view) for view in held]
-    used, open_inside, barred_inside = (
-        sum(size * shares[field] for size, shares in zip(sizes, inside, strict=True)) / overdrawn for field in range(3)
-    )
+    overdraft = max(1, sum(sizes))
+    used = free_inside = barred_inside = 0.0  # A held partition may itself be shared, and so partly free.
+    for view, size in zip(held, sizes, strict=True):
+        inside = _device_shares(view)
+        used += size * inside.used / overdraft
+        free_inside += size * inside.free / overdraft
+        barred_inside += size * inside.unavailable / overdraft
     room = max(0, 1 - sum(sizes))
     reachable = _pack(piece, free, room)
-    lost = max(0, _pack(piece, free + barred, room) - reachable) if barred else 0
     if not (held or reachable):
-        lost = 1
-    return Shares(used, reachable + open_inside, lost + barred_inside)
+        return Shares(unavailable=1)
+    lost = max(0, _pack(piece, free + barred, room) - reachable) if barred else 0
+    return Shares(used, reachable + free_inside, lost + barred_inside)
 
 
 def _pack(piece: Hardware, devices: list[Device], room: float) -> float:
@@ -143,7 +151,11 @@ def _pack(piece: Hardware, devices: list[Device], room: float) -> float:
 
 
 def card_shares(card: CardView) -> Shares:
-    slots, memory, cores = (sum(getattr(h, meter) for h in card.holdings) for meter in ("slots", "memory", "cores"))
+    slots = memory = cores = 0
+    for holding in card.holdings:
+        slots += holding.slots
+        memory += holding.memory
+        cores += holding.cores
     if card.mig_slots:
         used = sum(instance.size for holding in card.holdings for instance in holding.instances) / card.mig_slots
     else:

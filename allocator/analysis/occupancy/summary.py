@@ -1,14 +1,15 @@
-"""The small summary of each node that is made at import."""
+"""The small summary of each node that is made at import, and sums of such summaries."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
 from allocator.analysis.device_types.naming import folded
 from allocator.analysis.device_types.terms import node_terms
-from allocator.analysis.occupancy.shares import IDLE, shares_of
+from allocator.analysis.occupancy.shares import IDLE, Shares, shares_of
 from allocator.analysis.occupancy.values import Amount, FleetSummary, NodeSummary, TypeUsage
 from allocator.model.cluster import Cluster
 from allocator.model.nodes import Node
@@ -16,76 +17,119 @@ from allocator.model.pods import Pod
 from allocator.scheduling import pod_requests
 from allocator.scheduling.requests import amount_of
 
-KIND_ORDER = ("gpu", "other", "nic", "cpu")
+_KIND_ORDER = ("gpu", "other", "nic", "cpu")
+_DECIMALS = 6  # Enough for any share of a card, and it hides the error of adding floats.
+_Piece = tuple[str, Kind, Source, int, Shares]  # All that a summary needs of one piece of hardware.
 
 
 def summarise(cluster: Cluster, names: Iterable[str] | None = None) -> FleetSummary:
+    """The summaries of the nodes named, or of all, and their total."""
     census, shared = Census(cluster), SharedHardware()
-    pods: dict[str, list[Pod]] = {}
+    pods_on = defaultdict(list)
     for pod in cluster.pods.values():
         if pod.is_bound:
-            pods.setdefault(pod.spec.node_name, []).append(pod)
+            pods_on[pod.spec.node_name].append(pod)
     nodes, terms = {}, {}
     for name in cluster.nodes if names is None else names:
         hardware = census.node(name)
         shared.add(hardware.pools)
-        nodes[name] = summarise_node(cluster.nodes[name], hardware, pods.get(name, ()))
+        nodes[name] = summarise_node(cluster.nodes[name], hardware, pods_on[name])
         terms[name] = node_terms(hardware.local)
-    elsewhere = total_usage(_published_usage(shared.hardware()))
-    every = [usage for summary in nodes.values() for usage in summary.types]
-    return FleetSummary(nodes, elsewhere, total_usage([*every, *elsewhere]), terms)
+    shared_usage = _published_usage(shared.hardware())
+    local_usage = [usage for summary in nodes.values() for usage in summary.types]
+    return FleetSummary(nodes, shared_usage, total_usage([*local_usage, *shared_usage]), terms)
 
 
 def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> NodeSummary:
-    requested: dict[str, int] = {"pods": len(pods)}
+    requested = {"pods": len(pods)}
     for pod in pods:
         for resource, amount in pod_requests(pod).items():
             requested[resource] = requested.get(resource, 0) + amount
 
-    def usage_of(resource: str) -> Amount:
+    def amount_used(resource: str) -> Amount:
         total = node.allocatable.get(resource)
         return Amount(requested.get(resource, 0), 0 if total is None else amount_of(resource, total))
 
-    usages = _published_usage(piece for piece in hardware.local if not piece.resources)
-    usages += [_plugin_usage(piece, node, requested) for piece in hardware.local if piece.resources]
+    types = _published_usage(hardware.local)
+    if of_plugins := [_plugin_usage(piece, node, requested) for piece in hardware.local if piece.resources]:
+        types = total_usage([*types, *of_plugins])
     is_down = any(condition.type == "Ready" and condition.status != "True" for condition in node.status.conditions)
     schedulable = not (node.spec.unschedulable or is_down)
-    if not schedulable:
-        usages = [replace(usage, free=0, whole_free=0, unavailable=usage.unavailable + usage.free) for usage in usages]
     return NodeSummary(
-        types=total_usage(usages),
-        cpu=usage_of("cpu"),
-        memory=usage_of("memory"),
-        pods=usage_of("pods"),
+        types=types if schedulable else tuple(map(_out_of_service, types)),
+        cpu=amount_used("cpu"),
+        memory=amount_used("memory"),
+        pods=amount_used("pods"),
         schedulable=schedulable,
         broken_pools=sum(pool.status != "complete" for pool in hardware.pools),
     )
 
 
+def total_summary(summaries: Iterable[NodeSummary]) -> NodeSummary:
+    """The devices, CPU and memory of several nodes as one. Those of a node that takes no pods are not free."""
+    usages: list[TypeUsage] = []
+    cpu_used = cpu_total = memory_used = memory_total = 0
+    for summary in summaries:
+        cpu, memory = summary.cpu, summary.memory
+        usages += summary.types
+        cpu_total += cpu.total
+        memory_total += memory.total
+        # One node's overcommitment takes nothing from another's room.
+        cpu_used += cpu.used if summary.schedulable and cpu.used < cpu.total else cpu.total
+        memory_used += memory.used if summary.schedulable and memory.used < memory.total else memory.total
+    return NodeSummary(total_usage(usages), Amount(cpu_used, cpu_total), Amount(memory_used, memory_total))
+
+
 def total_usage(usages: Iterable[TypeUsage]) -> tuple[TypeUsage, ...]:
     """One entry for each type, GPUs first, under the spelling of a DRA driver where one publishes it."""
-    by_type: dict[str, list[TypeUsage]] = {}
+    by_type = defaultdict(list)
     for usage in usages:
-        by_type.setdefault(folded(usage.type), []).append(usage)
-    totals = (_added(parts) for parts in by_type.values())
-    return tuple(sorted(totals, key=lambda usage: (KIND_ORDER.index(usage.kind), usage.type)))
+        by_type[folded(usage.type)].append(usage)
+    totals = map(_sum_of_one_type, by_type.values())
+    return tuple(sorted(totals, key=lambda usage: (_KIND_ORDER.index(usage.kind), usage.type)))
 
 
-def _added(parts: list[TypeUsage]) -> TypeUsage:
+def _sum_of_one_type(parts: list[TypeUsage]) -> TypeUsage:
     named = next((part for part in parts if "dra" in part.sources), parts[0])
-    amounts = zip(*((p.total, p.used, p.free, p.stranded, p.unavailable, p.whole_free) for p in parts), strict=True)
-    sources = tuple(sorted({source for part in parts for source in part.sources}))
-    return TypeUsage(named.type, named.kind, sources, *(round(sum(column), 6) for column in amounts))
+    sources: set[Source] = set()
+    total = whole_free = 0
+    used = free = stranded = unavailable = 0.0
+    for part in parts:
+        sources.update(part.sources)
+        total += part.total
+        used += part.used
+        free += part.free
+        stranded += part.stranded
+        unavailable += part.unavailable
+        whole_free += part.whole_free
+    used, free, stranded, unavailable = (round(amount, _DECIMALS) for amount in (used, free, stranded, unavailable))
+    return TypeUsage(
+        named.type, named.kind, tuple(sorted(sources)), total, used, free, stranded, unavailable, whole_free
+    )
 
 
-def _published_usage(hardware: Iterable[Hardware]) -> list[TypeUsage]:
-    alike = Counter((piece.type, piece.kind, piece.source, piece.count, shares_of(piece)) for piece in hardware)
+def _out_of_service(usage: TypeUsage) -> TypeUsage:
+    return replace(usage, free=0, whole_free=0, unavailable=round(usage.unavailable + usage.free, _DECIMALS))
+
+
+def _published_usage(hardware: Iterable[Hardware]) -> tuple[TypeUsage, ...]:
+    """The use of the hardware that DRA or HAMi describes piece by piece."""
+    pieces = [
+        (each.type, each.kind, each.source, each.count, shares_of(each)) for each in hardware if not each.resources
+    ]
+    return _usage_of_pieces(tuple(Counter(pieces).items()))
+
+
+@lru_cache(maxsize=1024)  # Many nodes of a cluster are alike and equally full.
+def _usage_of_pieces(tally: tuple[tuple[_Piece, int], ...]) -> tuple[TypeUsage, ...]:
     usages = []
-    for (name, kind, source, count, shares), times in alike.items():
+    for (name, kind, source, count, shares), times in tally:
         total = count * times
         used, free, unavailable = (total * share for share in shares)
-        usages.append(_usage(name, kind, source, total, used, free, unavailable, total if shares == IDLE else 0))
-    return usages
+        stranded = max(0, total - used - free - unavailable)
+        whole_free = total if shares == IDLE else 0
+        usages.append(TypeUsage(name, kind, (source,), total, used, free, stranded, unavailable, whole_free))
+    return total_usage(usages)
 
 
 def _plugin_usage(piece: Hardware, node: Node, requested: dict[str, int]) -> TypeUsage:
@@ -95,14 +139,14 @@ def _plugin_usage(piece: Hardware, node: Node, requested: dict[str, int]) -> Typ
     healthy = min(offered, sum(node.allocatable[name].value for name in piece.resources if name in node.allocatable))
     used = min(offered, sum(requested.get(name, 0) for name in piece.resources))
     free = max(0, healthy - used)
-    scale = piece.count / offered
-    untouched = max(0, piece.count - (offered - free))  # At worst, each replica in use is on a card of its own.
-    amounts = (used * scale, free * scale, (offered - used - free) * scale)
-    return _usage(piece.type, piece.kind, piece.source, piece.count, *amounts, untouched)
-
-
-def _usage(
-    name: str, kind: Kind, source: Source, total: int, used: float, free: float, unavailable: float, whole_free: int
-) -> TypeUsage:
-    stranded = max(0, total - used - free - unavailable)
-    return TypeUsage(name, kind, (source,), total, used, free, stranded, unavailable, whole_free)
+    cards_per_replica = piece.count / offered
+    return TypeUsage(
+        piece.type,
+        piece.kind,
+        (piece.source,),
+        piece.count,
+        used=used * cards_per_replica,
+        free=free * cards_per_replica,
+        unavailable=(offered - used - free) * cards_per_replica,
+        whole_free=max(0, piece.count - (offered - free)),  # At worst, each replica in use is on a card of its own.
+    )

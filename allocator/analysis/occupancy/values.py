@@ -23,6 +23,10 @@ class Amount(Value, frozen=True, omit_defaults=False):
     used: int = 0
     total: int = 0  # 0 when the node does not say.
 
+    @property
+    def free(self) -> int:
+        return max(0, self.total - self.used)
+
 
 class NodeSummary(Value, frozen=True, omit_defaults=False):
     types: tuple[TypeUsage, ...] = ()  # GPUs first.

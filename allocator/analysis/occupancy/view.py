@@ -1,7 +1,7 @@
 """All that is known of one node: its machine, its devices, and who holds what."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
@@ -61,6 +61,7 @@ class NodeView(Value, frozen=True):
 
 
 def holder_names(holding: Holding) -> tuple[str, ...]:
+    """The pods that use a claim, or the claim itself if there are none."""
     return holding.pods or (f"claim {holding.claim}",)
 
 
@@ -87,6 +88,7 @@ def view_node(cluster: Cluster, name: str, pinning: Pinning | None = None) -> No
 
 
 def _split_cpus(hardware: NodeHardware, facts: NodeFacts) -> tuple[dict[int, Hardware], list[Hardware]]:
+    """The devices that stand for a CPU of the machine, by its id, and the rest."""
     online = machine_cpus(facts.machine)
     cpus, rest = {}, []
     for piece in hardware.local:
@@ -100,35 +102,49 @@ def _split_cpus(hardware: NodeHardware, facts: NodeFacts) -> tuple[dict[int, Har
 
 def _holders(view: NodeView, pods: list[Pod]) -> list[Holder]:
     """Those with CPUs or devices of their own first."""
-    cpus: Counter[str] = Counter()
-    devices: defaultdict[str, list[str]] = defaultdict(list)
-    numa: defaultdict[str, set[int | None]] = defaultdict(set)
     requests = {pod.key: pod_requests(pod) for pod in pods}
+    cpus, devices = _cpus_by_holder(view), _devices_by_holder(view, requests.keys())
+    numa_of = machine_cpus(view.facts.machine)
+
+    def holder(name: str) -> Holder:
+        return Holder(
+            name,
+            requests.get(name, {}),
+            cpus=format_cpuset(cpus[name]),
+            devices=tuple(device for device, _numa in devices[name]),
+            cpu_numa_nodes=frozenset(numa_of[cpu] for cpu in members(cpus[name]) if cpu in numa_of),
+            device_numa_nodes=frozenset(numa for _device, numa in devices[name] if numa is not None),
+        )
+
+    with_hardware = sorted({*cpus, *devices})
+    return [holder(name) for name in with_hardware + sorted(requests.keys() - with_hardware)]
+
+
+def _cpus_by_holder(view: NodeView) -> defaultdict[str, int]:
+    """Bitsets of what kubelet pinned and what is held through a DRA driver."""
+    cpus: defaultdict[str, int] = defaultdict(int)
     for pinned in view.pinning.containers if view.pinning else ():
         cpus[pinned.pod] |= parse_cpuset(pinned.cpus)
     for cpu_id, piece in view.cpu_devices.items():
-        for holder, _ in _held(piece):
+        for holder, _device in _held(piece):
             cpus[holder] |= 1 << cpu_id
+    return cpus
+
+
+def _devices_by_holder(view: NodeView, local_pods: Container[str]) -> defaultdict[str, list[tuple[str, int | None]]]:
+    """Each device's name and NUMA node. Of the devices that other nodes reach too, only what local pods hold."""
+    devices = defaultdict(list)
     for item in view.attached:
-        by_plugin = [(item.plugin.pod, item.plugin.resource)] if item.plugin and item.plugin.pod else []
-        for holder, device in _held(item.hardware) if item.hardware else by_plugin:
-            devices[holder].append(device)
-            numa[holder].add(item.numa)
-    for holder, device in (pair for piece in view.shared for pair in _held(piece) if pair[0] in requests):
-        devices[holder].append(device)
-    numa_of = machine_cpus(view.facts.machine)
-    holding = sorted({*cpus, *devices})
-    return [
-        Holder(
-            name,
-            requests.get(name, {}),
-            format_cpuset(cpus[name]),
-            tuple(devices[name]),
-            frozenset(numa_of[cpu] for cpu in members(cpus[name]) if cpu in numa_of),
-            frozenset(number for number in numa[name] if number is not None),
-        )
-        for name in holding + sorted(requests.keys() - holding)
-    ]
+        if item.hardware:
+            for holder, device in _held(item.hardware):
+                devices[holder].append((device, item.numa))
+        elif item.plugin and item.plugin.pod:
+            devices[item.plugin.pod].append((item.plugin.resource, item.numa))
+    for piece in view.shared:
+        for holder, device in _held(piece):
+            if holder in local_pods:
+                devices[holder].append((device, None))
+    return devices
 
 
 def _held(piece: Hardware) -> list[tuple[str, str]]:

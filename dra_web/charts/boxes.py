@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple, Protocol
 
 from dra_web.charts.paints import NOTE, TITLE, Paint
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
 
 class Item(Protocol):
     def plan(self, room: float) -> Plan:
-        """Wider than the room only if it cannot be narrower."""
+        """A plan that is wider than the room only if it cannot be narrower."""
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Tiles:
         least = max(tile.width for tile in self.tiles)
         count = len(self.tiles)
         most = _even_columns(count, int((room + self.gap) // (least + self.gap)))
-        columns = next((full for full in range(most, max(1, int(most * 0.8) - 1), -1) if count % full == 0), most)
+        nearly_as_many = range(most, max(1, int(most * 0.8) - 1), -1)
+        columns = next((fewer for fewer in nearly_as_many if count % fewer == 0), most)  # For a full last row.
         grid = _grid(self.tiles, columns, self.gap, stretch=False)
         widest = columns * (least * self.growth + self.gap) - self.gap
         return grid._replace(draw=lambda scene, rect: grid.draw(scene, rect._replace(width=min(rect.width, widest))))
@@ -59,7 +61,8 @@ class Flow:
             if best and max(plan.width for plan in plans) > share:
                 break
             grid = _grid(plans, columns, GAP, stretch=True)
-            cost = grid.height * (1 + (-count % columns) / count) * (1 + 0.15 / columns)
+            empty_places = -count % columns
+            cost = grid.height * (1 + empty_places / count) * (1 + 0.15 / columns)  # Near ties go to more columns.
             if best is None or cost <= least_cost:
                 best, least_cost = grid, cost
         assert best is not None
@@ -108,8 +111,9 @@ def lay_out(item: Item, room: float) -> Scene:
 
 
 def _even_columns(count: int, most: int) -> int:
-    rows = -(-count // max(1, most))
-    return -(-count // rows)
+    """The fewest columns that need no more rows than `most` columns would."""
+    rows = ceil(count / max(1, most))
+    return ceil(count / rows)
 
 
 def _grid(plans: Sequence[Plan], columns: int, gap: float, *, stretch: bool) -> Plan:

@@ -1,6 +1,7 @@
 """Orderings side by side: a small bar chart for each measure, all starting at zero."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import NamedTuple
 
 from allocator.analysis.ordering.comparison import Trial
@@ -55,7 +56,7 @@ def _paint(measure: _Measure, trial: Trial, first: Trial) -> Paint:
 def _draw(trials: Sequence[Trial], width: int) -> Scene:
     across = max(1, min(3, (width + _GUTTER) // (_NARROWEST + _GUTTER)))
     pitch, height = (width + _GUTTER) / across, (len(trials) + 2.2) * _LINE
-    scene = Scene(width, -(-len(_MEASURES) // across) * height - _LINE)
+    scene = Scene(width, ceil(len(_MEASURES) / across) * height - _LINE)
     for index, measure in enumerate(_MEASURES):
         line, column = divmod(index, across)
         _panel(scene, trials, measure, Rect(column * pitch, line * height, pitch - _GUTTER, _LINE))

@@ -10,12 +10,12 @@ from allocator.analysis.occupancy import NodeSummary
 from allocator.model.group_report import DomainResult
 from allocator.model.levels import HOSTNAME, noun_of
 from allocator.model.report import GroupResult
+from allocator.model.wording import some_of
 from dra_web.charts import paints
 from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.fleet import BANDS, reading
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, Font, Paint
 from dra_web.charts.scene import Cell, Rect, Scene, shortened, text_width
-from dra_web.charts.wording import listed
 
 _MOST_NODES = 400  # Of more, only the domains are drawn, and a click opens one.
 _MOST_CELLS = 1200
@@ -117,7 +117,7 @@ class _Reader:
         for node in self._members.keys() & place.nodes:
             for name in self._members[node]:
                 counts[name] = counts.get(name, 0) + 1
-        members = listed([f"{count:,} of {name}" for name, count in sorted(counts.items())], 4)
+        members = some_of([f"{count:,} of {name}" for name, count in sorted(counts.items())], shown=4)
         verdict, paint, digits = self._verdict(place)
         values = (place.title, noun_of(place.level), f"{len(place.nodes):,}", free, members, verdict)
         url = f"{self._link}{place.url}#hierarchy" if place.children else place.url
@@ -230,7 +230,7 @@ class _Drawing:
     def _draw_cell(self, part: _Part, rect: Rect) -> None:
         assert part.paint
         self._scene.cells.append(Cell(rect, part.paint, part.row))
-        colour = "on-accent" if part.paint in BANDS[-2:] else "text"
+        colour = paints.text_colour(part.paint)
         if self._is_named:
             line = Rect(rect.x + 8, rect.y + 5, rect.width - 16, 16)
             self._scene.write(part.title, TITLE._replace(colour=colour), line)

@@ -40,6 +40,7 @@ NUMA_BAND = Paint("accent-soft", "accent-45")
 GROUP = Paint("page", "line")
 TRAY = Paint("page", "line-strong")
 CARD = Paint("surface", "line-strong")
+RULE = Paint("line-strong", "line-strong")
 TRACK = Paint("line", "line")
 FILL = Paint("accent", "accent")
 
@@ -49,12 +50,18 @@ NOTE = Font(10.5, "muted")
 
 
 def series(index: int, legend: str = "") -> Paint:
+    """One of the colours that tell holders or values apart. They repeat."""
     colour = f"series-{index % SERIES + 1}"
-    return Paint(f"{colour}-50", colour, legend=legend)
+    return Paint(f"{colour}-60", colour, legend=legend)
 
 
 def ramp(share: float, legend: str = "") -> Paint:
-    return Paint(f"accent-{round(14 + 86 * share)}", f"accent-{round(40 + 60 * share)}", legend=legend)
+    """A shade from 0 to 1, light enough for ordinary text to be read on it."""
+    return Paint(f"accent-{round(14 + 40 * share)}", f"accent-{round(40 + 40 * share)}", legend=legend)
+
+
+def text_colour(paint: Paint) -> str:
+    return "on-accent" if paint.fill == FILL.fill else "text"
 
 
 def inferred(paint: Paint) -> Paint:

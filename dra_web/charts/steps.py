@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from allocator.cpu.views import Assignment
 from allocator.model.claims import DeviceResult
 from allocator.model.report import CardTaken, PodResult
-from dra_web.charts.wording import listed
+from allocator.model.wording import some_of
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,18 @@ class Step:
 
 def placement_steps(results: Iterable[PodResult], node: str) -> list[Step]:
     """A step for each pod that a run placed on the node."""
-    steps = []
-    for result in results:
-        if result.node == node and result.outcome == "placed":
-            cpus = ",".join(filter(None, result.cpus.values()))
-            devices = [device for claim in result.claims.values() for device in claim.devices.results]
-            cards = [card for choice in result.cards.values() for card in choice.taken]
-            taken = [device.device for device in devices] + [f"card {card.index}" for card in cards]
-            note = "; ".join(filter(None, (listed(taken), cpus and f"CPUs {cpus}"))) or "No device or CPU of its own"
-            steps.append(Step(result.name, result.name, note, cpus, devices, cards))
-    return steps
+    return [_placement_step(result) for result in results if result.node == node and result.outcome == "placed"]
+
+
+def _placement_step(result: PodResult) -> Step:
+    cpus = ",".join(filter(None, result.cpus.values()))
+    devices = [device for claim in result.claims.values() for device in claim.devices.results]
+    cards = [card for choice in result.cards.values() for card in choice.taken]
+    names = [device.device for device in devices] + [f"card {card.index}" for card in cards]
+    taken = [some_of(names, shown=8)] if names else []
+    if cpus:
+        taken.append(f"CPUs {cpus}")
+    return Step(result.name, result.name, "; ".join(taken) or "No device or CPU of its own", cpus, devices, cards)
 
 
 def assignment_steps(assignment: Assignment) -> list[Step]:

@@ -1,6 +1,7 @@
 """A node's pools and slices in the order that the scheduler tries them, with a cell for each device."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
 from allocator.analysis.occupancy import NodeView
@@ -51,20 +52,26 @@ def slice_strip(view: NodeView, colour_by: str = "", marks: Mapping[tuple[str, s
             values.append(": ".join(filter(None, ("Taken" if mark.taken else "Passed over", mark.why))))
         return _Entry(name, paint_of(device), table.add(Row(values, holders)), mark)
 
-    entries = [[[entry(pool, s, device) for device in s.devices] for s in pool.slices] for pool in view.pools]
+    entries = {
+        piece.name: [entry(pool, piece, device) for device in piece.devices]
+        for pool in view.pools
+        for piece in pool.slices
+    }
     drawn, states = figures(lambda width: _draw(view.pools, entries, width), table)
     note = "● taken · ○ or struck through: passed over" if marks else ""
     return Chart("slices", f"Slice order of {view.node.name}", drawn, table, legend or states, mark_legend=note)
 
 
-def _draw(pools: Sequence[PoolView], entries: list[list[list[_Entry]]], width: int) -> Scene:
+def _draw(pools: Sequence[PoolView], entries: Mapping[str, list[_Entry]], width: int) -> Scene:
+    """`entries` has the devices of each slice, by its name."""
     columns = 64 if width > 700 else 32
     pitch = min(20, width // columns)
     scene, y = Scene(columns * pitch - _GAP, lattice_gap=_GAP), 0.0
-    is_small = sum(len(devices) for slices in entries for devices in slices) <= _MOST_NAMED
-    for number, (pool, slices) in enumerate(zip(pools, entries, strict=True), 1):
+    is_small = sum(map(len, entries.values())) <= _MOST_NAMED
+    for number, pool in enumerate(pools, 1):
         y = _heading(scene, f"{number}. {pool.driver} / {pool.name}", _pool_note(pool), y)
-        for piece, devices in zip(pool.slices, slices, strict=True):
+        for piece in pool.slices:
+            devices = entries[piece.name]
             _slice_heading(scene, piece, y)
             needed = max((text_width(entry.name, PLAIN) + (24 if entry.mark else 8) for entry in devices), default=1)
             across = int(scene.width // max(needed + _GAP, 64))
@@ -83,7 +90,9 @@ def _slice_heading(scene: Scene, piece: SliceView, y: float) -> None:
     if not count:
         scene.heading(piece.name, "no devices", (NOTE, NOTE), Rect(0, y, scene.width, _LINE))
         return
-    scene.heading(piece.name, f"{count} / {piece.limit}", (NOTE, PLAIN), Rect(0, y, scene.width - _BAR - 8, _LINE))
+    scene.heading(
+        piece.name, f"{count} / {piece.limit} devices", (NOTE, PLAIN), Rect(0, y, scene.width - _BAR - 8, _LINE)
+    )
     scene.boxes.append((bar, paints.TRACK))
     scene.boxes.append((bar._replace(width=_BAR * min(1, count / piece.limit)), paints.FILL))
 
@@ -102,7 +111,7 @@ def _cells(scene: Scene, devices: list[_Entry], first: Rect, *, named: bool) -> 
         if named:
             inset = 16 if mark else 0
             scene.write(name, PLAIN, rect._replace(x=rect.x + inset, width=rect.width - inset), "center")
-    return first.y + -(-len(devices) // columns) * first.height + 3
+    return first.y + ceil(len(devices) / columns) * first.height + 3
 
 
 def _heading(scene: Scene, title: str, note: str, y: float) -> float:
@@ -141,7 +150,7 @@ def _by_value(view: NodeView, name: str) -> tuple[Callable[[DeviceView], Paint],
     if len(values) <= paints.SERIES:
         legend = shades = [paints.series(index, str(value)) for index, value in enumerate(values)]
     else:
-        shades = [paints.ramp(0.65 * index / (len(values) - 1), str(value)) for index, value in enumerate(values)]
+        shades = [paints.ramp(index / (len(values) - 1), str(value)) for index, value in enumerate(values)]
         legend = [shades[0], shades[len(shades) // 2], shades[-1]]
     by_value: dict[object, Paint] = dict(zip(values, shades, strict=True))
     missing = [_MISSING] if None in found else []

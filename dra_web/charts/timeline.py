@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from math import ceil
 from typing import NamedTuple
 
 from allocator.analysis.occupancy import TypeUsage
 from dra_web.charts.chart import Chart, Row, Table, figures
 from dra_web.charts.paints import BLOCKED, NOTE, TITLE, UNAVAILABLE, Paint
-from dra_web.charts.scene import Cell, Rect, Scene, text_width
+from dra_web.charts.scene import Cell, Rect, Scene, Side, text_width
 from dra_web.charts.wording import decimal
 
 _LINE, _PLOT, _GUTTER, _NARROWEST = 20, 84, 28, 290
 _PANEL = _PLOT + 3 * _LINE
+_TICK_FORMATS = ((timedelta(minutes=10), "%H:%M:%S"), (timedelta(hours=12), "%H:%M"), (timedelta(days=5), "%a %H:%M"))
 _LAYERS = {  # From the bottom up.
-    "used": Paint("accent-80", "accent-80", legend="Used"),
+    "used": Paint("accent-70", "accent-70", legend="Used"),
     "stranded": BLOCKED._replace(legend="Stranded"),
     "unavailable": UNAVAILABLE,
     "free": Paint("muted-14", "muted-14", legend="Free"),
@@ -48,15 +50,14 @@ def timeline_chart(stretches: Sequence[Stretch], start: datetime, end: datetime)
 
 def _ticks(start: datetime, end: datetime) -> list[str]:
     span = end - start
-    form = "%b %d" if span > timedelta(days=5) else "%a %H:%M" if span > timedelta(hours=12) else "%H:%M"
-    form = "%H:%M:%S" if span < timedelta(minutes=10) else form
+    form = next((form for longest, form in _TICK_FORMATS if span <= longest), "%b %d")
     return [f"{start:{form}}", f"{start + span / 2:{form}}", f"{end:{form}} UTC"]
 
 
 def _draw(series: Sequence[Series], ticks: Sequence[str], width: int) -> Scene:
     across = max(1, min(3, len(series), (width + _GUTTER) // (_NARROWEST + _GUTTER)))
     pitch = (width + _GUTTER) / across
-    scene = Scene(width, -(-len(series) // across) * _PANEL - _LINE, corner_radius=0)
+    scene = Scene(width, ceil(len(series) / across) * _PANEL - _LINE, corner_radius=0)
     for index, points in enumerate(series):
         line, column = divmod(index, across)
         _panel(scene, points, ticks, Rect(column * pitch, line * _PANEL, pitch - _GUTTER, _LINE))
@@ -73,7 +74,8 @@ def _panel(scene: Scene, points: Series, ticks: Sequence[str], heading: Rect) ->
     plot = Rect(heading.x + axis, heading.y + _LINE + 4, heading.width - axis, _PLOT)
     for value, y in ((most, plot.y), (0, plot.y + _PLOT - 10)):
         scene.write(decimal(value), NOTE, Rect(heading.x, y, axis - 5, 10), "left")
-    for tick, side in zip(ticks, ("right", "center", "left"), strict=True):
+    sides: tuple[Side, ...] = ("right", "center", "left")
+    for tick, side in zip(ticks, sides, strict=True):
         scene.write(tick, NOTE, Rect(plot.x, plot.y + _PLOT, plot.width, _LINE), side)
     for stretch, usage, row in points:
         x, width, y = plot.x + plot.width * stretch.begin, plot.width * (stretch.end - stretch.begin), plot.y + _PLOT

@@ -1,23 +1,20 @@
-"""Amounts and states as figures and the node page say them."""
-
-from collections.abc import Sequence
+"""Amounts and states as figures and pages say them."""
 
 from allocator.analysis.occupancy import holder_names
 from allocator.dra.inventory import DeviceView
 from allocator.model.quantity import UNIT, Quantity
+from allocator.model.wording import byte_size
 
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names) if len(names) <= most + 1 else f"{', '.join(names[:most])} and {len(names) - most} more"
+KIND_NOUNS = {"gpu": "GPU", "nic": "NIC", "cpu": "CPU"}
+_EXPLAINED_STATES = {
+    "blocked": "Blocked: other devices use its counters",
+    "unavailable": "Unavailable: its pool is not complete",
+}
 
 
 def decimal(amount: float) -> str:
-    return f"{amount:,.1f}".removesuffix(".0")
-
-
-def byte_size(size: float) -> str:
-    power = max(0, min(4, (int(size).bit_length() - 1) // 10))
-    return f"{decimal(size / 1024**power)} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
+    """With one decimal where there is a fraction, except from 1,000 up, where parts of a card no longer matter."""
+    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:,.1f}".removesuffix(".0")
 
 
 def capacity_amount(amount: Quantity) -> str:
@@ -25,16 +22,13 @@ def capacity_amount(amount: Quantity) -> str:
 
 
 def device_state(view: DeviceView) -> str:
-    state = {
-        "blocked": "Blocked: other devices use its counters",
-        "unavailable": "Unavailable: its pool is not complete",
-    }.get(view.state, view.state.capitalize())
+    """The state, with any taints and admin access."""
+    state = _EXPLAINED_STATES.get(view.state) or view.state.capitalize()
     if view.device.taints:
         taints = ", ".join(map(str, view.device.taints))
         state = f"Tainted {taints}" if view.state == "tainted" else f"{state}, tainted {taints}"
-    if watchers := [name for holding in view.holdings if holding.admin_access for name in holder_names(holding)]:
-        state += f"; admin access for {', '.join(watchers)}"
-    return state
+    admins = [name for holding in view.holdings if holding.admin_access for name in holder_names(holding)]
+    return f"{state}; admin access for {', '.join(admins)}" if admins else state
 
 
 def device_holders(view: DeviceView) -> list[str]:

@@ -1,6 +1,7 @@
 """Cores and their threads."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from allocator.analysis.occupancy import NodeView, machine_cpus
 from allocator.cpu.views import Pinning
@@ -8,7 +9,7 @@ from allocator.model.bitset import members
 from allocator.model.cpuset import parse_cpuset
 from allocator.model.machine import Cpu, Machine, NumaNode
 from dra_web.charts.boxes import Box, Flow, Item, Plan, Tiles
-from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, draw_patches, unheld_paint
+from dra_web.charts.machine_map.patches import Hold, Painter, Patch, Subject, draw_patches, unheld_paint
 from dra_web.charts.paints import FREE, GROUP, OFFLINE, PLAIN, RESERVED, inferred
 from dra_web.charts.scene import Rect, Scene, text_width
 from dra_web.charts.wording import device_state
@@ -18,8 +19,8 @@ _GAP = 4  # Between cores. The threads of one core touch.
 
 
 class Cores:
-    def __init__(self, view: NodeView, machine: Machine, ledger: Ledger) -> None:
-        self._view, self._ledger = view, ledger
+    def __init__(self, view: NodeView, machine: Machine, painter: Painter) -> None:
+        self._view, self._painter = view, painter
         self._pinning = view.pinning or Pinning()
         self._reserved = parse_cpuset(self._pinning.reserved)
         self._offline = machine.offline_cpus
@@ -30,7 +31,7 @@ class Cores:
         for pinned in self._pinning.containers:
             state = f"{how} for container {pinned.container}" if pinned.container else how
             self._hold(pinned.cpus, Hold((pinned.pod,), state))
-        for number, step in ledger.steps:
+        for number, step in painter.steps:
             self._hold(step.cpus, Hold((step.holder,), f"Taken in step {number}", number))
 
     def _hold(self, cpus: str, hold: Hold) -> None:
@@ -53,29 +54,33 @@ class Cores:
 
     def loose(self, node: NumaNode) -> Item:
         """For a machine whose files do not say which CPUs share a core."""
-        return Tiles([self._core([(n, self._patches(n, f"NUMA node {node.id}"))]) for n in node.cpus], gap=_GAP)
+        threads = [(cpu_id, self._patches(cpu_id, f"NUMA node {node.id}")) for cpu_id in node.cpus]
+        return Tiles([self._core([thread]) for thread in threads], gap=_GAP)
 
     def offline(self) -> Item:
-        patches = (self._ledger.unheld(Subject(f"CPU {n}", "", ""), OFFLINE, "Offline") for n in self._offline)
-        return Tiles([self._core([(n, [patch])]) for n, patch in zip(self._offline, patches, strict=True)], gap=_GAP)
+        tiles = []
+        for cpu_id in self._offline:
+            patch = self._painter.unheld(Subject(f"CPU {cpu_id}", "", ""), OFFLINE, "Offline")
+            tiles.append(self._core([(cpu_id, [patch])]))
+        return Tiles(tiles, gap=_GAP)
 
     def _patches(self, cpu_id: int, where: str) -> list[Patch]:
         holds, what = self._holds.get(cpu_id, []), ""
         paint, state = (RESERVED, "Reserved by kubelet") if self._reserved >> cpu_id & 1 else (FREE, "Not pinned")
-        is_guess = self._pinning.inferred and any(not hold.step for hold in holds)
+        is_inferred = self._pinning.inferred and any(not hold.step for hold in holds)
         if piece := self._view.cpu_devices.get(cpu_id):
             device = piece.devices[0]
-            holds, what = self._ledger.holds(piece, device) + holds, f"{piece.driver} {piece.name}"
+            holds, what = self._painter.holds(piece, device) + holds, f"{piece.driver} {piece.name}"
             if paint is FREE:
                 paint, state = unheld_paint(device), device_state(device)
-        patches = self._ledger.whole(Subject(f"CPU {cpu_id}", what, where), holds, paint, state)
-        if is_guess:
+        patches = self._painter.whole(Subject(f"CPU {cpu_id}", what, where), holds, paint, state)
+        if is_inferred:
             patches[0] = patches[0]._replace(paint=inferred(patches[0].paint))
         return patches
 
     def _core(self, threads: list[tuple[int, list[Patch]]]) -> Plan:
         columns = 1 if len(threads) <= 2 else 2
-        rows = -(-len(threads) // columns)
+        rows = ceil(len(threads) / columns)
 
         def draw(scene: Scene, rect: Rect) -> None:
             width = rect.width / columns
@@ -90,4 +95,5 @@ class Cores:
 
 def _place(cpu: Cpu) -> str:
     cache = "" if cpu.l3 is None else f", L3 #{cpu.l3}"
-    return f"Socket {cpu.socket}, NUMA node {cpu.numa}{cache}, {cpu.kind}{' ' if cpu.kind else ''}core {cpu.core}"
+    core = f"{cpu.kind} core {cpu.core}".lstrip()
+    return f"Socket {cpu.socket}, NUMA node {cpu.numa}{cache}, {core}"

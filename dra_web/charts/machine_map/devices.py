@@ -10,20 +10,20 @@ from allocator.model.names import natural_order
 from allocator.model.wording import counted
 from dra_web.charts.boxes import Box, Flow, Item, Plan, Tiles
 from dra_web.charts.machine_map import meters
-from dra_web.charts.machine_map.ledger import Hold, Ledger, Patch, Subject, draw_patches
+from dra_web.charts.machine_map.patches import Hold, Painter, Patch, Subject, draw_patches
 from dra_web.charts.paints import CARD, FREE, GROUP, NOTE, PLAIN, TITLE, UNTRACKED
 from dra_web.charts.scene import Rect, Scene, shortened, text_width
+from dra_web.charts.wording import KIND_NOUNS
 
 _MOST_TILES = 16  # Of one type in one place. More become small cells, and more again a single bar.
 _MOST_CELLS = 256
 _LINE = 15
 _INSET = 6
-_KINDS = {"gpu": "GPU", "nic": "NIC", "cpu": "CPUs"}
 
 
 class Devices:
-    def __init__(self, view: NodeView, ledger: Ledger) -> None:
-        self._view, self._ledger = view, ledger
+    def __init__(self, view: NodeView, painter: Painter) -> None:
+        self._view, self._painter = view, painter
         roots = [item.pcie_root for item in view.attached if item.pcie_root]
         self._shows_roots = 1 < len(set(roots)) < len(roots)  # Otherwise the boxes would group nothing.
 
@@ -41,49 +41,53 @@ class Devices:
         plain: dict[str, list[Attached]] = {}
         cards = []
         for item in sorted(attached, key=_order):
-            if item.hardware and (found := self._meters(_subject(item), item.hardware)):
-                cards.append(_card_tile(_subject(item), found))
+            subject = _subject(item)
+            if item.hardware and (found := self._meters(subject, item.hardware)):
+                cards.append(_card_tile(subject, found))
             else:
-                plain.setdefault(_subject(item).what or _kind(item), []).append(item)
+                plain.setdefault(subject.what or _kind(item), []).append(item)
         tiles = [self._tile(item) for alike in plain.values() if len(alike) <= _MOST_TILES for item in alike]
         crowds = [self._crowd(name, alike) for name, alike in plain.items() if len(alike) > _MOST_TILES]
         return [*(Tiles(plans, growth=3.4) for plans in (cards, tiles) if plans), *crowds]
 
     def _meters(self, subject: Subject, piece: Hardware) -> list[meters.Meter]:
+        """The bars of a card that is shared or partitioned. A device that is taken whole has none."""
         if piece.card:
-            return meters.card_meters(self._ledger, subject, piece.card)
+            return meters.card_meters(self._painter, subject, piece.card)
         if piece.resources:
-            return meters.plugin_meters(self._ledger, subject, piece, self._view.node, self._view.holders)
+            return meters.plugin_meters(self._painter, subject, piece, self._view.node, self._view.holders)
         if len(piece.devices) > 1:
-            return [meters.partition_meter(self._ledger, subject, piece)]
+            return [meters.partition_meter(self._painter, subject, piece)]
         if piece.devices[0].device.allow_multiple_allocations:
-            return meters.capacity_meters(self._ledger, subject, piece)
+            return meters.capacity_meters(self._painter, subject, piece)
         return []
 
     def _patches(self, item: Attached) -> list[Patch]:
         if item.hardware and item.hardware.devices:
-            return self._ledger.device(_subject(item), item.hardware, item.hardware.devices[0])
+            return self._painter.device(_subject(item), item.hardware, item.hardware.devices[0])
         if item.plugin:
             holds = [Hold((item.plugin.pod,), "Allocated by kubelet")] if item.plugin.pod else []
-            return self._ledger.whole(_subject(item), holds, FREE, "Free")
+            return self._painter.whole(_subject(item), holds, FREE, "Free")
         if item.one_of:
             return [self._share_of_use(_subject(item), item.one_of.resources[0])]
-        patch = self._ledger.unheld(_subject(item), UNTRACKED, "No DRA driver publishes it, so its use is not known")
+        patch = self._painter.unheld(_subject(item), UNTRACKED, "No DRA driver publishes it, so its use is not known")
         return [patch._replace(text=item.address)]
 
     def _share_of_use(self, subject: Subject, resource: str) -> Patch:
         """The API says how many of a device plugin's cards each pod has, but not which."""
         requests = {pod.name: count for pod in self._view.holders if (count := pod.requests.get(resource))}
         if not requests:
-            return self._ledger.unheld(subject, FREE, f"Free, as {resource}")
+            return self._painter.unheld(subject, FREE, f"Free, as {resource}")
         offered = self._view.node.status.capacity.get(resource) or self._view.node.allocatable[resource]
         used = sum(requests.values())
         reading = f"{used} of {offered.value} in use"
-        patch = self._ledger.held(subject, Hold(tuple(requests), f"{resource}: {reading}; the API does not say which"))
+        patch = self._painter.held(subject, Hold(tuple(requests), f"{resource}: {reading}; the API does not say which"))
         return patch if used >= offered.value else patch._replace(paint=UNTRACKED, sharers=(), text=reading)
 
     def _tile(self, item: Attached) -> Plan:
+        """The name and kind, then the model and the holder or state, each on a line if it is known."""
         subject, patches = _subject(item), self._patches(item)
+        lines = 1 + bool(subject.what) + any(patch.text for patch in patches)
 
         def draw(scene: Scene, rect: Rect) -> None:
             draw_patches(scene, rect, patches)
@@ -91,15 +95,16 @@ class Devices:
             scene.heading(subject.name, _kind(item), (TITLE, PLAIN), line)
             scene.write(_model(subject.what, line.width), PLAIN, line._replace(y=line.y + _LINE))
             for patch in patches:
-                scene.write(patch.text, PLAIN, line._replace(y=line.y + 2 * _LINE), steps=patch.steps)
+                scene.write(patch.text, PLAIN, line._replace(y=line.y + (lines - 1) * _LINE), steps=patch.steps)
 
-        return Plan(min(264, max(132, text_width(_product(subject.what), PLAIN) + 2 * _INSET + 1)), 3 * _LINE + 6, draw)
+        model_width = text_width(_product(subject.what), PLAIN) + 2 * _INSET + 1
+        return Plan(min(264, max(132, model_width)), lines * _LINE + 6, draw)
 
     def _crowd(self, name: str, alike: list[Attached]) -> Item:
         pieces = [item.hardware for item in alike if item.hardware and item.hardware.devices]
         if len(pieces) > _MOST_CELLS:
             subject = Subject(counted(len(pieces), "device"), name, "")
-            return Tiles([_card_tile(subject, [meters.crowd_meter(self._ledger, subject, pieces)])], growth=9)
+            return Tiles([_card_tile(subject, [meters.crowd_meter(self._painter, subject, pieces)])], growth=9)
         content = Tiles([_small_cell(self._patches(item)) for item in alike], gap=3, growth=1.3)
         return Box(name, counted(len(alike), "device"), GROUP, [content])
 
@@ -154,7 +159,7 @@ def _subject(item: Attached) -> Subject:
 
 def _kind(item: Attached) -> str:
     described = item.hardware or item.pci
-    return _KINDS.get(described.kind, "") if described else ""
+    return KIND_NOUNS.get(described.kind, "") if described else ""
 
 
 def _name(piece: Hardware) -> str:

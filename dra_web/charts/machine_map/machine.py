@@ -6,13 +6,12 @@ from typing import Literal
 
 from allocator.analysis.occupancy import Attached, NodeView
 from allocator.model.machine import Cpu, Machine
-from allocator.model.wording import counted
+from allocator.model.wording import byte_size, counted
 from dra_web.charts.boxes import Box, Flow, Item, Stack
 from dra_web.charts.machine_map.cpus import Cores
 from dra_web.charts.machine_map.devices import Devices
-from dra_web.charts.machine_map.ledger import Ledger
+from dra_web.charts.machine_map.patches import Painter
 from dra_web.charts.paints import GROUP, NUMA, NUMA_BAND, SOCKET, TRAY
-from dra_web.charts.wording import byte_size
 
 Level = Literal["socket", "numa", "l3"]
 _LEVELS: tuple[Level, ...] = ("socket", "numa", "l3")  # Outermost first, where two hold the same CPUs.
@@ -20,10 +19,10 @@ _TITLES = {"socket": "Socket ", "numa": "NUMA node ", "l3": "L3 #"}
 
 
 class MachineBoxes:
-    def __init__(self, view: NodeView, ledger: Ledger) -> None:
+    def __init__(self, view: NodeView, painter: Painter) -> None:
         self._view = view
         self._machine = machine = view.facts.machine or Machine()
-        self._cores, self._devices = Cores(view, machine, ledger), Devices(view, ledger)
+        self._cores, self._devices = Cores(view, machine, painter), Devices(view, painter)
         self._memory = {node.id: node.memory_bytes for node in machine.numa_nodes}
         self._sizes = Counter((level, getattr(cpu, level)) for cpu in machine.cpus for level in _LEVELS)
         self._undrawn: dict[int | None, list[Attached]] = {}
@@ -35,8 +34,10 @@ class MachineBoxes:
         sections = self._nested(machine.cpus, _LEVELS) if machine.cpus else []
         with_cpus = {cpu.numa for cpu in machine.cpus}
         others = sorted(numa for numa in {*self._memory, *self._undrawn} - with_cpus if numa is not None)
-        if others:
-            sections.append(Flow([self._coreless_box(numa) for numa in others]))
+        boxes = [self._coreless_box(numa) for numa in others]
+        for alike in ([box for box in boxes if box.content], [box for box in boxes if not box.content]):
+            if alike:  # Apart, so that a band of bare memory is not stretched to the height of a full box.
+                sections.append(Flow(alike))
         trays: list[Item] = []
         if unplaced := self._undrawn.get(None):
             trays.append(Box("Devices", "NUMA node not known", TRAY, self._devices.items(unplaced)))
@@ -69,15 +70,16 @@ class MachineBoxes:
             return self._numa_box(number, part, notes, content)
         if level == "socket":
             notes.insert(0, counted(len({cpu.core for cpu in cpus}), "core"))
-        return Box(
-            f"{_TITLES[level]}{number}{part}", " · ".join(notes), SOCKET if level == "socket" else GROUP, content
-        )
+        paint = SOCKET if level == "socket" else GROUP
+        return Box(f"{_TITLES[level]}{number}{part}", " · ".join(notes), paint, content)
 
     def _coreless_box(self, number: int) -> Box:
+        """A NUMA node that has no CPUs, or whose cores are not known."""
         node = next((node for node in self._machine.numa_nodes if node.id == number), None)
         if node and node.cpus and not self._machine.cpus:
             return self._numa_box(number, "", [], [self._cores.loose(node)])
-        return self._numa_box(number, "", ["no CPUs"] if node and self._machine.cpus else [], [])
+        knows_cpus = self._machine.cpus or any(other.cpus for other in self._machine.numa_nodes)
+        return self._numa_box(number, "", ["no CPUs"] if node and knows_cpus else [], [])
 
     def _numa_box(self, number: int, part: str, notes: list[str], content: list[Item]) -> Box:
         """A node that is drawn in parts has its memory and devices in the first."""
@@ -91,7 +93,7 @@ class MachineBoxes:
 
 
 def _cut(cpus: Sequence[Cpu], level: Level) -> dict[int, list[Cpu]]:
-    """Nothing if one of the CPUs has no such level."""
+    """The CPUs by their number at that level, or nothing if one of them has no such level."""
     parts: dict[int, list[Cpu]] = {}
     for cpu in cpus:
         if (number := getattr(cpu, level)) is None:

@@ -1,46 +1,124 @@
-"""The fleet heatmap of a cluster, and the labels that it can be grouped by."""
+"""The fleet card of the overview. It has an address of its own, so that the rest of the page never waits for it."""
 
-import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
+import msgspec
 from django.db.models import TextField
 from django.db.models.functions import Cast
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 
-from allocator.analysis.occupancy import NodeSummary
-from allocator.model.base import from_json
-from allocator.model.levels import HOSTNAME
-from dra_web.charts import Chart, FleetNode, fleet_heatmap
+from allocator.analysis.occupancy import NodeSummary, total_summary
+from allocator.model.levels import HOSTNAME, likely_levels
+from dra_web.charts import Chart, FleetGroup, FleetNode, fleet_heatmap, fleet_measures, groups_heatmap
+from dra_web.charts.fleet import UNLABELLED, in_group_order
 from dra_web.inventory.models import Cluster
+from dra_web.pages import find_cluster
 
-_LIKELY_GROUPS = [re.compile(rf"(^|[^a-z]){word}", re.IGNORECASE) for word in ("rack", "block", "zone", "instance")]
+MOST_CELLS = 1000  # Of more nodes, each group is one cell, which opens it.
+_MOST_DEFAULT_GROUPS = 200
+_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+_decode_labels = msgspec.json.Decoder(dict[str, str]).decode
+_decode_summary = msgspec.json.Decoder(NodeSummary).decode
+
+
+class NodeRow(NamedTuple):
+    name: str
+    labels: dict[str, str]
+    summary: NodeSummary
 
 
 class Fleet(NamedTuple):
     chart: Chart
-    group: str
-    labels: list[str]
+    group: str  # The label that nodes are grouped by.
+    labels: list[str]  # Those that they can be grouped by.
+    is_summed: bool  # Whether a cell is a whole group.
 
 
-def draw_fleet(cluster: Cluster, group: str | None, measure: str) -> Fleet:
-    """With no `group` given, nodes are grouped by rack, or by the nearest thing to it that their labels have."""
-    return _fleet(cluster, cluster.updated, group, measure)
+def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, measure, opened = find_cluster(cluster), request.GET.get("measure", ""), request.GET.get("in")
+    context = {
+        "cluster": row,
+        "fleet": _fleet(row, row.updated, request.GET.get("group"), opened, measure),
+        "opened": None if opened is None else opened or UNLABELLED,
+        "measure": measure,
+        "measures": fleet_measures(row.types),
+    }
+    return render(request, "inventory/parts/fleet.html", context)
 
 
-def node_rows(cluster: Cluster) -> list[tuple[str, dict[str, str], NodeSummary]]:
-    """Each node's name, labels and summary."""
+def node_rows(cluster: Cluster) -> list[NodeRow]:
+    """Decoded here, which is several times as fast as through the JSON fields."""
     rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
-    return [(name, from_json(labels, dict[str, str]), from_json(usage, NodeSummary)) for name, labels, usage in rows]
+    return [NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
 
 
-@lru_cache(maxsize=8)
-def _fleet(cluster: Cluster, _updated: object, group: str | None, measure: str) -> Fleet:
+def rack_label(cluster: Cluster) -> str:
+    """The label of the narrowest level that the nodes have, if any."""
+    return "".join(likely_levels(_label_keys(node_rows(cluster)))[-1:])
+
+
+@lru_cache(maxsize=16)
+def _fleet(cluster: Cluster, _updated: datetime, label: str | None, opened: str | None, measure: str) -> Fleet:
+    """`opened` is a value of the label, to show only its nodes. `_updated` keeps revisions apart in the cache."""
     nodes = node_rows(cluster)
-    keys = sorted({key for _name, labels, _summary in nodes for key in labels} - {HOSTNAME})
-    if group is None:
-        group = next((key for likely in _LIKELY_GROUPS for key in keys if likely.search(key)), "")
-    base = reverse("nodes", args=[cluster.name])  # Reversing for each of thousands of nodes is slow.
-    cells = [FleetNode(name, f"{base}{quote(name)}/", labels.get(group, ""), usage) for name, labels, usage in nodes]
-    return Fleet(fleet_heatmap(cells, measure), group, sorted({*keys, group} - {""}))
+    labels = _label_keys(nodes)
+    if label is None:
+        label = _default_label(nodes, labels)
+    if opened is not None:
+        nodes = [node for node in nodes if node.labels.get(label, "") == opened]
+    is_summed = len(nodes) > MOST_CELLS
+    if is_summed:
+        chart = groups_heatmap(_groups(cluster, nodes, label, measure), measure)
+    else:
+        chart = fleet_heatmap(_cells(cluster, nodes, label), measure)
+    return Fleet(chart, label, sorted({*labels, label} - {""}), is_summed)
+
+
+def _label_keys(nodes: Iterable[NodeRow]) -> set[str]:
+    return set[str]().union(*(node.labels for node in nodes)) - {HOSTNAME}
+
+
+def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
+    """The rack, or the next wider level if there are too many racks to take in, or else the instance type."""
+    for label in reversed(likely_levels(labels)):
+        if len({node.labels.get(label) for node in nodes}) <= _MOST_DEFAULT_GROUPS:
+            return label
+    return _INSTANCE_TYPE if _INSTANCE_TYPE in labels else ""
+
+
+def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[FleetNode]:
+    base = reverse("nodes", args=[cluster.name])  # Reversing for each node is slow.
+    return [FleetNode(name, f"{base}{quote(name)}/", labels.get(label, ""), summary) for name, labels, summary in nodes]
+
+
+def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str) -> list[FleetGroup]:
+    """A group leads to a heatmap of its nodes or, if it has too many for that, to their list."""
+    members = defaultdict(list)
+    for node in nodes:
+        members[node.labels.get(label, "")].append(node.summary)
+    overview = f"{reverse('cluster', args=[cluster.name])}?{urlencode({'group': label, 'measure': measure})}"
+    node_list = reverse("nodes", args=[cluster.name])
+
+    def group(name: str, url: str, summaries: list[NodeSummary]) -> FleetGroup:
+        return FleetGroup(name, url, len(summaries), total_summary(summaries))
+
+    def url_of(value: str) -> str:
+        if len(members[value]) <= MOST_CELLS:
+            return f"{overview}&in={quote(value)}#fleet"
+        selector = f"{label}={value}" if value else f"!{label}"
+        return f"{node_list}?selector={quote(selector)}"
+
+    if not label:
+        return [group("All nodes", node_list, members[""])]
+    values = in_group_order(members)
+    groups = [group(value or UNLABELLED, url_of(value), members[value]) for value in values[:MOST_CELLS]]
+    if rest := [summary for value in values[MOST_CELLS:] for summary in members[value]]:
+        groups.append(group("All others", node_list, rest))
+    return groups

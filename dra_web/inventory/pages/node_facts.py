@@ -8,9 +8,9 @@ from allocator.analysis.occupancy import Holder, NodeView, machine_cpus
 from allocator.model.bitset import from_members
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.machine import Machine
-from allocator.model.wording import counted
+from allocator.model.wording import byte_size, counted, some_of
 from dra_web.charts.paints import HolderPaints
-from dra_web.charts.wording import byte_size, decimal, listed
+from dra_web.charts.wording import decimal
 
 Facts = list[tuple[str, str]]
 
@@ -129,7 +129,7 @@ def holder_rows(view: NodeView) -> list[HolderRow]:
             paints[holder.name].line if holder.holds_hardware else "",
             holder.cpus.replace(",", ", "),
             parse_cpuset(holder.cpus).bit_count(),
-            listed(holder.devices or by_plugin),
+            some_of(holder.devices or by_plugin, shown=8),
             ", ".join(map(str, sorted(holder.cpu_numa_nodes | holder.device_numa_nodes))),
             holder.is_misaligned,
             "" if not cpu else f"{cpu}m" if cpu % 100 else decimal(cpu / 1000),

@@ -1,11 +1,8 @@
-"""A cluster's front page. The heatmap has an address of its own, so that the rest never waits for it."""
+"""A cluster's front page."""
 
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
-from dra_web.charts import fleet_measures
-from dra_web.inventory.pages.fleet import draw_fleet
 from dra_web.inventory.pages.lists import node_list
 from dra_web.pages import find_cluster, render_tab
 from dra_web.runs.automatic import ensure_baseline
@@ -39,10 +36,3 @@ def _stuck_pods(run: Run) -> list[tuple[Verdict, int]]:
     causes = stuck.order_by().values("code").annotate(first=Min("position"), pods=Count("id"))
     others = {cause["first"]: cause["pods"] - 1 for cause in causes}
     return [(verdict, others[verdict.position]) for verdict in stuck.filter(position__in=others)]
-
-
-def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
-    row, measure = find_cluster(cluster), request.GET.get("measure", "")
-    drawn = draw_fleet(row, request.GET.get("group"), measure)
-    context = {"cluster": row, "fleet": drawn, "measure": measure, "measures": fleet_measures(row.types)}
-    return render(request, "inventory/parts/fleet.html", context)

@@ -1,11 +1,11 @@
 from django.urls import include, path
 
-from dra_web.inventory.pages import clusters, lists, overview, uploads
+from dra_web.inventory.pages import clusters, fleet, lists, overview, uploads
 from dra_web.inventory.pages.node import node_page
 
 _of_one_cluster = [
     path("", overview.overview, name="cluster"),
-    path("fleet/", overview.fleet, name="fleet"),
+    path("fleet/", fleet.fleet, name="fleet"),
     path("nodes/", lists.nodes, name="nodes"),
     path("nodes/<path:node>/", node_page, name="node"),
     path("pods/", lists.pods, name="pods"),

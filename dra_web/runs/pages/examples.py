@@ -6,7 +6,7 @@ from django.db.models import Count
 from django.template.loader import render_to_string
 
 from dra_web.inventory.models import Claim, Cluster, DeviceClass, Slice
-from dra_web.inventory.pages.fleet import draw_fleet
+from dra_web.inventory.pages.fleet import rack_label
 
 EXAMPLES = {
     "pod": "A pod with a device",
@@ -28,7 +28,7 @@ def example(cluster: Cluster, name: str) -> str:
     names = {
         "device_class": chosen.name if chosen else "gpu.example.com",
         "driver": pool.driver if pool else "gpu.example.com",
-        "rack_label": draw_fleet(cluster, None, "").group or "topology.kubernetes.io/zone",
+        "rack_label": rack_label(cluster) or "topology.kubernetes.io/zone",
         "pool": pool.pool if pool else "node-1",
     }
     return render_to_string(f"runs/examples/{name}.yaml", {key: json.dumps(text) for key, text in names.items()})

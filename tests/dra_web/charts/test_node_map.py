@@ -128,7 +128,7 @@ def test_a_pod_has_one_colour_for_its_pins_its_driver_cpus_and_its_devices():
     chart = chart_of(cpus, *held, machine=machine(), pins=(Pin((1,), "main", "default/job"),))
     cells = [cell for cell in Picture(chart).cells if cell[1].holders]
     assert sorted(row.values[0] for _, row, _ in cells) == ["CPU 1", "CPU 3"]
-    assert {(row.holders, marker["color"]) for _, row, marker in cells} == {(("default/job",), "var(--series-1-50)")}
+    assert {(row.holders, marker["color"]) for _, row, marker in cells} == {(("default/job",), "var(--series-1-60)")}
 
 
 def test_states_differ_in_pattern_and_inferred_pins_are_marked():

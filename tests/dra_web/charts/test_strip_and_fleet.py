@@ -3,7 +3,15 @@ import pytest
 
 from allocator.analysis.occupancy import Amount, NodeSummary, TypeUsage, view_node
 from allocator.analysis.ordering.trace import Mark
-from dra_web.charts import FleetNode, colour_choices, fleet_heatmap, fleet_measures, slice_strip
+from dra_web.charts import (
+    FleetGroup,
+    FleetNode,
+    colour_choices,
+    fleet_heatmap,
+    fleet_measures,
+    groups_heatmap,
+    slice_strip,
+)
 from tests.builders import GPU, device, resource_slice, running
 from tests.dra_web.charts.pictures import Picture
 from tests.hardware import TAINT, cluster_of, many_slices
@@ -33,7 +41,9 @@ def test_cells_read_in_the_order_that_the_scheduler_tries_them():
         assert picture.faults() == []
         in_reading_order = sorted(picture.cells, key=lambda cell: (cell[0].top, cell[0].left))
         assert [row.values[0] for _, row, _ in in_reading_order] == ["first", "second", "third"]
-        assert {"generation 7 · 2 slices · complete", "2 / 64", "1 / 128"} <= {text for _, text in picture.labels}
+        assert {"generation 7 · 2 slices · complete", "2 / 64 devices", "1 / 128 devices"} <= {
+            text for _, text in picture.labels
+        }
 
 
 def test_an_incomplete_pool_says_how_many_slices_it_has():
@@ -95,13 +105,20 @@ def test_the_measure_decides_what_a_cell_says():
         label: [text for _, text in Picture(fleet_heatmap(nodes, measure)).labels if len(text) > 1]
         for measure, label in fleet_measures(nodes[0].summary.types)
     }
-    assert said["H100"] == said["Main devices, or else CPU"] == ["3 of 8 GPUs free", "Takes no pods", "None"]
+    assert said["H100"] == ["3 of 8 GPUs free", "Takes no pods", "Has none"]
+    assert said["Main devices, or else CPU"] == ["3 of 8 GPUs free", "Takes no pods", "Size not known"]
     assert said["CPU requests"][0] == "63 CPUs free"
 
 
-def test_5000_nodes_are_one_heatmap_that_holds_each_once():
-    chart = fleet_heatmap(fleet_node(f"n{n}", f"rack-{n % 263}", free=n % 9) for n in range(5000))
-    assert all(sorted(rows) == list(range(5000)) for rows in heatmap_rows(chart))
+@pytest.mark.parametrize("count", [3, 61, 625])
+def test_groups_are_named_cells_that_say_how_many_nodes_they_have(count):
+    summary = fleet_node("a").summary
+    chart = groups_heatmap(FleetGroup(f"rack-{n}", f"?in={n}", 1200, summary) for n in range(count))
+    assert chart.table.rows[0].values == ("rack-0", "1,200", "4 of 8 H100", "63 of 64", "")
+    for figure in chart.figures:
+        picture = Picture(chart, figure)
+        assert picture.faults() == []
+        assert {f"rack-{n}" for n in range(count)} <= {text for _, text in picture.labels}
 
 
 def test_an_empty_fleet_is_an_empty_figure():

@@ -1,5 +1,8 @@
+from urllib.parse import urlsplit
+
 import pytest
 
+from dra_web.inventory.pages import fleet
 from tests import builders as b
 from tests.dra_web.files import gpu_node, put
 from tests.dra_web.pages.reading import rows, text
@@ -74,3 +77,22 @@ def test_the_fleet_is_drawn_again_after_an_upload(viewer, lab):
     assert "late-node" not in viewer.get("/clusters/lab/fleet/").text
     put(lab, b.node("late-node"))
     assert "/clusters/lab/nodes/late-node/" in viewer.get("/clusters/lab/fleet/").text
+
+
+def test_a_large_fleet_is_summed_by_group_and_a_group_opens(viewer, cluster, monkeypatch):
+    def cells(query):
+        chart = viewer.get(f"/clusters/lab/fleet/?{query}").context["fleet"].chart
+        return {row.values[0]: row for row in chart.table.rows}
+
+    monkeypatch.setattr(fleet, "MOST_CELLS", 3)
+    racks = {"a": "r10", "b": "r10", "c": "r10", "d": "r10", "e": "r2", "f": "r2"}
+    put(cluster, b.node("bare"), *(item for name, rack in racks.items() for item in gpu_node(name, rack=rack)))
+    put(cluster, *b.running("holder", "e", "gpu-0"))
+    groups = cells("")
+    assert list(groups) == ["r2", "r10", "No such label"]
+    assert (groups["r2"].values[1], groups["r2"].values[2][:7]) == ("2", "3 of 4 ")
+    assert list(cells(urlsplit(groups["r2"].url).query)) == ["e", "f"]
+    assert list(cells(urlsplit(groups["No such label"].url).query)) == ["bare"]
+    assert list(rows(viewer.get(groups["r10"].url))) == ["a", "b", "c", "d"]
+    assert cells("group=")["All nodes"].values[1] == "7"
+    assert cells("group=kubernetes.io/hostname")["All others"].values[1] == "4"

@@ -45,41 +45,43 @@ class CardsRefused(Cause, frozen=True, kw_only=True):
         reasons = ", ".join(f"{count}/{self.total} {name}" if self.total else name for name, count in self.reasons)
         more = f"and {len(self.cards) - 4} more" if self.cards[4:] else ""
         details = "; ".join(filter(None, [self.rule, *(card.message for card in self.cards[:4]), more]))
-        return f"{wanted} and {node} can give {self.available or 'none'} ({reasons}){details and ': '}{details}."
+        verdict = f"{wanted} and {node} can give {self.available or 'none'} ({reasons})"
+        return f"{verdict}: {details}." if details else f"{verdict}."
 
 
-def refusal(at: Fitting, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
-    counts = {SHORT: len(at.chosen)} if at.chosen else {}
-    for _, check in at.refused:
+def refusal(fit: Fitting, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
+    counts = {SHORT: len(fit.chosen)} if fit.chosen else {}
+    for _, check in fit.refused:
         counts[check.reason] = counts.get(check.reason, 0) + 1
     return CardsRefused(
-        closeness=_closeness(at, counts),
-        request=at.ask.container,
-        wanted=at.count,
-        available=len(at.chosen),
-        vendor=at.vendor.name,
-        reasons=tuple(sorted((at.reasons or counts).items())),
-        total=0 if at.reasons else len(at.cards),
-        rule=at.rule,
+        closeness=_closeness(fit, counts),
+        request=fit.request.container,
+        wanted=fit.count,
+        available=len(fit.chosen),
+        vendor=fit.vendor.name,
+        reasons=tuple(sorted((fit.reasons or counts).items())),
+        total=0 if fit.reasons else len(fit.cards),
+        rule=fit.rule,
         cards=cards,
     )
 
 
-def _closeness(at: Fitting, reasons: Collection[str]) -> Closeness:
-    if len(at.passed) >= at.count or "NumaNotFit" in reasons:
+def _closeness(fit: Fitting, reasons: Collection[str]) -> Closeness:
+    if len(fit.passed) >= fit.count or "NumaNotFit" in reasons:
         return Closeness.MISALIGNED
-    if not reasons or max([card.memory for card in at.cards]) < at.demand.memory:
-        return Closeness.TOO_SMALL if at.cards else Closeness.NO_SUCH_HARDWARE
+    if not reasons or max([card.memory for card in fit.cards]) < fit.demand.memory:
+        return Closeness.TOO_SMALL if fit.cards else Closeness.NO_SUCH_HARDWARE
     return max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in reasons])
 
 
-def explained(at: Fitting) -> CardsRefused:
+def explained(fit: Fitting) -> CardsRefused:
     """With each card and its numbers, the roomiest first."""
-    left = zip(at.quota, ("MiB", "cores"), strict=True)
+    left = (fit.quota.memory, "MiB"), (fit.quota.cores, "cores")
     quota = " and ".join(f"{max(amount, 0):,} {unit}" for amount, unit in left if amount != math.inf)
     cards = []
-    for card, check in sorted(at.refused, key=lambda each: (each[0].used_memory - each[0].memory, each[0].index)):
-        memory, cores = max(card.memory - card.used_memory, 0), max(card.cores - card.used_cores, 0)
-        detail = check.detail.format(card=card, want=at.vendor.want(card, at), quota=quota, memory=memory, cores=cores)
+    for card, check in sorted(fit.refused, key=lambda each: (-each[0].free_memory, each[0].index)):
+        memory, cores = max(card.free_memory, 0), max(card.free_cores, 0)
+        want = fit.vendor.want(card, fit)
+        detail = check.detail.format(card=card, want=want, quota=quota, memory=memory, cores=cores)
         cards.append(RefusedCard(card.id, check.reason, f"card {card.index} {detail}"))
-    return refusal(at, tuple(cards))
+    return refusal(fit, tuple(cards))

@@ -1,34 +1,30 @@
 """One node's cards, who holds them, and its verdict on a pod."""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from itertools import pairwise
 
+from allocator.model.cards import MAX_CARDS, Card, CardView, Share, holdings
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.model.resource import Grant
-from allocator.sharing.cards import MAX_CARDS, Card, Share, holdings
 from allocator.sharing.causes import CardsRefused, refusal
-from allocator.sharing.fit import Ask, Fitting
-from allocator.sharing.inventory import CardView
+from allocator.sharing.fit import Fitting, Request
 from allocator.sharing.pods import Need, recorded_shares
 from allocator.sharing.policy import fullness
+from allocator.sharing.quota import Quota
 from allocator.sharing.vendor import Vendor, vendors
 
-QuotaLeft = Callable[[str, Vendor], tuple[float, float]]
-_ROUNDING = 0.001  # Far more than single precision loses of a score.
-_SHOWN = "id", "model", "index", "numa", "healthy", "cordoned", "slots", "memory", "cores"
+QuotaOf = Callable[[str, Vendor], Quota]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CardGrant(Grant):
     shares: list[Share]
-    attempts: Sequence[Fitting] = field(default=(), compare=False)  # How they were chosen; none for a running pod.
+    fits: Sequence[Fitting] = field(default=(), compare=False)  # How they were chosen; none for a running pod.
 
 
 class NodeCards:
@@ -50,91 +46,98 @@ class NodeCards:
                 self.grants[pod.key] = pod, CardGrant(shares=recorded_shares(pod))
             except InputError as error:
                 self._note(pod, f"What {pod.key} holds cannot be read, and is not counted", error)
-        self.settle()
+        self._recount()
 
     def _note(self, owner: Node | Pod, effect: str, error: InputError) -> None:
         self.problems.append((owner, Notice("malformed_annotation", f"{effect}: {error}.")))
 
-    def settle(self) -> None:
+    def set_grant(self, pod: Pod, grant: CardGrant | None) -> None:
+        if grant:
+            self.grants[pod.key] = pod, grant
+        else:
+            del self.grants[pod.key]
+        self._recount()
+
+    def _recount(self) -> None:
         """Work out all that follows from the grants."""
         self.cards = {card.id: copy(card) for card, _ in self.registered.values()}
-        self.spent: Counter[tuple[str, Vendor, str]] = Counter()
         self._orders: dict[object, list[Card]] = {}
-        for key, (pod, grant) in self.grants.items():
-            shares = [share for share in grant.shares if share.card in self.cards]
-            for card_id, held in holdings(key, shares).items():
-                card, vendor = self.cards[card_id], self.registered[card_id][1]
-                card.add(held)
-                card.holders += ((pod, held),)
-                card.healthy &= bool(held.instances) == (card.mode == "mig")  # HAMi shuns a card in doubt.
-                self.spent[pod.namespace, vendor, "memory"] += held.memory
-                self.spent[pod.namespace, vendor, "cores"] += held.cores
-            for share in shares:
-                if share.info:
-                    self.cards[share.card].info = {**self.cards[share.card].info, **share.info}
-        rows = [(c.used_slots, c.used_cores, c.used_memory, c.slots, c.cores, c.memory) for c in self.cards.values()]
-        sums = tuple(map(sum, zip(*rows, strict=True)))
-        self.score = fullness(sums[:3], sums[3:]) if rows else 0
-        self.most_free = max((card.memory - card.used_memory for card in self.cards.values()), default=0)
-        self._too_full: dict[object, CardsRefused] = {}
-        kinds = {(card.model, *row[3:]) for card, row in zip(self.cards.values(), rows, strict=True)}
-        self._models = {model for model, *_ in kinds}
-        scores = sorted(fullness(row[:3], row[3:]) for row in set(rows))
-        # The same request adds the same to like cards, so only rounding could reorder them.
-        self._is_steady = len(kinds) == 1 and all(high - low > _ROUNDING for low, high in pairwise(scores))
+        self._ranks: dict[Hashable, float] = {}
+        self._refusals: dict[object, CardsRefused] = {}
+        for pod, grant in self.grants.values():
+            self._charge(pod, [share for share in grant.shares if share.card in self.cards])
+        sums = [sum(column) for column in zip(*(card.used + card.totals for card in self.cards.values()), strict=True)]
+        self.score = fullness(sums[:3], sums[3:]) if sums else 0
+        self.most_free = max([0, *(card.free_memory for card in self.cards.values())])
 
-    def best_first(self, ask: Ask) -> list[Card]:
-        is_swayed = ask.vendor.name in self._models and not (self._is_steady and ask.policy.weights == (1, 1, 1))
-        key = ask.vendor, ask.policy.order, ask.policy.weights, is_swayed and ask.demand
+    def _charge(self, pod: Pod, shares: list[Share]) -> None:
+        for card_id, held in holdings(pod.key, shares).items():
+            card = self.cards[card_id]
+            card.add(held)
+            card.holders += ((pod, held),)
+            card.healthy &= bool(held.instances) == (card.mode == "mig")  # HAMi shuns a card whose mode is in doubt.
+        for share in shares:
+            if share.info:
+                self.cards[share.card].info = {**self.cards[share.card].info, **share.info}
+
+    def spent(self, namespace: str, vendor: Vendor) -> tuple[int, int]:
+        """The memory and cores that a namespace's pods hold of a vendor's cards."""
+        cards = [card for card in self.cards.values() if self.registered[card.id][1] is vendor]
+        parts = [held for card in cards for pod, held in card.holders if pod.namespace == namespace]
+        return sum(held.memory for held in parts), sum(held.cores for held in parts)
+
+    def best_first(self, request: Request) -> list[Card]:
+        demand_counts = any(card.model == request.vendor.name for card in self.cards.values())
+        key = request.vendor, request.policy.order, request.policy.weights, demand_counts and request.demand
         if key not in self._orders:  # Between equals, HAMi tries the last registered first.
-            self._orders[key] = ask.best_first(reversed(self.cards.values()))
+            self._orders[key] = request.best_first(reversed(self.cards.values()))
         return self._orders[key]
 
-    def verdict(self, need: Need, quota_left: QuotaLeft) -> CardGrant | CardsRefused:
-        """Most refusals are for memory that no card has free, and then the very amount makes no difference."""
-        ask, key = need[0], None
-        if ask.demand.memory > self.most_free and ask.vendor.memory_comes_first and not ask.policy.quota_namespace:
-            key = ask.container, ask.vendor, ask.policy, ask.demand.count, bisect_left(self._sizes, ask.demand.memory)
-            if known := self._too_full.get(key):
-                return known
-        if isinstance(found := self.fit(need, quota_left), CardGrant):
-            return found
-        return self._too_full.setdefault(key, refusal(found)) if key else refusal(found)
+    def highest_rank(self, need: Need, outline: Hashable) -> float:
+        """The most that a grant's rank could be. It is the same for needs of one outline."""
+        if outline not in self._ranks:
+            sign, bonus = need[0].policy.node_sign, 0.0
+            for vendor in {request.vendor for request in need}:
+                requests = [request for request in need if request.vendor is vendor]
+                least, most = vendor.bonus_range(requests, list(self.cards.values()))
+                bonus += most if sign > 0 else least
+            self._ranks[outline] = sign * (self.score + bonus)
+        return self._ranks[outline]
 
-    def fit(self, need: Need, quota_left: QuotaLeft) -> CardGrant | Fitting:
-        """A grant, or the attempt that failed. Containers are fitted in order, and no choice is revisited."""
-        done: list[Fitting] = []
+    def verdict(self, need: Need, quota_of: QuotaOf) -> CardGrant | CardsRefused:
+        """Most refusals are for more than any card or the quota has left, and then the very amount does not matter."""
+        vendor, demand, policy, key = need[0].vendor, need[0].demand, need[0].policy, None
+        namespace = policy.quota_namespace
+        over_quota = namespace and quota_of(namespace, vendor).is_exceeded_by(demand.memory, min(demand.cores, 100))
+        if vendor.memory_comes_first and (over_quota or demand.memory > self.most_free):
+            key = need[0].container, vendor, policy, over_quota, demand.outline, bisect_left(self._sizes, demand.memory)
+            if known := self._refusals.get(key):
+                return known
+        if isinstance(found := self.fit(need, quota_of), CardGrant):
+            return found
+        return self._refusals.setdefault(key, refusal(found)) if key else refusal(found)
+
+    def fit(self, need: Need, quota_of: QuotaOf) -> CardGrant | Fitting:
+        """A grant, or the fitting that failed. Containers are fitted in order, and no choice is revisited."""
+        fits: list[Fitting] = []
         left: dict[Vendor, list[Card]] = {}  # As the last app container left them, in its order.
-        for ask in need:
-            cards = ask.best_first(left[ask.vendor]) if ask.vendor in left else self.best_first(ask)
-            at = Fitting(ask, self.node, cards)
-            if done:
-                at.earlier = [s for old in done if old.vendor is ask.vendor for s in old.shares if s.init == ask.init]
-            if ask.policy.quota_namespace:
-                at.quota = quota_left(ask.policy.quota_namespace, ask.vendor)
-            if not at.run():
+        for request in need:
+            vendor = request.vendor
+            cards = request.best_first(left[vendor]) if vendor in left else self.best_first(request)
+            fit = Fitting(request, self.node, cards, quota_of(request.policy.quota_namespace, vendor))
+            fit.earlier = [s for old in fits if old.vendor is vendor for s in old.shares if s.init == request.init]
+            if not fit.run():
                 if not self.cards:
-                    at.fail("node unregistered", self.problems[0][1].message[:-1] if self.problems else "")
-                return at
-            done.append(at)
-            after = at.take(cards)
-            if not ask.init:
-                left[ask.vendor] = after
-        score = self.score + sum(
-            vendor.bonus([at for at in done if at.vendor is vendor], list(self.cards.values()))
-            for vendor in {ask.vendor for ask in need}
-        )
-        rank = -score if need[0].policy.for_nodes == "spread" else score
-        return CardGrant(rank=rank, shares=[share for at in done for share in at.shares], attempts=done)
+                    fit.fail("node unregistered", self.problems[0][1].message.rstrip(".") if self.problems else "")
+                return fit
+            fits.append(fit)
+            after = fit.take(cards)
+            if not request.init:
+                left[vendor] = after
+        before, used_vendors = list(self.cards.values()), {fit.vendor for fit in fits}
+        bonus = sum(vendor.bonus([fit for fit in fits if fit.vendor is vendor], before) for vendor in used_vendors)
+        shares = [share for fit in fits for share in fit.shares]
+        return CardGrant(rank=need[0].policy.node_sign * (self.score + bonus), shares=shares, fits=fits)
 
     def view(self, card_id: str) -> CardView:
-        card, vendor = self.cards[card_id], self.registered[card_id][1]
-        ends = [place.start + place.size for profile in card.profiles for place in profile.placements]
-        view = CardView(
-            **{name: getattr(card, name) for name in _SHOWN},
-            vendor=vendor.name,
-            resource=vendor.resources["count"],
-            mig_slots=max(ends, default=0) if card.mode == "mig" else 0,
-            holdings=tuple(held for _, held in card.holders),
-        )
-        return vendor.shown(view, self.node)
+        return self.registered[card_id][1].view(self.cards[card_id], self.node)

@@ -3,51 +3,50 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from allocator.model.cards import Card, CardView
 from allocator.model.pods import Pod
 from allocator.model.report import CardChoice, CardScore, CardTaken, Notice
-from allocator.sharing.cards import Card
-from allocator.sharing.fit import Ask, Fitting
-from allocator.sharing.inventory import CardView
+from allocator.sharing.fit import Fitting, Request
 
 
-def choice(at: Fitting) -> CardChoice:
-    verdicts = {card.id: check.reason for card, check in at.refused} | {card.id: "taken" for card in at.chosen}
+def choice(fit: Fitting) -> CardChoice:
+    verdicts = {card.id: check.reason for card, check in fit.refused} | {card.id: "taken" for card in fit.chosen}
     scores, taken = [], []
-    for card in at.cards:
+    for card in fit.cards:
         verdict = verdicts.get(card.id, "not needed")
-        scores.append(CardScore(card.id, card.index, card.numa, round(at.ask.score(card), 2), verdict))
-    for card, share in zip(at.chosen, at.shares, strict=True):
+        scores.append(CardScore(card.id, card.index, card.numa, round(fit.request.score(card), 2), verdict))
+    for card, share in zip(fit.chosen, fit.shares, strict=True):
         mig = "".join(f"{each.profile} at slot {each.start}" for each in share.instances)
         taken.append(CardTaken(card.id, card.index, card.model, share.memory, share.cores, mig))
-    rival = next((card for card in at.cards if card.id not in verdicts), None)
-    return CardChoice(tuple(taken), tuple(scores), at.policy.name, _tie_break(at, at.chosen[-1], rival))
+    rival = next((card for card in fit.cards if card.id not in verdicts), None)
+    return CardChoice(tuple(taken), tuple(scores), fit.policy.name, _tie_break(fit, fit.chosen[-1], rival))
 
 
-def _tie_break(at: Fitting, card: Card, rival: Card | None) -> str:
-    if rival is None or at.rule:
-        return f"The rule here is that {at.rule}." if rival else "No other card would do."
-    places = zip(at.policy.order, at.ask.place(card), at.ask.place(rival), strict=True)
-    key = next((key for key, ours, theirs in places if ours != theirs), "the later place in HAMi's list")
-    scores = f"{at.ask.score(card):.2f} against {at.ask.score(rival):.2f}"
-    return f"Card {card.index} comes before card {rival.index} (scores {scores}) because it has {key}."
+def _tie_break(fit: Fitting, card: Card, rival: Card | None) -> str:
+    if rival is None or fit.rule:
+        return f"The rule here is that {fit.rule}." if rival else "No other card would do."
+    keys = zip(fit.policy.order, fit.request.sort_key(card), fit.request.sort_key(rival), strict=True)
+    edge = next((each.words for each, ours, theirs in keys if ours != theirs), "the later place in HAMi's list")
+    scores = f"{fit.request.score(card):.2f} against {fit.request.score(rival):.2f}"
+    return f"Card {card.index} comes before card {rival.index} (scores {scores}) because it has {edge}."
 
 
-def traps(pod: Pod, ask: Ask, given: Sequence[Card], other_models: Iterable[str] = ()) -> Iterator[Notice]:
+def traps(pod: Pod, request: Request, given: Sequence[Card], other_models: Iterable[str] = ()) -> Iterator[Notice]:
     """About one container, the cards that it was given, and the models that it might be."""
-    name, first = ask.vendor.name, (*pod.spec.init_containers, *pod.spec.containers)[0]
-    if name == "NVIDIA" and not any(map(first.resources.effective_requests.get, ask.vendor.resources.values())):
+    name, first = request.vendor.name, (*pod.spec.init_containers, *pod.spec.containers)[0]
+    if name == "NVIDIA" and not any(map(first.resources.effective_requests.get, request.vendor.resources.values())):
         effect = "frees an app container's share when init ends" if pod.spec.init_containers else "shifts the others"
         message = f"Container {first.name} comes first and has no card, so HAMi omits its allocation entry"
         yield Notice("allocation_entries_shift", f"{message} and {effect}.")
     for model in sorted({*other_models, *(card.model for card in given)}):  # HAMi matches types by substring.
         if re.search(rf"{re.escape(name)}(?<=\d)-\d+$", model):
-            yield Notice("wrong_chip", f"Container {ask.container} asks for {name}, and HAMi also gives it {model}.")
-        for key in ask.vendor.type_filter:
-            for word in ask.policy.lists.get(key, ()):
+            yield Notice("wrong_chip", f"Container {request.container} asks for {name}, and may be given {model}.")
+        for key in request.vendor.type_filter:
+            for word in request.policy.lists.get(key, ()):
                 if wider := re.search(rf"{re.escape(word)}(?<=\d)\d+", model, re.IGNORECASE):
                     yield Notice("type_filter_too_wide", f"{key}: {word} also matches the {wider[0]} in {model}.")
     indexes = sorted(card.index for card in given)
-    if given[1:] and ask.vendor.linked_sets and indexes not in ask.vendor.linked_sets:
+    if given[1:] and request.vendor.linked_sets and indexes not in request.vendor.linked_sets:
         message = f"Cards {', '.join(map(str, indexes))} lie across the wings with no links between them"
         yield Notice("cards_across_wings", f"{message}: HAMi takes wings from its sorted list, not from indexes.")
 

@@ -1,30 +1,28 @@
 """Shared cards as a resource. Nothing is read, and no vendor loaded, unless the cluster turns out to use HAMi."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from functools import cache, cached_property, partial
-from operator import add, itemgetter
+from operator import itemgetter, sub
 from typing import ClassVar
 
+from allocator.model.cards import CardView
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
-from allocator.model.nodes import Namespace, ResourceQuota
 from allocator.model.pods import Pod
-from allocator.model.quantity import Quantity
 from allocator.model.report import PodResult
 from allocator.model.resource import SHARED, highest_ranked
 from allocator.model.stock import StockDemand
+from allocator.readers.hami.installation import Installation
 from allocator.sharing.causes import explained
+from allocator.sharing.checks import QUOTA
 from allocator.sharing.fit import Fitting
-from allocator.sharing.inventory import CardView
 from allocator.sharing.node import CardGrant, NodeCards
 from allocator.sharing.placement import choice, overcommitment, traps
-from allocator.sharing.pods import Need, askers, need_of
+from allocator.sharing.pods import Need, asking_containers, need_of
+from allocator.sharing.quota import Quota
 from allocator.sharing.stock import ShareStock
 from allocator.sharing.vendor import Vendor
-
-_SCHEDULER = "hami-scheduler"
-_NODE_SIGNS = "hami.io/", "metax-tech.com/node-gpu-devices", "enflame.com/gcu-drs-capacity"
 
 
 class CardResource:
@@ -32,80 +30,51 @@ class CardResource:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
+        self._hami = Installation(cluster)
+        self.in_use = self._hami.exists
         self._nodes: dict[str, NodeCards] = {}
-        self._quotas: dict[str, list[dict[str, Quantity]]] = {}
-        for quota in cluster.of(ResourceQuota).values():
-            if any(key.startswith("limits.") and "/" in key for key in quota.spec.hard):
-                self._quotas.setdefault(quota.namespace, []).append(quota.spec.hard)
-        self._quota_left: dict[tuple[str, Vendor], tuple[float, float]] = {}
-        self._bonuses: dict[Hashable, list[float]] = {}  # The most that each equipped node's rank can gain.
+        self._quotas: dict[tuple[str, Vendor], Quota] = {}
         self._stock = cache(partial(ShareStock, self.on))
-        self._assigned: dict[str, list[Pod]] = {}
-        self._schedulers = set()  # An installation may rename its scheduler, which shows in the pods that it placed.
-        for pod in cluster.pods.values():
-            if (node := pod.metadata.annotations.get("hami.io/vgpu-node", "")) or pod.spec.scheduler_name == _SCHEDULER:
-                self._schedulers.add(pod.spec.scheduler_name)
-            if node in cluster.nodes and pod.is_bound:  # One that still waits is placed afresh in its turn.
-                self._assigned.setdefault(node, []).append(pod)
-        keys = (key for node in cluster.nodes.values() for key in node.metadata.annotations)
-        self.in_use = bool(self._schedulers) or any(key.startswith(_NODE_SIGNS) for key in keys)
 
     def on(self, node: str) -> NodeCards:
         if node not in self._nodes:
-            self._nodes[node] = NodeCards(self.cluster.nodes[node], self._assigned.get(node, ()))
+            self._nodes[node] = NodeCards(self.cluster.nodes[node], self._hami.pods_by_node.get(node, ()))
         return self._nodes[node]
 
     @cached_property
     def _equipped(self) -> list[NodeCards]:
         return [state for state in map(self.on, self.cluster.nodes) if state.cards]
 
-    def _is_hamis(self, pod: Pod) -> bool:
-        """Whether HAMi schedules the pod, or its webhook will see to that when the pod is created."""
-        if (scheduler := pod.spec.scheduler_name) == _SCHEDULER or scheduler in self._schedulers:
-            return True
-        if not self.in_use or pod.metadata.uid or pod.spec.node_name or scheduler not in ("", "default-scheduler"):
-            return False
-        owners = pod, self.cluster.of(Namespace).get(pod.namespace, pod)
-        return all(owner.metadata.labels.get("hami.io/webhook") != "ignore" for owner in owners)
-
-    def _quota(self, namespace: str, vendor: Vendor) -> tuple[float, float]:
-        def left(role: str, unit: int) -> float:
-            key = f"limits.{vendor.resources.get(role)}"
-            limit = min((hard[key].value for hard in self._quotas[namespace] if key in hard), default=math.inf)
-            return limit * unit - sum(self.on(node).spent[namespace, vendor, role] for node in self.cluster.nodes)
-
-        if (namespace, vendor) not in self._quota_left:
-            self._quota_left[namespace, vendor] = left("memory", vendor.memory_unit), left("cores", 1)
-        return self._quota_left[namespace, vendor]
+    def _quota(self, namespace: str, vendor: Vendor) -> Quota:
+        if (namespace, vendor) not in self._quotas:
+            limits = self._hami.limits.get(namespace, {}) if QUOTA in vendor.checks else {}
+            memory, cores = (limits.get(vendor.resources.get(role, ""), math.inf) for role in ("memory", "cores"))
+            quota = self._quotas[namespace, vendor] = Quota(memory * vendor.memory_unit, cores)
+            for state in self._equipped if limits else ():
+                quota.spend(*state.spent(namespace, vendor))
+        return self._quotas[namespace, vendor]
 
     def served(self, pod: Pod) -> frozenset[str]:
         """The resource names that HAMi accounts for on this pod's behalf, and that others must leave alone."""
-        names = [vendor.resources.values() for *_, vendor in askers(pod)] if self._is_hamis(pod) else []
-        return frozenset().union(*names)
+        asking = asking_containers(pod) if self._hami.schedules(pod) else ()
+        return frozenset(name for _, vendor in asking for name in vendor.resources.values())
 
     def inventory(self, node: str) -> tuple[CardView, ...]:
         return tuple(map(self.on(node).view, self.on(node).cards)) if self.in_use else ()
 
     def need(self, pod: Pod) -> Need | Cause | None:
-        return need_of(pod, pod.namespace if pod.namespace in self._quotas else "") if self._is_hamis(pod) else None
+        quota_namespace = pod.namespace if pod.namespace in self._hami.limits else ""
+        return need_of(pod, quota_namespace) if self._hami.schedules(pod) else None
 
-    def demands(self, pod: Pod) -> Iterator[StockDemand]:
-        for ask in need if isinstance(need := self.need(pod), tuple) else ():
-            if not ask.init:
-                yield StockDemand(self._stock(ask.vendor, ask.demand.memory, ask.demand.percent), ask.demand.count)
+    def demands(self, pod: Pod) -> list[StockDemand]:
+        need = self.need(pod)
+        wanted = [(each.vendor, each.demand) for each in need if not each.init] if isinstance(need, tuple) else []
+        return [StockDemand(self._stock(vendor, each.memory, each.percent), each.count) for vendor, each in wanted]
 
     def best_first(self, need: Need) -> list[tuple[str, float]]:
-        sign = -1 if need[0].policy.for_nodes == "spread" else 1
-        ranks = [sign * state.score for state in self._equipped]
-        for ask in need:
-            if (key := (ask.vendor, ask.demand.count, ask.policy)) not in self._bonuses:
-                ranges = (ask.vendor.bonus_range(ask, state.best_first(ask)) for state in self._equipped)
-                self._bonuses[key] = [max(sign * least, sign * most) for least, most in ranges]
-            ranks = list(map(add, ranks, self._bonuses[key]))
-        memory = max(ask.demand.memory if ask.vendor.memory_comes_first else -math.inf for ask in need)
-        roomy = [
-            (each.name, rank) for each, rank in zip(self._equipped, ranks, strict=True) if each.most_free >= memory
-        ]
+        memory = max(request.demand.memory if request.vendor.memory_comes_first else 0 for request in need)
+        outline = frozenset((each.container, each.vendor, each.policy, each.demand.outline) for each in need)
+        roomy = [(each.name, each.highest_rank(need, outline)) for each in self._equipped if each.most_free >= memory]
         return sorted(roomy, key=itemgetter(1), reverse=True)
 
     def best(self, need: Need) -> tuple[str, CardGrant] | None:
@@ -124,30 +93,33 @@ class CardResource:
         return SHARED if need[0].policy.quota_namespace else node
 
     def holders(self, need: Need, node: str) -> Collection[str]:
-        return {held.pod: None for ask in need for card in self.on(node).best_first(ask) for _, held in card.holders}
+        cards = [card for request in need for card in self.on(node).best_first(request)]
+        return dict.fromkeys(held.pod for card in cards for _, held in card.holders)
 
     def reserve(self, pod: Pod, node: str, grant: CardGrant) -> Collection[str]:
-        self.on(node).grants[pod.key] = pod, grant
-        return self._changed(pod, node)
+        return self._change(pod, node, grant)
 
     def held(self, pod: Pod, node: str) -> CardGrant | None:
-        held = self.on(node).grants.get(pod.key) if node in self._assigned or node in self._nodes else None
+        held = self.on(node).grants.get(pod.key) if node in self._hami.pods_by_node or node in self._nodes else None
         return held[1] if held else None
 
     def release(self, pod: Pod, node: str) -> Collection[str]:
-        return self._changed(pod, node) if self.held(pod, node) and self.on(node).grants.pop(pod.key) else ()
+        return self._change(pod, node, None) if self.held(pod, node) else ()
 
-    def _changed(self, pod: Pod, node: str) -> Collection[str]:
-        self.on(node).settle()
-        self._quota_left.clear()
-        return [other for other in self.cluster.nodes if other != node] if pod.namespace in self._quotas else ()
+    def _change(self, pod: Pod, node: str, grant: CardGrant | None) -> Collection[str]:
+        state, others_change = self.on(node), False
+        before = {key: state.spent(*key) for key in self._quotas if key[0] == pod.namespace}
+        state.set_grant(pod, grant)
+        for key, spent in before.items():
+            others_change |= self._quotas[key].spend(*map(sub, state.spent(*key), spent))
+        return [other for other in self.cluster.nodes if other != node] if others_change else ()
 
     def record(self, pod: Pod, node: str, grant: CardGrant, result: PodResult) -> None:
         state = self.on(node)
         found = [notice for _, notice in state.problems]
-        for at in grant.attempts:
-            name = at.ask.container
-            result.cards[f"{name} ({at.vendor.name})" if name in result.cards else name] = choice(at)
-            found += traps(pod, at.ask, at.chosen)
-            found += [notice for card in at.chosen for notice in overcommitment(state.view(card.id))]
+        for fit in grant.fits:
+            name = fit.request.container
+            result.cards[f"{name} ({fit.vendor.name})" if name in result.cards else name] = choice(fit)
+            found += traps(pod, fit.request, fit.chosen)
+            found += [notice for card in fit.chosen for notice in overcommitment(state.view(card.id))]
         result.warnings += dict.fromkeys(found)

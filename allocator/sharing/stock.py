@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from allocator.model.cards import Card
 from allocator.model.stock import UNLIMITED
-from allocator.sharing.cards import Card
 from allocator.sharing.checks import IDLE, MEMORY, SLOTS
 from allocator.sharing.node import NodeCards
 from allocator.sharing.vendor import Vendor
@@ -26,6 +26,6 @@ class ShareStock:
         memory = self._memory or card.memory * self._percent // 100
         rooms = {SLOTS: card.slots - card.used_slots, IDLE: int(not card.used_slots)}
         if memory > 0:
-            rooms[MEMORY] = (card.memory - card.used_memory) // memory
+            rooms[MEMORY] = card.free_memory // memory
         bounds = [max(room, 0) for check, room in rooms.items() if check in self._vendor.checks]
         return min(bounds) if bounds and card.mode != "mig" and self._vendor.takes_checked_cards else UNLIMITED

@@ -1,28 +1,28 @@
 """A vendor is data, and overrides only the steps in which it differs."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, cached_property
 from importlib import import_module
 
+from allocator.model.cards import Card, CardView, Share
+from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
-from allocator.sharing.cards import MAX_CARDS, Card, Share, registered_cards
+from allocator.readers.hami.nodes import counted_cards, registered_cards
 from allocator.sharing.checks import ACCESS, HEALTH, ROOM, TYPE
-from allocator.sharing.fit import Ask, Check, Demand, Fitting
-from allocator.sharing.inventory import CardView
+from allocator.sharing.fit import Check, Demand, Fitting, Request
 
-Given = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
+Amounts = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
 
 
 class Vendor:
     name: str  # HAMi's type word.
-    resources: dict[str, str]  # The resource names, by the keys of Given.
-    register = ""  # The node annotation that lists the cards.
-    allocated: str  # The pod annotation that lists what it holds.
-    id_filters: Sequence[tuple[str, str]] = ()  # Pod annotations: what to use, and what to avoid.
-    type_filter: Sequence[str] = ()
+    resources: dict[str, str]  # The resource names, by the keys of Amounts.
+    template: Card | None = None  # What each card is like, where nodes state only a capacity.
+    type_filter: Sequence[str] = ()  # Pod annotations: the models to use, and those to avoid.
+    admitted: dict[str, range] = {}  # The amounts that the webhook lets through.
     memory_unit = 1  # MiB.
     default_cores = 0
     limits_only = False
@@ -32,59 +32,68 @@ class Vendor:
     takes_checked_cards = True  # Whether every card that it chooses has passed the checks.
     linked_sets: Sequence[list[int]] = ()  # The sets of indexes that work well together, if only some do.
 
+    @cached_property
+    def register(self) -> str:
+        return f"hami.io/node-{self.name.lower()}-register"
+
+    @cached_property
+    def allocated(self) -> str:
+        return f"hami.io/{self.name.lower()}-devices-allocated"
+
+    @cached_property
+    def id_filters(self) -> Sequence[tuple[str, str]]:
+        return [filter_keys(self.resources["count"].partition("/")[0])]
+
     def cards(self, node: Node) -> list[Card]:
-        return registered_cards(node.metadata.annotations, self.register)
+        if self.template:
+            return counted_cards(node, self.template, self.resources, self.memory_unit)
+        return registered_cards(node, self.register)
 
     def owns(self, card: Card) -> bool:
         return self.name.lower() in card.model.lower()
 
-    def shown(self, card: CardView, node: Node) -> CardView:
+    def view(self, card: Card, node: Node) -> CardView:
         """The card in units that add up."""
-        return card
+        return card.view(self.name, self.resources["count"])
 
     def mebibytes(self, amount: Quantity) -> int:
         return amount.value * self.memory_unit
 
-    def admit(self, given: Given, pod: Pod) -> None:
+    def admit(self, amounts: Amounts, pod: Pod) -> None:
         """Apply the webhook's defaults, or raise its refusal as an InputError. A second pass changes nothing."""
+        for role, allowed in self.admitted.items():
+            if role in amounts and amounts[role] not in allowed:
+                bounds = f"from {allowed[0]} to {allowed[-1]:,}"
+                raise InputError(f"{self.resources[role]} must be {bounds}, not {amounts[role]}")
 
-    def demand(self, given: Given) -> Demand:
-        percent = given.get("percent") or (0 if given.get("memory") else 100)
-        return Demand(given.get("count", 0), given.get("memory", 0), given.get("cores", self.default_cores), percent)
+    def demand(self, amounts: Amounts) -> Demand:
+        memory, cores = amounts.get("memory", 0), amounts.get("cores", self.default_cores)
+        return Demand(amounts.get("count", 0), memory, cores, amounts.get("percent") or (0 if memory else 100))
 
-    def want(self, card: Card, at: Fitting) -> Share:
+    def want(self, card: Card, fit: Fitting) -> Share:
         """What the checks look for on this card."""
-        demand, ask = at.demand, at.ask
-        memory = demand.memory or card.memory * demand.percent // 100
-        return Share(card.id, memory, demand.cores if demand.cores < 100 else 100, ask.container, ask.init)
+        memory = fit.demand.memory or card.memory * fit.demand.percent // 100
+        return Share(card.id, memory, min(fit.demand.cores, 100), fit.request.container, fit.request.init)
 
-    def repeats(self, card: Card, at: Fitting) -> bool:
+    def repeats(self, card: Card, fit: Fitting) -> bool:
         """Whether the card may serve several of one container's devices."""
         return False
 
-    def choose(self, at: Fitting) -> list[Card]:
+    def choose(self, fit: Fitting) -> list[Card]:
         """The container's cards. Too few is a failure."""
-        return at.walk(at.count)
+        return fit.walk(fit.count)
 
-    def take(self, card: Card, at: Fitting) -> Share:
+    def take(self, card: Card, fit: Fitting) -> Share:
         """What is recorded for a chosen card."""
-        return self.want(card, at)
+        return self.want(card, fit)
 
-    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
+    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
         """What to add to the node's score, given each container's choice and the cards before this pod."""
         return 0
 
-    def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
-        """What one container can add, however the cards are used. The narrower, the fewer nodes are tried."""
+    def bonus_range(self, requests: list[Request], cards: list[Card]) -> tuple[float, float]:
+        """The least and most that `bonus` could be on these cards. The closer, the fewer nodes are tried."""
         return (0, 0) if type(self).bonus is Vendor.bonus else (-math.inf, math.inf)
-
-    def capacity(self, node: Node, of: str = "count") -> int:
-        return max(node.status.capacity.get(self.resources[of], Quantity(0)).value, 0)
-
-    def like_cards(self, node: Node, word: str, number: int, slots: int, memory: int, cores: int) -> list[Card]:
-        """Cards that a node states only by its capacity."""
-        indexes = range(min(number, MAX_CARDS + 1))  # One too many is enough to be refused.
-        return [Card(f"{node.name}-{word}-{i}", i, self.name, slots, memory, cores, healthy=True) for i in indexes]
 
 
 @cache
@@ -106,29 +115,3 @@ def names(domain: str, **resources: str) -> dict[str, str]:
 
 def filter_keys(domain: str, subject: str = "gpuuuid", avoid: str = "nouse") -> tuple[str, str]:
     return f"{domain}/use-{subject}", f"{domain}/{avoid}-{subject}"
-
-
-def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[Card]]:
-    groups: dict[str, list[Card]] = {}
-    for card in cards:
-        groups.setdefault(str(key(card)), []).append(card)
-    return list(groups.values())
-
-
-def largest_group_first(at: Fitting, label: str) -> list[Card]:
-    if len(at.walk()) <= at.count:
-        return at.passed
-    at.rule = f"cards come from the {label} with most left"
-    groups = sorted(grouped(at.passed, lambda card: card.info.get(label)), key=len, reverse=True)
-    return [card for group in groups for card in group][: at.count]
-
-
-def togetherness(attempts: Sequence[Fitting], label: str) -> float:
-    """The share of each container's cards in its commonest group, summed; 0 if any card is in none."""
-    total = 0.0
-    for at in attempts:
-        groups = [card.info.get(label) for card in at.chosen]
-        if None in groups:
-            return 0
-        total += max(map(groups.count, groups)) / len(groups)
-    return total

@@ -10,12 +10,12 @@ from allocator.cel import CompileError, EvaluationError, compile_selector
 from allocator.dra import DeviceResource, extended_resource_classes
 from allocator.dra.inventory import DeviceView, PoolView, SliceView
 from allocator.model.base import Value
+from allocator.model.cards import CardView
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.gates import FeatureGates
 from allocator.model.slices import Device
 from allocator.sharing import CardResource
-from allocator.sharing.inventory import CardView
 
 
 class DeviceType(Value, frozen=True, kw_only=True):

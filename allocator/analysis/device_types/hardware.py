@@ -6,10 +6,10 @@ from typing import Literal
 from allocator.analysis.device_types.naming import CPU_DRIVER, Kind, default_type, kind_of, own_attribute
 from allocator.dra.inventory import CounterView, DeviceView, PoolView
 from allocator.model.base import Value
+from allocator.model.cards import CardView
 from allocator.model.quantity import Quantity
 from allocator.model.slices import Device
 from allocator.model.wording import short_name
-from allocator.sharing.inventory import CardView
 
 Source = Literal["dra", "hami", "extended"]
 

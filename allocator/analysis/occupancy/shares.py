@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from allocator.analysis.device_types.hardware import Hardware, capacity_named, parent_of
 from allocator.dra.inventory import DeviceView, Holding
+from allocator.model.cards import CardView
 from allocator.model.quantity import UNIT
 from allocator.model.slices import Counter, Device
-from allocator.sharing.inventory import CardView
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,4})")
 

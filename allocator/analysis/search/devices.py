@@ -8,9 +8,9 @@ from allocator.analysis.search.plugins import PluginSearch
 from allocator.analysis.search.query import Query, matches_device
 from allocator.analysis.search.values import DeviceHit, DeviceHolder
 from allocator.dra.inventory import DeviceState, DeviceView, Holding
+from allocator.model.cards import CardHolding, CardView
 from allocator.model.cluster import Cluster
 from allocator.model.slices import ResourceSlice
-from allocator.sharing.inventory import CardHolding, CardView
 
 
 def find_devices(cluster: Cluster, nodes: Iterable[str], query: Query, *, with_cpus: bool) -> Iterator[DeviceHit]:

@@ -1,20 +1,24 @@
 """Huawei Ascend: one back end for each chip, split by template or in software."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from allocator.model.cards import Card, CardView
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.sharing.cards import Card
 from allocator.sharing.causes import SHORT
-from allocator.sharing.fit import Ask, Fitting
-from allocator.sharing.inventory import CardView
-from allocator.sharing.vendor import Given, Vendor, filter_keys, grouped, largest_group_first, names, togetherness
+from allocator.sharing.fit import Fitting, Request
+from allocator.sharing.grouping import grouped, largest_group_first, togetherness
+from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
 
 MODE, NODE_MODE, NETWORK = "huawei.com/vnpu-mode", "hami-vnpu-core", "NetworkID"
+
+
+def _splits_in_software(node: Node) -> bool:
+    return node.metadata.annotations.get(NODE_MODE) == "true"
 
 
 class Ascend(Vendor):
@@ -26,55 +30,57 @@ class Ascend(Vendor):
         self.register, self.allocated = f"hami.io/node-register-{chip}", f"hami.io/{chip}-devices-allocated"
         self.id_filters = [filter_keys("hami.io", f"{chip}-uuid", "no-use")]
 
-    def shown(self, card: CardView, node: Node) -> CardView:
-        return replace(card, cores=100) if node.metadata.annotations.get(NODE_MODE) == "true" else card
+    def view(self, card: Card, node: Node) -> CardView:
+        return super().view(replace(card, cores=100) if _splits_in_software(node) else card, node)
 
-    def admit(self, given: Given, pod: Pod) -> None:
-        memory = given.setdefault("memory", whole := self.templates[-1])
+    def admit(self, amounts: Amounts, pod: Pod) -> None:
+        memory = amounts.setdefault("memory", whole := self.templates[-1])
         if pod.metadata.annotations.get(MODE) != "hami-core":
-            if given.get("cores") or memory > whole:
+            if amounts.get("cores") or memory > whole:
                 raise InputError(f"asking for cores, or for over {whole:,} MiB, needs {MODE}: hami-core")
-            given["memory"] = min(size for size in self.templates if size >= memory)
-            if given["memory"] < whole and given.get("count", 0) > 1:
+            amounts["memory"] = min(size for size in self.templates if size >= memory)
+            if amounts["memory"] < whole and amounts.get("count", 0) > 1:
                 raise InputError("several devices must be whole cards")
 
-    def choose(self, at: Fitting) -> list[Card]:
-        if at.policy.get(MODE) == "hami-core":
-            if at.node.metadata.annotations.get(NODE_MODE) != "true":
-                return at.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
-            at.cards = [card if card.cores == 100 else replace(card, cores=100) for card in at.cards]
-        return self.several(at) if at.count > 1 else at.walk(1)
+    def choose(self, fit: Fitting) -> list[Card]:
+        if fit.policy.get(MODE) == "hami-core":
+            if not _splits_in_software(fit.node):
+                return fit.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
+            fit.cards = [card if card.cores == 100 else replace(card, cores=100) for card in fit.cards]
+        return self.several(fit) if fit.count > 1 else fit.walk(1)
 
-    def several(self, at: Fitting) -> list[Card]:
-        return at.walk(at.count)
+    def several(self, fit: Fitting) -> list[Card]:
+        return fit.walk(fit.count)
 
 
 class Ascend910(Ascend):
-    def several(self, at: Fitting) -> list[Card]:
-        return largest_group_first(at, NETWORK) if all(NETWORK in c.info for c in at.cards) else at.walk(at.count)
+    def several(self, fit: Fitting) -> list[Card]:
+        has_networks = all(NETWORK in card.info for card in fit.cards)
+        return largest_group_first(fit, NETWORK) if has_networks else fit.walk(fit.count)
 
-    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
-        return 10 * togetherness(attempts, NETWORK)
+    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
+        return 10 * togetherness(fits, NETWORK)
 
-    def bonus_range(self, ask: Ask, cards: Sequence[Card]) -> tuple[float, float]:
-        networks, count = {str(card.info.get(NETWORK)) for card in cards} or {"None"}, ask.demand.count
-        return 0 if "None" in networks else 10 * -(-count // len(networks)) / count, 10 * (networks != {"None"})
+    def bonus_range(self, requests: list[Request], cards: list[Card]) -> tuple[float, float]:
+        networks = {str(card.info.get(NETWORK)) for card in cards}
+        spread_evenly = sum(math.ceil(each.demand.count / len(networks)) / each.demand.count for each in requests)
+        return 0 if "None" in networks else 10 * spread_evenly, 0 if networks == {"None"} else 10 * len(requests)
 
 
 class Ascend910C(Ascend910):
-    def admit(self, given: Given, pod: Pod) -> None:
-        if (count := given.get("count", 0)) > 1 and count % 2:
+    def admit(self, amounts: Amounts, pod: Pod) -> None:
+        if (count := amounts.get("count", 0)) > 1 and count % 2:
             raise InputError(f"{self.resources['count']} must be 1 or even, not {count}")
         if count == 2 and pod.spec.scheduler_name != "default-scheduler":  # It may be a 1, admitted already.
-            given["count"] = 1
-        super().admit(given, pod)
-        given["count"] = count + count % 2
+            amounts["count"] = 1
+        super().admit(amounts, pod)
+        amounts["count"] = count + count % 2
 
-    def several(self, at: Fitting) -> list[Card]:
-        pairs = [pair for pair in grouped(at.walk(), lambda card: card.index // 2) if len(pair) == 2]
-        at.rule = "only both devices of a module will do"
-        at.reasons = {**Counter(check.reason for _, check in at.refused), SHORT: 2 * len(pairs)}
-        return [card for pair in pairs[: at.count // 2] for card in pair]
+    def several(self, fit: Fitting) -> list[Card]:
+        pairs = [pair for pair in grouped(fit.walk(), lambda card: card.index // 2) if len(pair) == 2]
+        fit.rule = "only both devices of a module will do"
+        fit.reasons = {**Counter(check.reason for _, check in fit.refused), SHORT: 2 * len(pairs)}
+        return [card for pair in pairs[: fit.count // 2] for card in pair]
 
 
 VENDORS = [

@@ -1,15 +1,14 @@
 """Kunlunxin: eight cards in two wings of four, given whole or in quarters and halves."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 from msgspec.structs import replace
 
+from allocator.model.cards import Card, Share
 from allocator.model.nodes import Node
-from allocator.sharing.cards import Card, Share
 from allocator.sharing.checks import HEALTH, ID, IDLE, MEMORY, MUTEX
 from allocator.sharing.fit import Check, Demand, Fitting
-from allocator.sharing.vendor import Given, Vendor, filter_keys, names
+from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
 
 CARD_MEMORY = 98304
 _SQUARES = [[0, 1, 4, 5], [2, 3, 6, 7], [0, 2, 4, 6], [1, 3, 5, 7], [0, 3, 4, 7], [1, 2, 5, 6]]
@@ -28,20 +27,22 @@ class Winged(Vendor):
     id_filters = filter_keys("baidu.com"), filter_keys("hami.io", "xpu-uuid", "no-use")
     linked_sets = [*_LINKS, *_SQUARES, [0, 1, 2, 3], [4, 5, 6, 7], [*range(8)]]
 
-    def choose(self, at: Fitting) -> list[Card]:
-        passed = at.walk()
-        at.rule = "1, 2 or 4 cards come from the fullest wing that has them or are linked across, and 8 are both wings"
-        counts = {MUTEX.reason: sum(check is MUTEX for _, check in at.refused)}
-        counts |= {ID.reason: sum(bool(ID.refuses(card, at)) for card in at.cards), "NumaNotFit": 1}
-        at.reasons = next({reason: count} for reason, count in counts.items() if count)
-        ranked = at.cards[::-1]  # HAMi takes the wings from places in its sorted list, not from indexes.
+    def choose(self, fit: Fitting) -> list[Card]:
+        passed = fit.walk()
+        fit.rule = "1, 2 or 4 cards come from the fullest wing that has them or are linked across, and 8 are both wings"
+        if in_use := sum(check is MUTEX for _, check in fit.refused):
+            fit.reasons = {MUTEX.reason: in_use}
+        else:
+            left_out = sum(bool(ID.refuses(card, fit)) for card in fit.cards)
+            fit.reasons = {ID.reason: left_out} if left_out else {"NumaNotFit": 1}
+        ranked = fit.cards[::-1]  # HAMi takes the wings from places in its sorted list, not from indexes.
         wings = [[card for card in half if card in passed] for half in (ranked[:4], ranked[4:8])]
         usable = {card.index: card for wing in wings for card in wing}
-        if at.count not in (1, 2, 4):
-            return [usable[index] for index in sorted(usable)] if at.count == len(usable) == 8 else []
-        sizes = (1, 3, 2, 4) if at.count == 1 else range(at.count, 5)
-        within = next((wing[: at.count] for size in sizes for wing in wings if len(wing) == size), None)
-        return within or [usable[index] for index in _across_wings(list(usable), at.count)]
+        if fit.count not in (1, 2, 4):
+            return [usable[index] for index in sorted(usable)] if fit.count == len(usable) == 8 else []
+        sizes = (1, 3, 2, 4) if fit.count == 1 else range(fit.count, 5)
+        within = next((wing[: fit.count] for size in sizes for wing in wings if len(wing) == size), None)
+        return within or [usable[index] for index in _across_wings(list(usable), fit.count)]
 
 
 def _raggedness(indexes: set[int]) -> int:
@@ -50,36 +51,42 @@ def _raggedness(indexes: set[int]) -> int:
 
 
 class Kunlun(Winged):
-    name, allocated, resources = "kunlun", "hami.io/kunlun-allocated", names("kunlunxin.com", count="xpu")
-    checks, charges_amounts = (HEALTH, IDLE, ID), False
+    name = "kunlun"
+    resources = names("kunlunxin.com", count="xpu")
+    allocated = "hami.io/kunlun-allocated"
+    template = Card("kunlun", name, slots=100, memory=CARD_MEMORY, cores=100)
+    checks = HEALTH, IDLE, ID
+    charges_amounts = False
 
     def cards(self, node: Node) -> list[Card]:
-        cards = self.like_cards(node, "kunlun", self.capacity(node), slots=100, memory=CARD_MEMORY, cores=100)
+        cards = super().cards(node)
         return [replace(card, numa=int(card.index >= len(cards) // 2)) for card in cards]
 
-    def take(self, card: Card, at: Fitting) -> Share:
-        return replace(self.want(card, at), cores=card.cores)
+    def take(self, card: Card, fit: Fitting) -> Share:
+        return replace(self.want(card, fit), cores=card.cores)
 
-    def bonus(self, attempts: Sequence[Fitting], before: Sequence[Card]) -> float:
-        taken, busy = {c.index for at in attempts for c in at.chosen}, {c.index for c in before if c.used_slots}
+    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
+        taken = {card.index for fit in fits for card in fit.chosen}
+        busy = {card.index for card in before if card.used_slots}
         return {-1: 3000, 0: 2000, 2: 0}.get(_raggedness(taken) - _raggedness(busy), 1000)
 
 
 SAME_SIZE = Check(
     "CardSplitMismatch",
     "is already split into parts of another size than {want.memory:,} MiB",
-    lambda card, at: card.used_slots and card.used_memory // card.used_slots != at.want.memory,
+    lambda card, fit: card.used_slots and card.used_memory // card.used_slots != fit.want.memory,
 )
 
 
 class Xpu(Winged):
-    name, register, allocated = "XPU", "hami.io/node-register-xpu", "hami.io/xpu-devices-allocated"
+    name = "XPU"
     resources = names("kunlunxin.com", count="vxpu", memory="vxpu-memory")
+    register = "hami.io/node-register-xpu"
     checks = HEALTH, MEMORY, SAME_SIZE, MUTEX, ID
 
-    def demand(self, given: Given) -> Demand:
-        parts = next((parts for parts in (4, 2) if given.get("memory", CARD_MEMORY) <= CARD_MEMORY // parts), 1)
-        return Demand(given.get("count", 0), CARD_MEMORY // parts, 100 // parts)
+    def demand(self, amounts: Amounts) -> Demand:
+        parts = next((parts for parts in (4, 2) if amounts.get("memory", CARD_MEMORY) <= CARD_MEMORY // parts), 1)
+        return Demand(amounts.get("count", 0), CARD_MEMORY // parts, 100 // parts)
 
 
 VENDORS = [Kunlun(), Xpu()]

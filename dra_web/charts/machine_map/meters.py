@@ -9,10 +9,10 @@ from allocator.analysis.device_types.naming import own_attribute
 from allocator.analysis.occupancy import Holder
 from allocator.analysis.occupancy.shares import card_shares, drawn_by, held_share, portions, shares_of, slot_counters
 from allocator.dra.inventory import DeviceView
+from allocator.model.cards import CardHolding, CardView
 from allocator.model.nodes import Node
 from allocator.model.quantity import Quantity
 from allocator.model.wording import byte_size, short_name, some_of
-from allocator.sharing.inventory import CardHolding, CardView
 from dra_web.charts.machine_map.patches import Hold, Painter, Patch, Subject, spans_from, unheld_paint
 from dra_web.charts.paints import BLOCKED, FREE, STATES, UNAVAILABLE, Paint
 from dra_web.charts.scene import Span

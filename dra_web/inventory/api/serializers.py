@@ -7,9 +7,9 @@ from rest_framework import serializers
 from allocator.analysis.occupancy import NodeSummary, TypeUsage
 from allocator.cpu.views import Pinning
 from allocator.dra.inventory import PoolView
+from allocator.model.cards import CardView
 from allocator.model.facts import NodeFacts
 from allocator.model.nodes import Node as NodeObject
-from allocator.sharing.inventory import CardView
 from dra_web.api.schema import StoredJsonField, ValueField
 from dra_web.inventory.models import Cluster, Feed, Node, Revision, StoredObject, Topology
 

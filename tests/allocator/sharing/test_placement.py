@@ -87,7 +87,7 @@ def test_admission_defaults_apply_only_to_pods_not_yet_stored(limits, fields, sh
 @pytest.mark.parametrize(
     ("limits", "annotations", "words"),
     [
-        (gpu(percent=101), {}, "over 100"),
+        (gpu(percent=101), {}, "0 to 100, not 101"),
         (gpu(1, "4Gi"), {}, "units of 1 MiB, not bytes"),
         (gpu(), {"hami.io/device-scoring-weights": "slot=1"}, "slot=1,core=1,memory=3"),
         ({"huawei.com/Ascend910B3": 2, "huawei.com/Ascend910B3-memory": 100}, {}, "whole cards"),

@@ -1,16 +1,22 @@
 import random
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.readers import read_objects
 from allocator.sharing import CardResource
 from allocator.sharing.causes import refusal
+from allocator.sharing.quota import Quota
 from allocator.sharing.vendor import vendors
 from tests.allocator.sharing import hami
 from tests.allocator.sharing.hami import MIG_PROFILES, NODE_POLICY, POLICY, gpu, gpu_node, pod, quota
+from tests.answers import recorded_cases
 
+ANSWERS = Path(__file__).with_name("hami-answers.jsonl.gz")
 NODES = "a", "b", "mig"
 QUOTA = 200_000
 
@@ -109,13 +115,79 @@ def test_the_shortcuts_for_a_back_end_with_a_bonus_change_no_answer(seed):
             on_node = cards.on(name)
             assert on_node.best_first(need[0]) == need[0].best_first(reversed(on_node.cards.values()))
             if isinstance(verdict := cards.fit(need, name), Cause):
-                assert verdict == refusal(on_node.fit(need, None))
+                assert verdict == refusal(on_node.fit(need, lambda *_: Quota()))
             else:
                 ranks.append(verdict.rank)
         best = cards.best(need)
         assert (best[1].rank if best else None) == pytest.approx(max(ranks, default=None))
         if best:
             cards.reserve(waiting, *best)
+
+
+def without_shortcuts(cards, need, node):
+    """The verdict of a resource that is made afresh, and so remembers nothing."""
+    fresh = CardResource(cards.cluster)
+    for name in cards.cluster.nodes:
+        for held, grant in cards.on(name).grants.values():
+            fresh.reserve(held, name, grant)
+    return fresh.fit(need, node)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_verdict_under_a_quota_holds_until_its_node_is_said_to_have_changed(seed):
+    chance = random.Random(seed)
+    limits = quota(gpumem=chance.choice([60_000, QUOTA]), gpucores=chance.choice([150, 2000]))
+    cards = CardResource(Cluster([*(gpu_node(name, 4) for name in "abc"), limits]))
+    kept, placed = {}, []
+    for number in range(30):
+        need = cards.need(waiting := random_pod(chance, f"p{number}"))
+        kept |= {(need, node): cards.fit(need, node) for node in "abc"}
+        if best := cards.best(need):
+            changed = {best[0], *cards.reserve(waiting, *best)}
+            placed.append((waiting, best[0]))
+        elif placed:
+            leaving, node = placed.pop(chance.randrange(len(placed)))
+            changed = {node, *cards.release(leaving, node)}
+        else:
+            changed = set()
+        kept = {(need, node): verdict for (need, node), verdict in kept.items() if node not in changed}
+        assert all(verdict == without_shortcuts(cards, *key) for key, verdict in kept.items())
+
+
+def test_a_roomy_quota_leaves_the_verdicts_of_other_nodes_alone():
+    cards = CardResource(Cluster([gpu_node("a"), gpu_node("b"), quota(gpumem=25_000)]))
+    first, second = (pod(name, gpu(1, 10_000)) for name in ("first", "second"))
+    assert list(cards.reserve(first, "a", cards.fit(cards.need(first), "a"))) == []
+    assert list(cards.reserve(second, "a", cards.fit(cards.need(second), "a"))) == ["b"]
+
+
+def test_a_remembered_refusal_is_the_one_that_fitting_gives_for_every_back_end():
+    chance, compared = random.Random(1), set()
+    for case in recorded_cases(ANSWERS):
+        *objects, waiting = read_objects([*case["objects"], case["pod"]])
+        cluster = Cluster([*objects, waiting])
+        cards = CardResource(cluster)
+        first = cards.need(waiting)[0]
+        for _ in range(8 if first.vendor.memory_comes_first else 0):
+            amounts = {"memory": chance.randrange(10_000, 120_000), "cores": chance.choice([0, 30, 100])}
+            need = (replace(first, demand=replace(first.demand, **amounts)),)
+            node = next(iter(cluster.nodes))
+            assert cards.fit(need, node) == CardResource(cluster).fit(need, node), case["id"]
+            compared.add(first.vendor.name)
+    assert {"NVIDIA", "DCU", "AMD", "MLU", "Metax-SGPU"} <= compared
+
+
+def test_no_grant_outranks_the_bound_of_its_node_for_any_back_end():
+    grants = 0
+    for case in recorded_cases(ANSWERS):
+        *objects, waiting = read_objects([*case["objects"], case["pod"]])
+        cards = CardResource(Cluster([*objects, waiting]))
+        bounds = dict(cards.best_first(need := cards.need(waiting)))
+        for node in cards.cluster.nodes:
+            if not isinstance(grant := cards.fit(need, node), Cause):
+                assert grant.rank <= bounds[node] + 1e-9, case["id"]
+                grants += 1
+    assert grants > 100
 
 
 @pytest.mark.parametrize("vendor", dict.fromkeys(vendors().values()), ids=lambda vendor: vendor.name)

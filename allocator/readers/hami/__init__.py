@@ -1,0 +1,1 @@
+"""The annotations in which HAMi keeps its state."""

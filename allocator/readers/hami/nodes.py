@@ -1,0 +1,167 @@
+"""A node's cards, from each form in which HAMi's device plugins state them."""
+
+import math
+import re
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from allocator.model.cards import MAX_CARDS, Card, MigInstance, Profile
+from allocator.model.errors import InputError
+from allocator.model.nodes import Node
+from allocator.model.quantity import Quantity
+from allocator.readers.hami.annotations import Amount, decode, items_in
+
+_COMMA_FIELDS = "id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode"
+_DRS_PROFILE = re.compile(r"([1-9]\d{0,3})g\.(\d{1,4})gb")
+
+
+class _MigProfile(Struct, rename="camel"):
+    name: str
+    memory: Amount = field(default=0, name="memoryMB")
+    core: Amount = 0
+    slice_count: Amount = 0
+    placements: tuple[MigInstance, ...] = ()
+
+
+class _Registration(Struct, rename="camel"):
+    id: str
+    index: Amount = 0
+    type: str = ""
+    count: Amount = 0
+    devmem: Amount = 0
+    devcore: Amount = 0
+    health: bool = False
+    numa: int = 0
+    mode: str = ""
+    mig_profiles: tuple[_MigProfile, ...] = ()
+    custominfo: dict[str, object] = {}
+
+    def card(self) -> Card:
+        return Card(
+            self.id,
+            self.type,
+            slots=self.count,
+            memory=self.devmem,
+            cores=self.devcore,
+            index=self.index,
+            healthy=self.health,
+            numa=self.numa,
+            mode=self.mode,
+            profiles=tuple(Profile(p.name, p.memory, p.core, p.slice_count, p.placements) for p in self.mig_profiles),
+            info=self.custominfo,
+        )
+
+
+class _NvidiaLinks(Struct):
+    uuid: str
+    score: dict[str, int] = {}
+
+
+class _MetaxDevice(Struct, rename="camel"):
+    uuid: str
+    total_dev_count: Amount = 0
+    total_v_ram: Amount = 0
+    total_compute: Amount = 0
+    numa: int = 0
+    healthy: bool = False
+    qos_policy: str = ""
+    link_zone: Amount = 0
+
+
+class _DrsDevice(Struct):
+    index: Amount
+    capacity: Amount
+
+
+class _DrsCapacity(Struct):
+    devices: tuple[_DrsDevice, ...] = ()
+    profiles: dict[str, str] = {}
+
+
+def _common_cards(node: Node, key: str) -> list[Card]:
+    """From the JSON or the comma form, which most vendors share."""
+    text = node.metadata.annotations[key].lstrip()
+    if text.startswith(("[", "{")):
+        return [each.card() for each in decode(node.metadata.annotations, key, list[_Registration])]
+    return [_comma_card(entry.split(","), place, key) for place, entry in enumerate(items_in(text, ":"))]
+
+
+def _comma_card(values: list[str], place: int, key: str) -> Card:
+    if len(values) not in (7, 9):
+        raise InputError("expected JSON, or id,count,devmem,devcore,type,numa,health[,index,mode]:", field=key)
+    fields = {"index": place, "mode": "hami-core"} | dict(zip(_COMMA_FIELDS, values, strict=False))
+    try:
+        return replace(msgspec.convert(fields, _Registration, strict=False).card(), indexed=len(values) == 9)
+    except msgspec.ValidationError as error:
+        raise InputError(f"device {place + 1}: {error}", field=key) from None
+
+
+def _nvidia_cards(node: Node, key: str) -> list[Card]:
+    cards, annotations = _common_cards(node, key), node.metadata.annotations
+    cordoned = items_in(annotations.get("hami.io/device-cordon", ""))
+    links = {each.uuid: each.score for each in decode(annotations, "hami.io/node-nvidia-score", list[_NvidiaLinks])}
+    return [replace(card, cordoned=card.id in cordoned, links=links.get(card.id, {})) for card in cards]
+
+
+def _metax_cards(node: Node, key: str) -> list[Card]:
+    return [
+        Card(
+            device.uuid,
+            "Metax-SGPU",
+            slots=device.total_dev_count,
+            memory=device.total_v_ram,
+            cores=device.total_compute,
+            index=index,
+            healthy=device.healthy,
+            numa=device.numa,
+            info={"qos": device.qos_policy, "zone": device.link_zone},
+        )
+        for index, device in enumerate(decode(node.metadata.annotations, key, list[_MetaxDevice]))
+    ]
+
+
+def _enflame_cards(node: Node, key: str) -> list[Card]:
+    """Each has the node's profiles, smallest first, which are named like 3g.20gb."""
+    found = decode(node.metadata.annotations, key, _DrsCapacity)
+    names = filter(None, map(_DRS_PROFILE.fullmatch, map(str.lower, found.profiles)))
+    sizes = sorted((int(name[1]), int(name[2]) * 1024, name[0]) for name in names)
+    profiles = tuple(Profile(name, mib, math.ceil(100 * slices / sizes[-1][0]), slices) for slices, mib, name in sizes)
+    memory = max((profile.memory for profile in profiles), default=0)
+    return [
+        Card(f"{node.name}-enflame-drs-{d.index}", "Enflame", d.capacity, memory, 100, d.index, profiles=profiles)
+        for d in found.devices
+    ]
+
+
+_OWN_FORMS = {
+    "hami.io/node-nvidia-register": _nvidia_cards,
+    "metax-tech.com/node-gpu-devices": _metax_cards,
+    "enflame.com/gcu-drs-capacity": _enflame_cards,
+}
+
+
+def registered_cards(node: Node, key: str) -> list[Card]:
+    """The cards that the node lists under this annotation, if it has it."""
+    return _OWN_FORMS.get(key, _common_cards)(node, key) if node.metadata.annotations.get(key, "").strip() else []
+
+
+def capacity(node: Node, resource: str) -> int:
+    return max(node.status.capacity.get(resource, Quantity(0)).value, 0)
+
+
+def like_cards(node: Node, template: Card, number: int) -> list[Card]:
+    """The cards that HAMi makes up for a node that states only a capacity, named NODE-TEMPLATE-INDEX."""
+    indexes = range(min(number, MAX_CARDS + 1))  # One too many is enough to be refused.
+    return [replace(template, id=f"{node.name}-{template.id}-{index}", index=index) for index in indexes]
+
+
+def counted_cards(node: Node, template: Card, resources: Mapping[str, str], memory_unit: int) -> list[Card]:
+    """A capacity counts whole cards or, if they can be shared, the cores and memory of all of them together."""
+    if "cores" not in resources:
+        return like_cards(node, template, capacity(node, resources["count"]))
+    cores = capacity(node, resources["cores"])
+    memory = capacity(node, resources["memory"]) * memory_unit * template.cores // (cores or 1)
+    return like_cards(node, replace(template, memory=memory), math.ceil(cores / template.cores))

@@ -1,102 +1,88 @@
 """`dra-web assign`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import partial
 
 import click
 
+from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from dra_web.cli.shared import options
+from dra_web.cli.shared.help import FileCommand, SectionOption
+from dra_web.cli.shared.inputs import Inputs, input_options
+from dra_web.cli.shared.output import print_json, working
 
-if TYPE_CHECKING:
-    from allocator.cpu.views import Assignment, PodAssignment
-    from dra_web.cli.shared.terminal import Line
+_MEANINGS = "\n".join(f"  {name}\n      {meaning}" for name, meaning in CPU_POLICY_OPTIONS.items())
+_setting = partial(
+    click.option, cls=SectionOption, section="Settings to try (repeat one to compare its values)", multiple=True
+)
 
 
-@click.command("assign")
-@options.inputs
-@click.option("--node", required=True, metavar="NAME", help="A node whose CPU topology is known.")
+def _option_sets(_context: click.Context, _option: click.Parameter, sets: tuple[str, ...]) -> list[tuple[str, ...]]:
+    known = click.Choice([*CPU_POLICY_OPTIONS, "none"])
+    return [tuple(name for name in text.replace(",", " ").split() if known(name) != "none") for text in sets]
+
+
+@click.command("assign", cls=FileCommand, epilog=f"\b\nCPU options:\n{_MEANINGS}")
+@input_options()
+@click.option("--node", metavar="NAME", help="Needed if the CPU topology of more than one is known.")
 @click.option(
     "--pin",
     required=True,
     metavar="CPUS|PODS",
-    help="One count (8), a count for each pod (16,8,4), or pods of the cluster (ns/a,ns/b).",
+    help="A number of CPUs (8), one for each pod (16,8,4), or pods of the cluster (ns/a,ns/b).",
 )
 @click.option("--empty", is_flag=True, help="Start from an empty node, not from its current pinning.")
-@click.option(
+@click.option("--compare", is_flag=True, help="Also try each policy, scope and CPU option, one change at a time.")
+@_setting(
     "--cpu-options",
     metavar="NAME,...",
-    help="The static policy's options, such as full-pcpus-only, in place of the node's. 'none' for none.",
+    callback=_option_sets,
+    help="The CPU options below, in place of the node's; or none.",
 )
-@click.option("--topology-policy", metavar="NAME", help="none, best-effort, restricted or single-numa-node.")
-@click.option("--topology-scope", metavar="NAME", help="container or pod.")
-@click.option("--prefer-closest-numa-nodes", type=bool, metavar="BOOL", help="The Topology Manager's option.")
-@click.option("--reserved-cpus", metavar="CPUSET", help="The CPUs that kubelet keeps back, as in 0,32.")
+@_setting("--topology-policy", type=click.Choice(TOPOLOGY_POLICIES), help="How strictly to keep to NUMA nodes.")
+@_setting("--topology-scope", type=click.Choice(TOPOLOGY_SCOPES), help="Align each container, or the pod as a whole.")
+@_setting("--prefer-closest-numa-nodes", type=bool, metavar="BOOL", help="The Topology Manager's option.")
+@_setting("--reserved-cpus", metavar="CPUSET", help="The CPUs that kubelet keeps back, as in 0,32.")
 @options.output()
 def command(
-    files: tuple[str, ...],
-    node_files: options.NodeFiles,
-    node: str,
+    inputs: Inputs,
+    node: str | None,
     pin: str,
     empty: bool,
-    cpu_options: str | None,
-    topology_policy: str | None,
-    topology_scope: str | None,
-    prefer_closest_numa_nodes: bool | None,
-    reserved_cpus: str | None,
+    compare: bool,
+    cpu_options: list[tuple[str, ...]],
+    topology_policy: tuple[str, ...],
+    topology_scope: tuple[str, ...],
+    prefer_closest_numa_nodes: tuple[bool, ...],
+    reserved_cpus: tuple[str, ...],
     output: str,
 ) -> None:
-    """Show which CPUs kubelet would pin on a node.
+    """Show which CPUs kubelet would pin, and compare its options.
 
-    Given other settings, it shows the result under the node's own and then under those. The exit status is 1 if the
-    last result rejects a pod.
+    The result under the node's own settings comes first, then that under each combination of those given. The exit
+    status is 1 if none of the settings tried admits every pod.
 
     \b
-    Example:
+    Examples:
+      dra-web assign --demo --node dpdk-a --pin 8 --compare
       dra-web assign --demo --node dpdk-a --pin 20 --topology-policy best-effort
+      dra-web assign --node-file mine=lscpu.txt --pin 8,8 --compare
     """
     from msgspec.structs import replace
 
-    from allocator.cpu import PolicyChoice, assign_cpus
+    from allocator.analysis.kubelet_options import combinations, compare_choices, is_admitted, node_to_assign_on
     from allocator.cpu.wanted import parse_wanted
-    from dra_web.cli.shared.running import load_unchecked, print_json
+    from dra_web.cli.shared.loading import load_cluster
 
-    names = None if cpu_options is None else tuple(n for n in cpu_options.replace(",", " ").split() if n != "none")
-    tried = PolicyChoice(names, topology_policy, topology_scope, prefer_closest_numa_nodes, reserved_cpus)
-    choices = tuple(dict.fromkeys((PolicyChoice(), tried)))
-    request = replace(parse_wanted(pin), node=node, start="empty" if empty else "current", choices=choices)
-    result = assign_cpus(load_unchecked(files, node_files), request)
+    choices = combinations(cpu_options, topology_policy, topology_scope, prefer_closest_numa_nodes, reserved_cpus)
+    request = replace(parse_wanted(pin), start="empty" if empty else "current", choices=choices)
+    cluster = load_cluster(inputs)
+    request = replace(request, node=node_to_assign_on(cluster, node))
+    with working("Pinning"):
+        result = compare_choices(cluster, request, with_single_changes=compare)
     if output == "json":
         print_json(result)
     else:
-        from dra_web.cli.shared.terminal import print_lines
+        from dra_web.cli.tables.assignment import print_assignments
 
-        titles = (f"With {node}'s own settings", "With your changes")
-        sections = (_lines(title, each) for title, each in zip(titles, result.assignments, strict=False))
-        print_lines([line for section in sections for line in section][:-1])
-    raise SystemExit(0 if result.assignments[-1].outcome == "placed" else 1)
-
-
-def _lines(title: str, assignment: Assignment) -> Iterator[Line]:
-    from dra_web.cli.shared.terminal import table
-
-    yield [(f"{title}: ", "bold"), (", ".join(assignment.choice.settings), "")]
-    if assignment.before.problem:
-        yield [("kubelet would not start: ", "bold red"), (assignment.before.problem, "")]
-    else:
-        headings = ("pod", "verdict", "cpus", "numa", "l3", "whole cores", "split cores")
-        yield from table(headings, [_row(pod) for pod in assignment.pods])
-    for pod in assignment.pods:
-        yield [(f"{pod.pod}: ", "dim"), (pod.message, ""), (f" ({pod.code})" if pod.code else "", "dim")]
-    for warning in (*assignment.warnings, *(warning for pod in assignment.pods for warning in pod.warnings)):
-        yield [("warning  ", "yellow"), (warning.message, "")]
-    yield ()
-
-
-def _row(pod: PodAssignment) -> Line:
-    used = pod.footprint
-    places = (",".join(map(str, ids)) for ids in (used.numa_nodes, used.l3_caches))
-    cells = (used.cpus, *places, used.whole_cores, used.split_cores)
-    verdict = ("admitted", "green") if pod.outcome == "placed" else ("rejected", "red")
-    return [(pod.pod, ""), verdict, *((str(cell) if used.count else "-", "") for cell in cells)]
+        print_assignments(result)
+    raise SystemExit(0 if is_admitted(result) else 1)

@@ -6,9 +6,10 @@ import click
 
 from allocator.model.errors import InputError
 from dra_web.cli.shared import options
+from dra_web.cli.shared.output import working
 
 
-@click.command()
+@click.command("export")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="local", show_default=True, help="Its name there.")
 @click.option("--revision", type=click.IntRange(1), help="Default: the newest.")
@@ -19,10 +20,9 @@ def command(file: str, cluster: str, revision: int | None, url: str, token: str)
 
     It holds the objects, node files and policy. `push` imports it elsewhere, and the commands that take files read it.
     """
-    from dra_web.cli.shared.running import spinner
     from dra_web.client import Client
 
-    with spinner("Exporting"):
+    with working("Exporting"):
         content = Client(url, token).export(f"{cluster}@{revision}" if revision else cluster)
     if file == "-":
         click.echo(content, nl=False)

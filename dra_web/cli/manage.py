@@ -3,7 +3,7 @@
 import click
 
 
-@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.command("manage", context_settings={"ignore_unknown_options": True}, add_help_option=False)
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def command(arguments: tuple[str, ...]) -> None:
     """Run one of Django's commands, such as changepassword."""

@@ -1,23 +1,13 @@
 """`dra-web push`."""
 
-import json
-from typing import Any
-
 import click
 
 from dra_web.cli.shared import options
+from dra_web.cli.shared.output import print_json, print_note, printable, working
 
 
-def _describe(cluster: str, revision: Any) -> str:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "nothing"
-
-    skipped = f"; skipped {listed(revision['skipped'])}" if revision["skipped"] else ""
-    return f"{cluster} is at revision {revision['revision']}: read {listed(revision['read'])}{skipped}."
-
-
-@click.command()
-@options.files
+@click.command("push")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="local", show_default=True, help="Made if it is new.")
 @click.option("--node", default="", help="The node that topology, kubelet and state files are for.")
 @click.option("-l", "--selector", default="", help="Or the labels of the nodes that they are for, as in rack=a.")
@@ -30,17 +20,21 @@ def command(
 ) -> None:
     """Upload files to a running server."""
     from allocator.readers import contents
-    from dra_web.cli.shared.running import spinner
-    from dra_web.cli.shared.text import printable
     from dra_web.client import Client
 
-    with spinner("Uploading"):
-        client, named_files = Client(url, token), list(contents(files, of_node=bool(node or selector)))
+    client = Client(url, token)
+    with working("Uploading"):
+        named_files = list(contents(files, of_node=bool(node or selector)))
         client.ensure_cluster(cluster)
-        revision = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
+        upload = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
     if output == "json":
-        click.echo(json.dumps(revision, indent=2))
+        print_json(upload.answer)
         return
-    click.echo(printable(_describe(cluster, revision)))
-    for warning in revision["warnings"]:
-        click.echo(printable(f"Warning: {warning}"), err=True)
+    skipped = f"; skipped {_counts(upload.skipped)}" if upload.skipped else ""
+    click.echo(printable(f"{cluster} is at revision {upload.revision}: read {_counts(upload.read)}{skipped}."))
+    for warning in upload.warnings:
+        print_note(f"Warning: {warning}")
+
+
+def _counts(by_kind: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in by_kind.items()) or "nothing"

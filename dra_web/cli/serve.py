@@ -2,19 +2,22 @@
 
 import click
 
-from dra_web.cli.shared import options
+from dra_web.cli.shared.inputs import NodeFiles, node_files_option
+from dra_web.cli.shared.output import print_note, working
 
 
-@click.command()
+@click.command("serve")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@options.node_files
-@click.option("--cluster", default="local", show_default=True, help="The cluster that is set to what FILEs hold.")
+@node_files_option
+@click.option("--cluster", default="local", show_default=True, help="The cluster whose contents FILEs replace.")
 @click.option("--demo", is_flag=True, help="Load a small demo cluster.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one.")
-@click.option("--workers", default=1, show_default=True, type=click.IntRange(0, 64), help="Runs at a time.")
+@click.option(
+    "--workers", default=1, show_default=True, type=click.IntRange(0, 64), help="How many runs can go on at a time."
+)
 def command(
-    files: tuple[str, ...], node_files: options.NodeFiles, cluster: str, demo: bool, host: str, port: int, workers: int
+    files: tuple[str, ...], node_files: NodeFiles, cluster: str, demo: bool, host: str, port: int, workers: int
 ) -> None:
     """Start the web server and a worker, and print a sign-in link."""
     from dra_web.server.web import listen
@@ -25,15 +28,14 @@ def command(
 
     from django.conf import settings
 
-    from dra_web.cli.shared.running import spinner
     from dra_web.demo import load_demo
     from dra_web.server.preload import load_paths
     from dra_web.server.serving import serve
 
     shown = load_demo() if demo else None
     if files or node_files:
-        click.echo(f"Reading the files into the cluster {cluster!r}.", err=True)
-        with spinner("Reading"):
+        print_note(f"Reading the files into the cluster {cluster!r}.")
+        with working("Reading"):
             shown = load_paths(cluster, files, node_files)
     if shown:
         settings.LOGIN_REDIRECT_URL = f"/clusters/{shown.name}/"  # Signing in leads straight to the answer.

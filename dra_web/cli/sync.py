@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
+from dra_web.cli.shared.output import print_note
 
-@click.command()
+
+@click.command("sync")
 @click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="live", show_default=True, help="Made if it is new.")
 @click.option("--kubeconfig", type=click.Path(exists=True, dir_okay=False), help="Default: as kubectl finds it.")
 @click.option("--context", help="Default: the kubeconfig's current one.")
@@ -36,7 +38,6 @@ def command(
     """
     if in_cluster and (kubeconfig or context):
         raise click.UsageError("--in-cluster goes with neither --kubeconfig nor --context.")
-    from dra_web.cli.shared.text import printable
     from dra_web.startup import open_database
     from dra_web.sync.connection import Connection, from_kubeconfig, from_service_account
 
@@ -47,7 +48,7 @@ def command(
     server = Connection(
         from_service_account(service_account_dir) if in_cluster else from_kubeconfig(kubeconfig, context)
     )
-    follower = Follower(server, cluster, lambda text: click.echo(printable(text), err=True), replace=replace)
+    follower = Follower(server, cluster, print_note, replace=replace)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: follower.stop())
     gc.set_threshold(100_000)  # The first lists are millions of objects and no garbage.

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from allocator.model.errors import InputError
+from dra_web.cli.shared import options
+from dra_web.cli.shared.output import printable
 
 if TYPE_CHECKING:
     from dra_web.accounts.models import User
@@ -30,7 +32,7 @@ def _find_user(name: str | None) -> User:
 user_option = click.option("--user", "user_name", metavar="NAME", help="Whose it is. The default is admin.")
 
 
-@click.group()
+@click.group("token")
 def command() -> None:
     """Make and revoke API tokens and sign-in links. Run it where the server's data is."""
 
@@ -59,7 +61,8 @@ def list_tokens(user_name: str | None) -> None:
 
     for token in user.tokens.usable(timezone.now()):
         expiry = f"expires {token.expires:%Y-%m-%d}" if token.expires else "does not expire"
-        click.echo(f"{token.name}\t{'read-only' if token.read_only else 'read-write'}\t{expiry}")
+        access = "read-only" if token.read_only else "read-write"
+        click.echo(f"{printable(token.name)}\t{access}\t{expiry}")
 
 
 @command.command()
@@ -77,7 +80,7 @@ def revoke(name: str, user_name: str | None) -> None:
 
 @command.command()
 @user_option
-@click.option("--url", envvar="DRA_WEB_URL", default="http://127.0.0.1:8000", show_default=True, help="The server.")
+@options.url
 def link(user_name: str | None, url: str) -> None:
     """Print a sign-in link that works once."""
     user = _find_user(user_name)

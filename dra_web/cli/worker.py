@@ -2,8 +2,10 @@
 
 import click
 
+from dra_web.cli.shared.output import print_note
 
-@click.command()
+
+@click.command("worker")
 def command() -> None:
     """Run a worker, which takes one run at a time.
 
@@ -15,5 +17,5 @@ def command() -> None:
 
     from dra_web.runs.worker import run_worker
 
-    click.echo("The worker is waiting for runs.", err=True)
+    print_note("The worker is waiting for runs.")
     run_worker()

@@ -8,7 +8,8 @@ from allocator.model.claims import ResourceClaimTemplate
 from allocator.model.group_kinds import PodGroup
 from allocator.scheduling import Scheduler
 from allocator.scheduling.groups import GroupScheduler, pending_groups
-from dra_web.cli.shared.running import load_cluster
+from dra_web.cli.shared.inputs import Inputs
+from dra_web.cli.shared.loading import load_cluster
 from tests.benchmarks.generator.workloads import WORKLOADS
 from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file
 from tests.builders import pod
@@ -48,7 +49,7 @@ def whole_run(cluster):
 
 def measure(path, name):
     clusters = []
-    loading = cpu_seconds(lambda: clusters.append(load_cluster([str(path)], [])))
+    loading = cpu_seconds(lambda: clusters.append(load_cluster(Inputs((str(path),), []))))
     yield Figure(f"{name}: loading", loading, "s")
     for level in (RACK, BLOCK, ZONE, ""):
         cluster = clusters[0].changed(put=gang(level))

@@ -12,7 +12,7 @@ from allocator.model.gates import FeatureGates
 from allocator.model.progress import Progress
 from allocator.readers import collector_paused
 
-__all__ = ["LintOptions", "LintReport", "lint", "lint_report"]
+__all__ = ["LintOptions", "LintReport", "count_objects", "lint", "lint_report"]
 
 _ALL_ON = FeatureGates()
 
@@ -39,6 +39,11 @@ def lint(cluster: Cluster, gates: FeatureGates = _ALL_ON) -> list[Finding]:
             cards.faults(cluster),
         )
     )
+
+
+def count_objects(cluster: Cluster) -> int:
+    """How many there are to check, without the nodes that only slices or node files imply."""
+    return sum(1 for _ in cluster) - len(cluster.nodes) + len(pools.stated_nodes(cluster))
 
 
 def lint_report(cluster: Cluster, options: LintOptions, _progress: Progress) -> LintReport:

@@ -1,26 +1,26 @@
-"""The arguments and options of the commands that read files."""
+"""Options that several commands take."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+from dra_web.cli.shared.help import SectionOption
 
 if TYPE_CHECKING:
     from allocator.model.gates import FeatureGates
 
 Command = Callable[..., None]
-NodeFiles = list[tuple[str, str]]
+EngineOptions = TypeVar("EngineOptions")
+ORDERINGS = "kubernetes, rank, attribute:NAME,-NAME, smallest-fit, best-fit or shuffled:SEED"
 
 
-def _split_node_files(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> NodeFiles:
-    pairs = [setting.partition("=")[::2] for setting in settings]
-    for setting, (node, path) in zip(settings, pairs, strict=True):
-        if not (node and path):
-            raise click.BadParameter(f"{setting!r} is not of the form NODE=FILE")
-    return pairs
+def comma_separated(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
+    """The callback of an option that may be repeated, or take several values with commas between them."""
+    return tuple(",".join(lists).replace(",", " ").split())
 
 
 def _parse_gates(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> FeatureGates:
@@ -35,28 +35,9 @@ def _parse_gates(_context: click.Context, _option: click.Parameter, lists: tuple
     return FeatureGates.from_names(gates)
 
 
-def _default_budget(_context: click.Context, _option: click.Parameter, steps: int | None) -> int:
-    from allocator.dra.search.budget import DEFAULT_STEPS
-
-    return steps or DEFAULT_STEPS
-
-
-def _check_ordering(_context: click.Context, _option: click.Parameter, text: str) -> str:
-    from allocator.dra.ordering import parse_ordering
-
-    return parse_ordering(text).text
-
-
-files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
-node_files = click.option(
-    "--node-file",
-    "node_files",
-    multiple=True,
-    metavar="NODE=FILE",
-    callback=_split_node_files,
-    help="A topology, kubelet configuration or state file for that node, or for all like 'h100-*'. Repeatable.",
-)
-feature_gates = click.option(
+# These are named after the fields of the engine's Options, so that a command can hand them to `engine_options`.
+scheduler_option = partial(click.option, cls=SectionOption, section="The scheduler")
+feature_gates = scheduler_option(
     "--feature-gates",
     "gates",
     multiple=True,
@@ -64,27 +45,38 @@ feature_gates = click.option(
     callback=_parse_gates,
     help="Turn DRA features off, as in DRADeviceTaints=false. All are on by default.",
 )
-search_budget = click.option(
-    "--search-budget",
-    type=click.IntRange(1),
-    metavar="STEPS",
-    callback=_default_budget,
-    help="The steps that the search for a pod's devices may take on one node before it is undecided.",
-)
-order = click.option(
-    "--order",
-    default="kubernetes",
-    show_default=True,
-    metavar="ORDERING",
-    callback=_check_ordering,
-    help="How devices are tried: kubernetes, rank, attribute:NAME,-NAME, smallest-fit, best-fit or shuffled:SEED.",
-)
-scoring = click.option(
+_scoring = scheduler_option(
     "--scoring",
     type=click.Choice(["least-allocated", "most-allocated"]),
-    default="least-allocated",
-    show_default=True,
-    help="Spread pods over nodes, or pack them.",
+    help="Spread pods over nodes, which is the default, or pack them.",
+)
+_search_budget = scheduler_option(
+    "--search-budget",
+    "search_steps",
+    type=click.IntRange(1),
+    metavar="STEPS",
+    help="How long to search for one pod's devices on one node. Raise it if a pod is undecided.",
+)
+order = scheduler_option(
+    "--order", metavar="ORDERING", help=f"The order in which devices are tried: {ORDERINGS}. The first is the default."
+)
+
+
+def scheduler(command: Command) -> Command:
+    """What every command that runs the scheduler takes."""
+    return feature_gates(_scoring(_search_budget(command)))
+
+
+def engine_options(kind: Callable[..., EngineOptions], **settings: object) -> EngineOptions:
+    """The engine's options, with its own default for each that was not given."""
+    return kind(**{name: value for name, value in settings.items() if value is not None})
+
+
+only = click.option(
+    "--only",
+    multiple=True,
+    metavar="NS/NAME",
+    help="Report on this pod or pod group alone. The other pending pods still take their turns. Repeatable.",
 )
 url = click.option(
     "--url",
@@ -95,34 +87,10 @@ url = click.option(
     help="The server.",
 )
 token = click.option(
-    "--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create`."
+    "--token", envvar="DRA_WEB_TOKEN", required=True, show_envvar=True, help="From `dra-web token create NAME`."
 )
 
 
 def output(*more_formats: str, meaning: str = "Tables for people, or JSON.") -> Callable[[Command], Command]:
     formats = click.Choice(["table", "json", *more_formats])
     return click.option("-o", "--output", type=formats, default="table", help=meaning)
-
-
-def scheduling(command: Command) -> Command:
-    """What every command that runs the scheduler takes."""
-    return feature_gates(scoring(search_budget(order(command))))
-
-
-def inputs(command: Command) -> Command:
-    """FILE, --node-file and --demo. The command gets `files` and `node_files`, with the demo's first."""
-
-    @click.argument("files", nargs=-1, metavar="[FILE]...")
-    @click.option("--demo", is_flag=True, help="Start from the demo cluster. FILEs add to it.")
-    @node_files
-    @wraps(command)
-    def with_inputs(files: tuple[str, ...], node_files: NodeFiles, demo: bool, **others: Any) -> None:
-        if demo:
-            from dra_web.demo_files import OBJECTS, demo_node_files
-
-            files, node_files = (str(OBJECTS), *files), [*demo_node_files(), *node_files]
-        if not files:
-            raise click.UsageError("Give a FILE, such as a kubectl dump, or try --demo.")
-        command(files=files, node_files=node_files, **others)
-
-    return with_inputs

@@ -2,34 +2,37 @@
 
 from __future__ import annotations
 
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from functools import partial, wraps
+from typing import TYPE_CHECKING
 
 import click
+
+from dra_web.cli.shared.help import SectionOption
 
 if TYPE_CHECKING:
     from allocator.analysis.what_if import WhatIf
     from dra_web.cli.shared.options import Command
 
+_option = partial(
+    click.option, cls=SectionOption, section="What if (to change an object, give it again in a later FILE)"
+)
 _OPTIONS = (
-    click.option("--remove-pod", "removed", multiple=True, metavar="NS/NAME", help="What if this pod were gone."),
-    click.option("--evict-pod", "evicted", multiple=True, metavar="NS/NAME", help="What if it had to move."),
-    click.option("--drain", multiple=True, metavar="NODE", help="What if this node were drained."),
-    click.option(
-        "--add-nodes", "added", multiple=True, metavar="LIKE[=N]", help="What if there were N empty copies of a node."
-    ),
-    click.option(
+    _option("--remove-pod", "removed", multiple=True, metavar="NS/NAME", help="Delete this pod first. Repeatable."),
+    _option("--evict-pod", "evicted", multiple=True, metavar="NS/NAME", help="Evict this pod and place it again."),
+    _option("--drain", multiple=True, metavar="NODE", help="Drain this node."),
+    _option("--add-nodes", "added", multiple=True, metavar="NODE[=N]", help="Add N empty copies of this node."),
+    _option(
         "--kubelet",
         multiple=True,
         metavar="[NODE,...:]FIELD=VALUE",
-        help="What if kubelet had this setting, as in topologyManagerPolicy=restricted.",
+        help="Change a kubelet setting, as in topologyManagerPolicy=restricted.",
     ),
-    click.option("--what-if", "file", metavar="FILE", help="A what-if in YAML or JSON, as the API takes it."),
+    _option("--what-if", "file", metavar="FILE", help="Changes in YAML or JSON, as the API takes them."),
 )
 
 
 def what_if_options(command: Command) -> Command:
-    """The command gets them as one argument, `what_if`."""
+    """The command gets them as one argument, `what_if`, which is None if none is given."""
 
     @wraps(command)
     def with_what_if(
@@ -39,8 +42,11 @@ def what_if_options(command: Command) -> Command:
         added: tuple[str, ...],
         kubelet: tuple[str, ...],
         file: str | None,
-        **others: Any,
+        **others: object,
     ) -> None:
+        if not (removed or evicted or drain or added or kubelet or file):
+            command(what_if=None, **others)
+            return
         from allocator.analysis.what_if import WhatIf, screened
         from allocator.analysis.what_if.spelling import added_nodes, kubelet_changes
 

@@ -2,11 +2,8 @@ import subprocess
 import sys
 
 from tests.allocator.scheduling.groups.racks import gang, racks
+from tests.dra_web.cli.running import lines
 from tests.dra_web.cli.test_simulate import dump, gpu_cluster, simulate
-
-
-def lines(result):
-    return [" ".join(line.split()) for line in result.stdout.splitlines()]
 
 
 def test_a_stranded_group_is_shown_with_both_outcomes():

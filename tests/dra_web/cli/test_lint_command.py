@@ -42,3 +42,19 @@ def test_settings_that_kubelet_refuses_are_a_finding_and_not_bad_input(tmp_path)
 
 def test_input_with_nothing_to_check_does_not_pass():
     assert lint([{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}}]).exit_code == 2
+
+
+def test_a_node_that_slices_only_imply_is_not_counted():
+    assert lint([SOUND]).stdout == "No findings in 1 object.\n"
+    assert lint([SOUND, b.node("a")]).stdout == "No findings in 2 objects.\n"
+
+
+def test_a_kubelet_configuration_can_be_checked_alone(tmp_path):
+    (path := tmp_path / "kubelet.json").write_bytes(kubelet(reservedSystemCPUs=""))
+    result = CliRunner().invoke(main, ["lint", "--node-file", f"a={path}"])
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "1 error in the node files.")
+
+
+def test_a_mistyped_code_to_ignore_is_pointed_out():
+    result = lint([SOUND, STALE], "--strict", "--ignore", "stale-slices")
+    assert (result.exit_code, "did you mean stale_slice?" in result.stderr) == (1, True)

@@ -2,22 +2,17 @@ import json
 from pathlib import Path
 
 import yaml
-from click.testing import CliRunner
 
 import dra_web
-from dra_web.cli import main
+from tests.dra_web.cli.running import run
 
 DEMO = str(Path(dra_web.__file__).parent / "demo/cluster/slice-order.yaml")
-
-
-def run(*arguments, text=None):
-    return CliRunner().invoke(main, arguments, input=text, catch_exceptions=False)
 
 
 def test_an_export_makes_the_default_order_place_what_smallest_fit_places():
     export = run("order", DEMO, "--by", "smallest-fit", "-o", "yaml").stdout
     assert [run("simulate", DEMO).exit_code, run("simulate", DEMO, "--order", "smallest-fit").exit_code] == [1, 0]
-    assert run("simulate", DEMO, "-", text=export).exit_code == 0
+    assert run("simulate", DEMO, "-", stdin=export).exit_code == 0
 
 
 def test_json_yaml_and_the_table_show_the_same_slices():
@@ -29,7 +24,7 @@ def test_json_yaml_and_the_table_show_the_same_slices():
 
 
 def test_warnings_stay_out_of_the_export():
-    result = run("order", "-", "-o", "json", text=Path(DEMO).read_text().replace("v1.36.3", "v1.34.1"))
+    result = run("order", "-", "-o", "json", stdin=Path(DEMO).read_text().replace("v1.36.3", "v1.34.1"))
     assert (len(json.loads(result.stdout)["items"]), "Kubernetes 1.34 runs on 1 node" in result.stderr) == (1, True)
 
 

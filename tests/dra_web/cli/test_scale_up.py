@@ -66,3 +66,9 @@ def test_the_new_nodes_as_yaml_are_input_for_simulate(run):
 def test_bad_input_exits_with_2(run, arguments, policy, message):
     result = run(*arguments, policy=policy)
     assert (result.exit_code, result.stdout, message in result.stderr) == (2, "", True)
+
+
+def test_only_narrows_the_pods_and_the_exit_status(run):
+    first, _, last = (pod["name"] for pod in json.loads(run("-o", "json").stdout)["pods"])
+    assert [run("--only", name).exit_code for name in (first, last)] == [0, 1]
+    assert last not in run("--only", first).stdout

@@ -3,10 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from dra_web.cli import main
 from tests.builders import device, device_class, manifest, node, pod, resource_slice, template
+from tests.dra_web.cli.running import run
 
 TAINTED = {"taints": [{"key": "unhealthy", "effect": "NoSchedule"}]}
 
@@ -21,7 +20,7 @@ def gpu_cluster(*pods, gpu=None):
 
 
 def simulate(text, *arguments):
-    return CliRunner().invoke(main, ["simulate", "-", *arguments], input=text, catch_exceptions=False)
+    return run("simulate", "-", *arguments, stdin=text)
 
 
 def test_skipped_kinds_are_counted_on_standard_error():
@@ -107,7 +106,11 @@ def test_bad_input_exits_with_2_and_names_the_cause(text, arguments, named):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"django", "rich", "allocator.scheduling"}), (["simulate", "-", "-ojson"], {"django", "rich"})],
+    [
+        (["--help"], {"django", "rich", "allocator.readers", "allocator.dra"}),
+        (["simulate", "-", "-ojson"], {"django", "rich"}),
+        (["node", "a", "-"], {"django"}),
+    ],
 )
 def test_commands_import_only_what_they_use(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "dra_web.cli", *arguments]

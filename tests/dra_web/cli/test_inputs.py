@@ -1,18 +1,11 @@
 import json
-import os
-import pty
-import subprocess
 
 import pytest
-from click.testing import CliRunner
 
-from dra_web.cli import main
 from dra_web.demo_files import OBJECTS
-from tests.servers import DRA_WEB, wait_for
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+from tests.builders import pod
+from tests.dra_web.cli.running import run
+from tests.dra_web.files import manifest
 
 
 def outcome_of_upf(*arguments):
@@ -34,12 +27,21 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
     ("arguments", "message"),
     [
         (["simulate"], "try --demo"),
+        (["lint", "-"], "standard input: the file is empty"),
+        (["find", "h100-b", "gpu", "3", "--demo"], "WORDS comes first, in quotes"),
+        (["node", str(OBJECTS), "h100-b"], "NAME comes first"),
+        (["node", "h100b", "--demo"], "h100-b"),
+        (["node", "h100-b", "--demo", "--order", "attribute:nosuch"], "nosuch"),
+        (["compare", "--demo", "--order", "tidy"], "tidy"),
+        (["assign", "--demo", "--pin", "2"], "dpdk-a, dpdk-b"),
+        (["assign", "--demo", "--node", "dpdka", "--pin", "2"], "dpdk-a"),
+        (["assign", "--demo", "--node", "dpdk-a", "--pin", "telco/upf2"], "telco/upf-2"),
         (["simulate", "--demo", "--only", "six-gpus"], "but there is research/six-gpus"),
         (["lint", "--demo", "--node-file", "tpu-*=x.xml"], "no node's name matches 'tpu-*'"),
-        (["scale-up", str(OBJECTS)], "Missing option '--policy'"),
+        (["scale-up", str(OBJECTS)], "nodeGroups:"),
         (["assign", "--demo", "--node", "dpdk-a", "--pin", "many"], "whole numbers of CPUs"),
         (["assign", "--demo", "--node", "rig-a", "--pin", "2"], "the CPUs of rig-a are not known"),
-        (["assign", "--demo", "--node", "dpdk-a", "--pin", "2", "--cpu-options", "fast"], "not one of full-pcpus-only"),
+        (["assign", "--demo", "--node", "dpdk-a", "--pin", "2", "--cpu-options", "fast"], "not one of 'full-pcpus"),
     ],
 )
 def test_what_is_missing_or_wrong_is_named(arguments, message):
@@ -65,34 +67,5 @@ def test_only_narrows_the_report_and_the_exit_status_but_not_the_run():
     assert ([group["name"] for group in report["groups"]], result.exit_code) == (["training/shards-gang"], 0)
 
 
-def test_assign_pins_one_pod_for_each_count_and_can_clear_the_options():
-    result = run("assign", "--demo", "--node=dpdk-a", "--empty", "--pin=4,3", "--cpu-options=none", "-o", "json")
-    own, changed = json.loads(result.stdout)["assignments"]
-    assert [pod["code"] for pod in own["pods"]] == ["", "smt_alignment"]
-    assert [pod["footprint"]["count"] for pod in changed["pods"]] == [4, 3]
-    assert result.exit_code == 0
-
-
-def test_assign_says_when_kubelet_would_not_start():
-    result = run("assign", "--demo", "--node=dpdk-a", "--pin=2", "--reserved-cpus=500")
-    assert (result.exit_code, "kubelet would not start" in result.stdout) == (1, True)
-
-
-def test_slow_reading_shows_on_a_terminal():
-    ours, theirs = pty.openpty()
-    os.set_blocking(ours, False)
-    environment = os.environ | {"TERM": "xterm"}
-    with (
-        os.fdopen(ours, "rb", buffering=0) as terminal,
-        subprocess.Popen([*DRA_WEB, "lint", "-"], stdin=subprocess.PIPE, stderr=theirs, env=environment) as process,
-    ):
-        wait_for(lambda: b"Reading" in (terminal.read(4096) or b""))
-        process.communicate((OBJECTS / "training.yaml").read_bytes())
-    os.close(theirs)
-    assert process.returncode == 0
-
-
-def test_help_loads_neither_the_engine_nor_the_server():
-    line = [DRA_WEB[0], "-X", "importtime", *DRA_WEB[1:], "--help"]
-    imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
-    assert [name for name in ("django", "rich", "allocator.readers", "allocator.dra") if f" {name}\n" in imports] == []
+def test_a_manifest_without_a_cluster_says_what_is_missing():
+    assert "Give a dump of the cluster" in run("simulate", "-", stdin=manifest(pod("p"))).stderr

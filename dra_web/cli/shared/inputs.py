@@ -1,0 +1,66 @@
+"""The arguments that say what to read: FILE, --demo and --node-file."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from allocator.model.errors import InputError
+from dra_web.cli.shared.help import SectionOption
+from dra_web.cli.shared.options import Command
+
+NodeFiles = list[tuple[str, str]]  # Pairs of a node's name or a pattern, and a path.
+
+
+class Inputs(NamedTuple):
+    files: tuple[str, ...]
+    node_files: NodeFiles
+    demo: bool = False
+
+
+def _split_node_files(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> NodeFiles:
+    pairs = []
+    for setting in settings:
+        node, _, path = setting.partition("=")
+        if not (node and path):
+            raise click.BadParameter(f"{setting!r} is not of the form NODE=FILE")
+        pairs.append((node, path))
+    return pairs
+
+
+node_files_option = click.option(
+    "--node-file",
+    "node_files",
+    cls=SectionOption,
+    section="Input",
+    multiple=True,
+    metavar="NODE=FILE",
+    callback=_split_node_files,
+    help="A topology (lscpu -p, lstopo), kubelet configuration or state file for that node, or for all like 'h100-*'. "
+    "Repeatable.",
+)
+
+
+def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
+    """The command gets them as one argument, `inputs`. The hint is for words that may have been taken for a FILE."""
+
+    def decorate(command: Command) -> Command:
+        @click.argument("files", nargs=-1, metavar="[FILE]...")
+        @click.option(
+            "--demo", cls=SectionOption, section="Input", is_flag=True, help="Start from the demo. FILEs add to it."
+        )
+        @node_files_option
+        @wraps(command)
+        def with_inputs(files: tuple[str, ...], node_files: NodeFiles, demo: bool, **others: object) -> None:
+            if not (files or node_files or demo):
+                raise click.UsageError("Give a FILE such as a kubectl dump, or - for standard input, or try --demo.")
+            for file in files:
+                if missing_file_hint and file != "-" and not Path(file).exists():
+                    raise InputError(f"no such file or directory. {missing_file_hint}", file=file)
+            command(inputs=Inputs(files, node_files, demo), **others)
+
+        return with_inputs
+
+    return decorate

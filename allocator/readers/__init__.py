@@ -1,7 +1,7 @@
 """From the files that operators have to the engine's model. docs/files.md describes each format."""
 
 from allocator.readers.assembly import assemble
-from allocator.readers.files import contents, load, matched_nodes
+from allocator.readers.files import contents, load, matched_nodes, open_files
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.kubernetes.kinds import KINDS
 from allocator.readers.limits import MAX_BYTES
@@ -21,6 +21,7 @@ __all__ = [
     "matched_nodes",
     "merge_facts",
     "naming_the_file",
+    "open_files",
     "read",
     "read_object",
     "read_objects",

@@ -26,7 +26,9 @@ def assemble(
     names = dict.fromkeys([*_nodes_in_slices(given), *(() if given.nodes else files)])
     implied = [_implied_node(name) for name in names if name and name not in given.nodes]
     known = {name: found for name, found in files.items() if found and (name in given.nodes or name in names)}
-    return Cluster([*_with_replicas(objects, given), *implied], _facts(given, known))
+    if any(issubclass(kind, Workload) for kind in set(map(type, objects))):
+        given = Cluster(_with_replicas(objects, given))
+    return given.changed(put=implied, facts=_facts(given, known))
 
 
 def _facts(cluster: Cluster, files: Mapping[str, Sequence[NodeFile]]) -> dict[str, NodeFacts]:

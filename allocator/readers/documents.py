@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -34,15 +34,16 @@ _raw_decoder = msgspec.json.Decoder(Raw)
 class Document(NamedTuple):
     json: bytes | Raw
     line: int = 0
-    item_lines: Sequence[int] = ()  # Where each entry of a list starts, if that is known.
+    items: "Iterable[Document] | None" = None  # The objects of a list, where the parser has already told them apart.
 
 
-def documents(data: bytes) -> Iterable[Document]:
+def documents(data: bytes, *, split_lists: bool = False) -> Iterable[Document]:
+    """With `split_lists`, a list's objects may be only in its `items`, which is much cheaper for a large dump."""
     if _JSON_START.match(data):
         return map(Document, _values(memoryview(data), _BETWEEN_DOCUMENTS))
-    from allocator.readers.yaml_blocks import yaml_documents  # Importing PyYAML takes 20 ms.
+    from allocator.readers import yaml_blocks, yaml_documents  # Importing PyYAML takes 20 ms.
 
-    return yaml_documents(data)
+    return yaml_blocks.split_documents(data) if split_lists else yaml_documents.Builder(data).documents()
 
 
 def entries(array: bytes | Raw) -> Iterator[Raw]:

@@ -5,6 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
@@ -12,11 +13,11 @@ from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Node
 from allocator.readers.assembly import assemble
-from allocator.readers.content import read_stream
+from allocator.readers.content import unpack
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.origins import naming_the_file
-from allocator.readers.reading import Reading, read
+from allocator.readers.reading import Reading, collector_paused, read, reading_file
 
 # As with kubectl, a folder gives only the files that are named like input, so that a README does no harm.
 _MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")
@@ -37,35 +38,32 @@ def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return files
 
 
-def contents(
-    paths: Iterable[str | Path], max_bytes: int = MAX_BYTES, *, of_node: bool = False
-) -> Iterator[tuple[str, bytes]]:
-    """The name and bytes of each file. One past the limit is cut just after it, so that `read` refuses it."""
+def open_files(paths: Iterable[str | Path], *, of_node: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name of each file and its stream, which stays open until the next one is asked for."""
     suffixes = _NODE_FILE_SUFFIXES if of_node else _MANIFEST_SUFFIXES
     for path in map(Path, paths):
         try:
             if str(path) == "-":
-                yield "standard input", read_stream(sys.stdin.buffer, max_bytes)
+                yield "standard input", sys.stdin.buffer
                 continue
             for file in _files_in(path, suffixes) if path.is_dir() else [path]:
                 with file.open("rb") as stream:
-                    yield str(file), read_stream(stream, max_bytes)
+                    yield str(file), stream
         except OSError as error:
             raise InputError((error.strerror or "cannot be read").lower(), file=str(error.filename or path)) from None
 
 
-def _read_paths(
-    paths: Iterable[str | Path],
-    max_bytes: int = MAX_BYTES,
-    *,
-    of_node: bool = False,
-    decoder: ObjectDecoder | None = None,
-) -> Iterator[tuple[str, Reading]]:
-    decoder = decoder or ObjectDecoder()
-    for file, data in contents(paths, max_bytes, of_node=of_node):
-        yield file, read(data, file, max_bytes=max_bytes, decoder=decoder)
+def contents(
+    paths: Iterable[str | Path], max_bytes: int = MAX_BYTES, *, of_node: bool = False
+) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file. A `.gz` stays compressed, since it may be sent to a server."""
+    for file, stream in open_files(paths, of_node=of_node):
+        with reading_file(file):
+            content = stream.read(max_bytes + 1) if file.endswith(".gz") else unpack(stream, max_bytes)
+        yield file, content
 
 
+@collector_paused()
 def load(
     paths: Iterable[str | Path],
     node_files: Iterable[tuple[str, str | Path]] = (),
@@ -81,7 +79,9 @@ def load(
     objects: list[KubernetesObject] = []
     object_counts = []
     by_node: defaultdict[str, list[NodeFile]] = defaultdict(list)
-    for file, reading in _read_paths(paths, max_bytes, decoder=decoder):
+    decoder = decoder or ObjectDecoder()
+    for file, stream in open_files(paths):
+        reading = read(stream, file, max_bytes=max_bytes, decoder=decoder)
         objects += reading.objects
         object_counts.append((file, len(reading.objects)))
         if skipped is not None:
@@ -91,8 +91,8 @@ def load(
     names = (item.key for item in objects if isinstance(item, Node))
     targets = matched_nodes(node_files, names)
     for nodes, path in targets:
-        for file, reading in _read_paths([path], max_bytes, of_node=True):
-            for node, found in _given_for(nodes, file, reading):
+        for file, stream in open_files([path], of_node=True):
+            for node, found in _given_for(nodes, file, read(stream, file, max_bytes=max_bytes)):
                 by_node[node].append(found)
     with naming_the_file(objects, object_counts):
         cluster = assemble(objects, by_node)

@@ -1,22 +1,21 @@
 """Recognises what a file holds, and reads it."""
 
 import gc
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from msgspec import Raw
+from msgspec import DecodeError, Raw
 from msgspec.structs import replace
 
-from allocator.model.base import Value, to_json
+from allocator.model.base import Value, from_json, to_json
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
-from allocator.readers import exports
-from allocator.readers.content import HEAD_BYTES, unpack, without_prompts
+from allocator.readers import exports, mistakes, pastes
+from allocator.readers.content import HEAD_BYTES, Source, unpack
 from allocator.readers.documents import (
     TOO_DEEP,
     TOO_MANY_OBJECTS,
@@ -36,16 +35,18 @@ from allocator.readers.nodes import formats
 _UNKNOWN_FORMAT = "not a known format: expected Kubernetes objects, a topology, or kubelet's configuration or state"
 _MOST_NESTED_LISTS = 3  # Each level scans its content again.
 _NULL = Raw(b"null")
-_KUBERNETES = re.compile(rb'^[ -]*(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
 
 
 @dataclass
 class Reading:
+    """What one file holds. `skipped` counts what is not read, by kind. `size` is in bytes, after unpacking."""
+
     objects: list[KubernetesObject] = field(default_factory=list)
     node_files: list[NodeFile] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     export: exports.Header | None = None
     exported_files: list[exports.ExportedFile] = field(default_factory=list)
+    size: int = field(default=0, compare=False)
 
 
 class _Header(Value, frozen=True):
@@ -94,6 +95,37 @@ class _Reader:
         self._reading.objects = list(self._objects.values())
         return self._reading
 
+    def add_content(self, content: bytes) -> None:
+        """A paste may hold several outputs. Those that are of no use count as a fault only if all are."""
+        self._reading.size = len(content)
+        texts, others = [], []
+        outputs = [part for output in pastes.outputs(content) for part in _text_apart(output)]
+        for output in outputs:
+            has_objects = pastes.has_objects(output.text)
+            if not has_objects and formats.is_text_format(output.text):
+                texts.append(output)
+            elif mistake := mistakes.find_mistake(output.text, has_objects=has_objects):
+                others.append(mistake)
+            elif len(outputs) == 1 or pastes.has_document(output.text):
+                self._add_documents(output)
+        if texts:
+            self._reading.node_files += formats.read_text(pastes.joined(texts))
+        elif not self._count and others:
+            raise InputError(f"this is {others[0].name}: {others[0].advice}")
+        elif not self._count:
+            raise InputError("the file is empty" if len(outputs) == 1 else _UNKNOWN_FORMAT)
+        self._reading.skipped.update(mistake.name for mistake in others)
+
+    def _add_documents(self, output: pastes.Output) -> None:
+        try:
+            mistakes.check_for_kubectl_errors(output.text)
+            for document in documents(pastes.without_prompts(output.text), split_lists=True):
+                self.add(document)
+        except InputError as error:
+            explained = mistakes.explain(error, output.text)
+            explained.line += output.lines_above if explained.line else 0
+            raise explained from None
+
     def add(self, document: Document, outer: _Header | None = None, position: int = 0) -> None:
         header = _Header()
         try:
@@ -106,13 +138,13 @@ class _Reader:
                 return
             if opening != "{":
                 raise InputError("expected an object" if outer else _UNKNOWN_FORMAT)
-            header = decode(document.json, _Header)
-            if header.metadata == _NULL:
-                header = replace(header, metadata=_Header().metadata)
+            header = _header(document.json)
             if outer and not header.kind:  # The API server leaves both out of a list's items.
                 header = replace(header, api_version=outer.api_version, kind=outer.kind.removesuffix("List"))
             if header.kind.endswith("List") and len(header.items):
                 self._add_items(document, header.items, header)
+            elif len(header.items) and header.api_version and "List".startswith(header.kind):
+                raise InputError(mistakes.CUT_SHORT)
             else:
                 self._add_object(document.json, header)
         except InputError as error:
@@ -124,9 +156,11 @@ class _Reader:
         self._depth += 1
         if self._depth > _MOST_NESTED_LISTS:
             raise InputError("lists are nested too deeply")
-        lines = iter(document.item_lines)
-        for position, item in enumerate(entries(items) if items != _NULL else (), 1):
-            self.add(Document(item, next(lines, document.line)), header, position)
+        listed = document.items
+        if listed is None:
+            listed = (Document(item, document.line) for item in (entries(items) if items != _NULL else ()))
+        for position, item in enumerate(listed, 1):
+            self.add(item, header, position)
         self._depth -= 1
 
     def _add_other(self, json: bytes | Raw, header: _Header) -> None:
@@ -177,6 +211,25 @@ class _Reader:
         return replace(item, metadata=replace(item.metadata, name=f"{item.metadata.generate_name}{seed:08x}"))
 
 
+def _text_apart(output: pastes.Output) -> list[pastes.Output]:
+    """Splits an output in which objects follow the text of lscpu or the like, as `cat` would join them."""
+    start = output.text.find(b"\napiVersion:", 0, HEAD_BYTES) + 1
+    above = output.text[:start]
+    if pastes.has_objects(above) or not formats.is_text_format(above):
+        return [output]
+    return [output._replace(text=above), pastes.Output(output.text[start:], output.lines_above + above.count(b"\n"))]
+
+
+def _header(json: bytes | Raw) -> _Header:
+    try:
+        header = from_json(json, _Header)
+    except DecodeError:  # `decode` drops nulls and names the field, but cannot leave a part as raw JSON.
+        parts = decode(json, dict[str, Raw])
+        named = decode(to_json({key: parts.get(key) for key in ("apiVersion", "kind")}), _Header)
+        header = replace(named, metadata=parts.get("metadata", _NULL), items=parts.get("items", named.items))
+    return replace(header, metadata=_Header().metadata) if header.metadata == _NULL else header
+
+
 def _subject(header: _Header, position: int) -> str:
     try:
         names = decode(header.metadata, _Names)
@@ -187,7 +240,8 @@ def _subject(header: _Header, position: int) -> str:
 
 
 @contextmanager
-def _reading(file: str) -> Iterator[None]:
+def reading_file(file: str) -> Iterator[None]:
+    """Turns what goes wrong into an InputError that names the file."""
     try:
         with collector_paused():
             yield
@@ -195,31 +249,25 @@ def _reading(file: str) -> Iterator[None]:
         raise InputError(TOO_DEEP, file=file) from None
     except MemoryError:
         raise InputTooLargeError("there is not enough memory to read it", file=file) from None
+    except OSError as error:
+        raise InputError((error.strerror or "cannot be read").lower(), file=file) from None
     except InputError as error:
         error.file = file
         raise
 
 
-def read(data: bytes, file: str, *, max_bytes: int = MAX_BYTES, decoder: ObjectDecoder | None = None) -> Reading:
+def read(source: Source, file: str, *, max_bytes: int = MAX_BYTES, decoder: ObjectDecoder | None = None) -> Reading:
     """Whatever the file holds, recognised by content. Files read with one `decoder` share their equal parts."""
     reader = _Reader(file, decoder or ObjectDecoder())
-    with _reading(file):
-        data = unpack(data, max_bytes)
-        if not _KUBERNETES.search(data, 0, HEAD_BYTES) and (node_files := formats.read_text(data)):
-            return Reading(node_files=node_files)
-        is_empty = True
-        for document in documents(without_prompts(data)):
-            reader.add(document)
-            is_empty = False
-        if is_empty:
-            raise InputError("the file is empty")
+    with reading_file(file):
+        reader.add_content(unpack(source, max_bytes))
     return reader.result()
 
 
 def read_objects(plain: Iterable[Mapping[str, object]]) -> list[KubernetesObject]:
     """The objects in JSON that is already parsed."""
     reader = _Reader("", ObjectDecoder())
-    with _reading(""):
+    with reading_file(""):
         for position, item in enumerate(plain, 1):
             reader.add(Document(to_json(item)), position=position)
     return reader.result().objects

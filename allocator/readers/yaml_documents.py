@@ -4,7 +4,7 @@ PyYAML's own loader is three times slower, expands alias bombs, and reads the PC
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -33,9 +33,11 @@ BLOCK_TAG = "!parsed-block"
 _LEAVES = (ScalarEvent, AliasEvent)
 _encode = msgspec.json.Encoder().encode
 
+Block = Raw | Iterator[Document]  # A value in JSON, or the objects of a list.
+
 
 @lru_cache(maxsize=8192)
-def _resolve(text: str) -> object:
+def resolve(text: str) -> object:
     """The meaning of a scalar without quotes."""
     if text in _WORDS:
         return _WORDS[text]
@@ -64,10 +66,10 @@ def _limit(problem: str, event: Any) -> InputError:
 class Builder:
     """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts.
 
-    Scalars tagged with BLOCK_TAG stand for `blocks`, in order.
+    Top-level values tagged with BLOCK_TAG stand for `blocks`, in order.
     """
 
-    def __init__(self, data: bytes, blocks: Sequence[Raw] = (), *, anchors: bool = True) -> None:
+    def __init__(self, data: bytes, blocks: Sequence[Block] = (), *, anchors: bool = True) -> None:
         self._data = data
         self._next: Any = yaml.CBaseLoader(data).get_event
         self._blocks = list(reversed(blocks))
@@ -79,14 +81,31 @@ class Builder:
         with self._parsing():
             return list(self._documents())
 
-    def only_value(self) -> Raw:
-        """Of a document that is a mapping with one key."""
+    def items(self) -> Iterator[Document]:
+        """The objects under `items:`, with which the text starts."""
         with self._parsing():
-            self._next(), self._next(), self._next()  # The stream, the document and the mapping start.
-            value, *others = self._mapping(1).values()
-            if others or not isinstance(self._next(), yaml.DocumentEndEvent):
-                raise InputError("expected one key")
-            return Raw(_encode(value))
+            self._first_event()
+            self._next(), self._next()  # The key, and the start of the list.
+            yield from self._items()
+            self._next()  # A line that is indented too little ends the list, and fails only here.
+
+    def only_entry(self, indent: int, is_list: bool) -> bytes:
+        """Of a text that is a list or a mapping in block style, with one entry at this indentation."""
+        with self._parsing():
+            start = self._first_event()
+            is_block = type(start) is (SequenceStartEvent if is_list else MappingStartEvent) and not start.flow_style
+            if not is_block or start.tag or start.anchor or start.start_mark.column != indent:
+                raise InputError("expected a block")
+            depth = 2 * indent + 1  # At most, since a mapping and a list may share an indentation.
+            block = self._sequence(depth) if is_list else self._mapping(depth)
+            self._next()  # The document ends. Whatever follows makes libyaml fail, or starts another.
+            if len(block) != 1 or type(self._next()) is not yaml.StreamEndEvent:
+                raise InputError("expected one entry")
+        return _encode(block)[1:-1]
+
+    def _first_event(self) -> Any:
+        self._next(), self._next()  # The stream and the document start.
+        return self._next()
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
@@ -115,47 +134,47 @@ class Builder:
             elif type(event) is MappingStartEvent:
                 yield from self._top_mappings(event)
             elif type(event) is SequenceStartEvent:
-                items, lines = self._items()
-                yield Document(_encode(items), _line(event), lines)
+                items = list(self._items())
+                yield Document(_encode([Raw(item.json) for item in items]), _line(event), items)
             elif isinstance(event, _LEAVES) and (value := self._value(event, 0)) is not None:
                 yield Document(_encode(value), _line(event))
 
     def _top_mappings(self, start: Any) -> Iterator[Document]:
         """Several, where outputs of kubectl were appended to one file without `---` between them."""
         mapping: dict[str, object] = {}
-        item_lines: list[int] = []
+        items: Iterable[Document] | None = None
         line = _line(start)
         while type(event := self._next()) is not MappingEndEvent:
             key = self._key(event)
             if key in mapping:
                 if key != next(iter(mapping)):
                     raise _error("this key appears twice in one object: is a `---` line missing?", event)
-                yield Document(_encode(mapping), line, item_lines)
+                yield Document(_encode(mapping), line, items)
                 self._start_object(event)
-                mapping, line, item_lines = {}, _line(event), []
+                mapping, line, items = {}, _line(event), None
             event = self._next()
             if key == "items" and type(event) is SequenceStartEvent:
-                mapping[key], item_lines = self._items()
+                items = list(self._items())
+                mapping[key] = [Raw(item.json) for item in items]
             elif key == "<<":
                 self._merge(mapping, event, 1)
             else:
-                mapping[key] = self._value(event, 1)
+                mapping[key] = value = self._value(event, 1)
+                if isinstance(value, Iterator):
+                    mapping[key], items = [], value
         document = _encode(mapping)
         if start.anchor:
-            self._anchors[start.anchor] = document
-        yield Document(document, line, item_lines)
+            self._anchors[start.anchor] = self._counted(document, start)
+        yield Document(document, line, items)
 
-    def _items(self) -> tuple[list[Raw], list[int]]:
-        items, lines = [], []
+    def _items(self) -> Iterator[Document]:
         while type(event := self._next()) is not SequenceEndEvent:
             self._start_object(event)
             item = self._value(event, 2)
             if isinstance(item, dict):
-                items.append(Raw(_encode(item)))
-                lines.append(_line(event))
+                yield Document(_encode(item), _line(event))
             elif item is not None:
                 raise _error("expected an object in this list", event)
-        return items, lines
 
     def _value(self, event: Any, depth: int) -> object:
         self._values += 1
@@ -163,9 +182,9 @@ class Builder:
             raise _limit(TOO_MANY_VALUES, event)
         kind = type(event)
         if kind is ScalarEvent and not event.tag:
-            value: object = event.value if event.style else _resolve(event.value)
+            value: object = event.value if event.style else resolve(event.value)
         elif kind is ScalarEvent:
-            value = self._tagged(event)
+            value = self._tagged(event, depth)
         elif depth > MAX_DEPTH:
             raise _error(TOO_DEEP, event)
         elif kind is MappingStartEvent:
@@ -178,10 +197,10 @@ class Builder:
             self._anchors[event.anchor] = self._counted(_encode(value), event)
         return value
 
-    def _tagged(self, event: Any) -> object:
-        if event.tag == BLOCK_TAG and self._blocks:
+    def _tagged(self, event: Any, depth: int) -> object:
+        if event.tag == BLOCK_TAG and depth == 1 and self._blocks:
             return self._blocks.pop()
-        return _resolve(event.value) if event.tag in _TYPED_TAGS else event.value
+        return resolve(event.value) if event.tag in _TYPED_TAGS else event.value
 
     def _sequence(self, depth: int) -> list[object]:
         values = []

@@ -24,9 +24,10 @@ from allocator.model.quantity import parse_quantity
 from allocator.model.quotas import CapacityQuota
 from allocator.model.slices import ResourceSlice
 from allocator.readers import read, read_objects
-from allocator.readers.content import unpack, without_prompts
+from allocator.readers.content import unpack
 from allocator.readers.documents import TOO_DEEP, check_depth, convert, documents, parse
 from allocator.readers.limits import MIB
+from allocator.readers.pastes import without_prompts
 
 MAX_POLICY_BYTES = 2 * MIB
 _GROUP_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

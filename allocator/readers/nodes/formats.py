@@ -8,9 +8,10 @@ from msgspec import Raw
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFacts, NodeFile
 from allocator.model.pods import Named
+from allocator.model.wording import byte_size
 from allocator.readers.content import HEAD_BYTES
 from allocator.readers.documents import decode
-from allocator.readers.limits import MAX_NODE_FILE_BYTES, MIB
+from allocator.readers.limits import MAX_NODE_FILE_BYTES
 from allocator.readers.nodes import (
     cadvisor,
     cpu_manager_state,
@@ -43,34 +44,28 @@ _BY_GROUP_AND_KIND: dict[tuple[str, str], ReadJson] = {
     (kubelet_config.GROUP, kubelet_config.FORMAT): kubelet_config.read,
     (resource_topology.GROUP, resource_topology.FORMAT): resource_topology.read,
 }
-_UNDERLINE = re.compile(r"\x1b\[[0-9;?]{0,20}[a-zA-Z]|\[[04]m")  # Pasting may drop the escape character alone.
-# Plain lscpu in any language: an architecture as some line's value, or its JSON.
-_LSCPU_SUMMARY = re.compile(
-    r"^[^\n:\uff1a]{1,40}[:\uff1a][ \t]*(?:x86_64|i686|aarch64|ppc64(?:le)?|s390x|riscv64|loongarch64) *$"
-    r'|\{\s*"lscpu"\s*:',
-    re.MULTILINE,
-)
+_UNDERLINE = re.compile(r"\[[04]m")  # What is left of nvidia-smi's where pasting drops the escape character.
 
 
 def _text(data: bytes) -> str:
-    text = data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-    return _UNDERLINE.sub("", text)
+    return _UNDERLINE.sub("", data.decode(errors="ignore"))  # The head of a file may end inside a character.
 
 
 def _check_size(content: bytes | Raw) -> None:
     if len(content) > MAX_NODE_FILE_BYTES:
-        raise InputTooLargeError(f"a node file is larger than the limit of {MAX_NODE_FILE_BYTES // MIB} MiB")
+        raise InputTooLargeError(f"a node file is larger than the limit of {byte_size(MAX_NODE_FILE_BYTES)}")
+
+
+def is_text_format(data: bytes) -> bool:
+    head = _text(data[:HEAD_BYTES])
+    return any(pattern.search(head) for _, pattern, _ in _TEXT)
 
 
 def read_text(data: bytes) -> list[NodeFile]:
-    """What the output of one or more commands says, or nothing if this is no such output."""
-    head = _text(data[:HEAD_BYTES])
-    if found := [(name, read) for name, pattern, read in _TEXT if pattern.search(head)]:
-        _check_size(data)
-        return [NodeFile(name, read(_text(data))) for name, read in found]
-    if _LSCPU_SUMMARY.search(head):
-        raise InputError("plain lscpu does not say which CPUs share a core: run `lscpu -p` instead")
-    return []
+    """What the outputs of one or more commands say."""
+    _check_size(data)
+    text = _text(data)
+    return [NodeFile(name, read(text)) for name, pattern, read in _TEXT if pattern.search(text)]
 
 
 def read_kind(json: bytes | Raw, group: str, kind: str, metadata: Raw) -> NodeFile | None:
@@ -87,5 +82,9 @@ def read_mapping(json: bytes | Raw) -> NodeFile | None:
     for name, telling_keys, read in _BY_KEY:
         if keys & telling_keys:
             _check_size(json)
-            return NodeFile(name, read(json))
+            try:
+                return NodeFile(name, read(json))
+            except InputError as error:
+                error.subject = f"taken for {name} because of the key {min(keys & telling_keys)}"
+                raise
     return None

@@ -7,9 +7,9 @@ from allocator.model.base import Value
 from allocator.model.cpuset import MAX_CPU_ID
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
-from allocator.readers.content import without_prompts
 from allocator.readers.documents import decode, documents
 from allocator.readers.nodes import layout
+from allocator.readers.pastes import without_prompts
 
 FORMAT = "lscpu"
 _COLUMN = (

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from allocator.model.errors import InputTooLargeError
-from allocator.readers import contents, read
+from allocator.readers import contents, load, read
 from tests.allocator.readers.manifests import claim, refusal, request
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
@@ -43,7 +43,7 @@ def test_a_bomb_is_refused_by_its_limit(name):
 def test_the_size_limit_applies_after_decompression(pack):
     data = b'{"kind": "Secret"}'.ljust(1000)
     assert read(pack(data), "input", max_bytes=1000).skipped == {"Secret": 1}
-    with pytest.raises(InputTooLargeError, match="limit of 999 bytes"):
+    with pytest.raises(InputTooLargeError, match="limit of 999 B"):
         read(pack(data), "input", max_bytes=999)
 
 
@@ -63,6 +63,5 @@ def test_json_that_is_too_large_only_by_its_indentation_is_read(tmp_path):
 @pytest.mark.parametrize("text", ['{\n "kind": "Secret"\n' + " " * 6000 + "}", "a:\n" + " " * 2000 + "b: c"])
 def test_other_blanks_count_towards_the_size_limit(tmp_path, text):
     (path := tmp_path / "dump").write_text(text)
-    ((_name, data),) = contents([path], 1000)
     with pytest.raises(InputTooLargeError):
-        read(data, "dump", max_bytes=1000)
+        load([path], max_bytes=1000)

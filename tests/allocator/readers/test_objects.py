@@ -187,7 +187,7 @@ def test_an_unusable_object_is_refused_with_its_place(item, message):
         ("kind: List\nitems:\n- kind: Secret\n- kind: Pod\n  apiVersion: v1\n", "input: line 4: Pod item 2"),
         ("apiVersion: v1\nkind: Pod\nkind: Node\n", "line 3: this key appears twice"),
         ("kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "line 3: a key must be text"),
-        ("NAME   STATUS\na      Ready\n", "not a known format"),
+        ("Dear reader\n", "not a known format"),
         ("\n# nothing\n", "the file is empty"),
     ],
 )

@@ -1,15 +1,27 @@
 import json
+import os
 import random
 
 import pytest
 import yaml
 
+from allocator.model.errors import InputError
 from allocator.readers.documents import documents
-from allocator.readers.yaml_documents import Builder
 
 
 def parsed(text):
-    return [json.loads(bytes(document.json)) for document in documents(text.encode())]
+    return whole(documents(text.encode(), split_lists=True))
+
+
+def whole(found):
+    """With the objects of each list back in it."""
+    values = []
+    for document in found:
+        value = json.loads(bytes(document.json))
+        if document.items is not None and isinstance(value, dict):
+            value["items"] = [json.loads(bytes(item.json)) for item in document.items]
+        values.append(value)
+    return values
 
 
 @pytest.mark.parametrize(
@@ -40,8 +52,9 @@ def parsed(text):
     ],
 )
 def test_scalars_mean_what_they_mean_to_kubectl(scalar, value):
-    (document,) = parsed(f"key: {scalar}")
-    assert (document["key"], type(document["key"])) == (value, type(value))
+    (document,) = parsed(f"top: {scalar}\nblock:\n  entry: {scalar}\n  list:\n  - {scalar}")
+    for found in (document["top"], document["block"]["entry"], *document["block"]["list"]):
+        assert (found, type(found)) == (value, type(value))
 
 
 def test_keys_become_text():
@@ -73,16 +86,74 @@ def test_text_that_only_looks_like_a_repeated_block_is_read_as_it_stands(text):
     assert parsed(text) == [yaml.safe_load(text)]
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_parsing_blocks_once_changes_nothing(seed):
-    rng = random.Random(seed)
+WORDS = [
+    1,
+    1.5,
+    None,
+    True,
+    "a",
+    "no",
+    "1",
+    "a: b",
+    "a #b",
+    "x:y",
+    "é",
+    "",
+    "one\n\n# two\n",
+    "a:\n  - a\n",
+    "long " * 30,
+]
+KEYS = ["devices", "name", "y", "f:a", ".", "1", "k:{}", "-x", "long" * 40]
+SCRAPS = [
+    *"\"'[]{}#:-?|>!%\t \n",
+    "  ",
+    "- ",
+    ": ",
+    " #",
+    "&a ",
+    "*a",
+    "<<: {}",
+    "---",
+    "...",
+    "|+\n",
+    "!!map",
+]
 
+
+def random_yaml(rng):
     def value(depth):
         if depth == 0 or rng.random() < 0.2:
-            return rng.choice([1, "a", "one\n\n# two\n", "spec:\n  devices:\n  - a\n", "long words " * 12])
+            return rng.choice(WORDS)
         if rng.random() < 0.4:
-            return [value(depth - 1) for _ in range(rng.randint(1, 3))]
-        return {key: value(depth - 1) for key in rng.sample(["devices", "capacity", "attributes", "other"], 2)}
+            return [value(depth - 1) for _ in range(rng.randint(0, 3))]
+        return {key: value(depth - 1) for key in rng.choices(KEYS, [9, 9, *[1] * 7], k=3)}
 
-    text = yaml.dump({"spec": value(4)}, Dumper=yaml.CDumper, default_style=rng.choice([None, None, "|"])).encode()
-    assert list(documents(text)) == Builder(text).documents()
+    plain = {"items": [{"spec": value(3)} for _ in range(3)], "other": value(2)}
+    text = yaml.dump(plain, Dumper=yaml.CDumper, indent=rng.choice([2, 2, 4]), allow_unicode=True)
+    for _ in range(rng.choice([0, 1, 1, 2])):
+        at = rng.randrange(len(text) - 1)
+        text = text[:at] + rng.choice([*SCRAPS, ""]) + text[at + rng.randint(0, 1) : -1] + "\n"
+    return text.encode()
+
+
+def outcome(text, split_lists):
+    try:
+        return whole(documents(text, split_lists=split_lists))
+    except InputError:
+        return "refused"
+
+
+def test_splitting_into_blocks_changes_nothing():
+    for seed in range(int(os.environ.get("FUZZ_ROUNDS", "1000"))):
+        text = random_yaml(random.Random(seed))
+        assert outcome(text, True) == outcome(text, False), text
+
+
+def test_a_hidden_line_break_does_not_drop_the_rest_of_a_list():
+    assert outcome("items:\n- a: 1\N{LINE SEPARATOR}b:\n- c: 2\n".encode(), True) == "refused"
+
+
+def test_each_object_of_a_list_knows_its_line_even_after_an_anchor():
+    text = b"kind: List\nitems:\n  - a: 1\n    b: 2\n\n  # note\n  - a: &one 1\n  - a: *one\n"
+    (document,) = documents(text, split_lists=True)
+    assert [(item.line, json.loads(item.json)["a"]) for item in document.items] == [(3, 1), (7, 1), (8, 1)]

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from allocator.analysis.capacity.copies import Copies
-from allocator.analysis.capacity.filling import Filled, node_by_node, one_by_one
+from allocator.analysis.capacity.filling import Filled, one_by_one
+from allocator.analysis.capacity.node_by_node import node_by_node
 from allocator.analysis.capacity.gangs import gang_sizes, largest_gang
 from allocator.analysis.capacity.values import MOST_ON_A_NODE, MOST_ONE_BY_ONE, Capacity, CapacityOptions, Limit
 from allocator.analysis.what_if.names import find_pod
@@ -35,9 +36,11 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
     for template in copies.templates:
         scheduler.define(template)
     progress = progress or (lambda _done, _total: None)
-    apart = node_by_node(scheduler, copies, progress)
-    sizes = gang_sizes(scheduler, copies, label, progress) if label and not apart else None
-    filled = apart or one_by_one(scheduler, copies, progress, scheduler.active)
+    sizes = None  # Of the largest gang in each domain, where that is not simply the domain's count.
+    filled = node_by_node(scheduler, copies, progress)
+    if filled is None:
+        sizes = gang_sizes(scheduler, copies, label, progress) if label else None
+        filled = one_by_one(scheduler, copies, progress, scheduler.active)
     domains: Counter[str] = Counter()
     for name, node in cluster.nodes.items() if label else ():
         domains[node.labels.get(label, "")] += filled.counts[name]
@@ -51,7 +54,7 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
         limits=_limits(filled),
         at_least=filled.is_cut_short,
         if_steered=filled.if_steered,
-        warnings=[*copies.notices(), *scheduler.notices(pod), *_doubts(filled)],
+        warnings=[*copies.notices(), *scheduler.notices(pod), *_warnings(filled)],
     )
 
 
@@ -81,14 +84,14 @@ def _limits(filled: Filled) -> list[Limit]:
     return sorted(limits, key=lambda limit: -limit.copies)
 
 
-def _doubts(filled: Filled) -> list[Notice]:
-    doubts = [_CUT_SHORT] if filled.is_cut_short else []
+def _warnings(filled: Filled) -> list[Notice]:
+    warnings = [_CUT_SHORT] if filled.is_cut_short else []
     if undecided := [node for node, cause in filled.stops.items() if cause.outcome == "undecided"]:
-        doubts.append(Notice("undecided_nodes", f"The search ran out of budget on {undecided[0]}, so more may fit."))
+        warnings.append(Notice("undecided_nodes", f"The search ran out of budget on {undecided[0]}, so more may fit."))
     if filled.if_steered:
         message = (
             "The scheduler then keeps choosing a node whose kubelet rejects the pod. "
             f"Kept off such nodes, {filled.if_steered:,} would fit."
         )
-        doubts.append(Notice("rejected_by_kubelet", message))
-    return doubts
+        warnings.append(Notice("rejected_by_kubelet", message))
+    return warnings

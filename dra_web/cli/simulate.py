@@ -55,16 +55,13 @@ def command(inputs: Inputs, only: tuple[str, ...], what_if: WhatIf | None, outpu
       dra-web simulate cluster.yaml new-job.yaml
     """
     from allocator.analysis.fixes import simulate
-    from allocator.analysis.what_if.names import narrowed
     from allocator.scheduling import Options
     from dra_web.cli.shared.loading import load_for_scheduling
 
     asked = options.engine_options(Options, **settings)
     cluster = load_for_scheduling(inputs, what_if)
     with working("Placing pods") as progress:
-        report = simulate(cluster, asked, progress)
-    if only:
-        report = narrowed(report, only)
+        report = simulate(cluster, asked, progress, only)
     if output == "json":
         print_json(report)
     elif output == "table":

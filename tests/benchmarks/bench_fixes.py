@@ -7,6 +7,7 @@ from allocator import scheduling
 from allocator.analysis.capacity import CapacityOptions, capacity
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.filling import one_by_one
+from dra_web.demo_files import OBJECTS, demo_node_files
 from tests import builders
 from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file
 
@@ -14,6 +15,7 @@ SIZES = [(100, 500), (1000, 5000), (5000, 10_000)]
 
 
 def run(seed):
+    yield demo()
     for nodes, pods in SIZES:
         with generated_file(nodes, pods, seed) as path:
             cluster = allocator.load([path])
@@ -25,10 +27,21 @@ def run(seed):
         yield from counting(cluster.changed(put=[pod]), pod, f"capacity of {nodes:,} nodes for a pod with {label}")
 
 
+def first_run(cluster, work):
+    cluster.memo.clear()
+    return cpu_seconds(work)
+
+
+def demo():
+    cluster = allocator.load([OBJECTS], demo_node_files())
+    seconds = min(cpu_seconds(lambda: allocator.simulate(cluster)) for _ in range(5))
+    return Figure("the demo with fixes, on a cluster that has been run before", seconds * 1000, "ms", at_most=100)
+
+
 def fixes(cluster, label):
     reports = []
-    bare = min(cpu_seconds(lambda: scheduling.simulate(cluster)) for _ in range(2))
-    advised = min(cpu_seconds(lambda: reports.append(allocator.simulate(cluster))) for _ in range(2))
+    bare = min(first_run(cluster, lambda: scheduling.simulate(cluster)) for _ in range(2))
+    advised = min(first_run(cluster, lambda: reports.append(allocator.simulate(cluster))) for _ in range(2))
     yield Figure(f"{label}: pods not placed", sum(bool(pod.cause) for pod in reports[0].pods))
     yield Figure(f"{label}: pods with a fix", sum(bool(pod.fixes) for pod in reports[0].pods))
     yield Figure(f"{label}: without fixes", bare, "s")
@@ -44,7 +57,7 @@ def counting(cluster, pod, label):
             scheduler.define(template)
         counts.append(one_by_one(scheduler, copies, lambda _done, _total: None, scheduler.active).counts.total())
 
-    quick = cpu_seconds(lambda: counts.append(capacity(cluster, CapacityOptions(pod=pod.key)).count))
+    quick = first_run(cluster, lambda: counts.append(capacity(cluster, CapacityOptions(pod=pod.key)).count))
     yield Figure(f"{label}: time", quick, "s")
-    yield Figure(f"{label}: one by one, against that", cpu_seconds(place_each) / quick, "x", at_least=1)
+    yield Figure(f"{label}: one by one, against that", first_run(cluster, place_each) / quick, "x", at_least=1)
     yield Figure(f"{label}: copies", counts[0], at_least=counts[1], at_most=counts[1])

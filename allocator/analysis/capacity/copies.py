@@ -50,7 +50,9 @@ def _shared_claims(cluster: Cluster, pod: Pod, group: PodGroup | None, share_nam
         if not entry.resource_claim_name:
             return False
         key = pod.claim_key(entry)
-        users = (other for other in cluster.pods.values() if other.namespace == pod.namespace and key in other.claim_keys)
+        users = (
+            other for other in cluster.pods.values() if other.namespace == pod.namespace and key in other.claim_keys
+        )
         return share_named or any(other.key != pod.key and not other.is_finished for other in users)
 
     return [entry.name for entry in pod.spec.resource_claims if is_shared(entry)]

@@ -5,8 +5,8 @@ from collections import Counter
 
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.filling import Filled, one_by_one
-from allocator.analysis.capacity.node_by_node import node_by_node
 from allocator.analysis.capacity.gangs import gang_sizes, largest_gang
+from allocator.analysis.capacity.node_by_node import node_by_node
 from allocator.analysis.capacity.values import MOST_ON_A_NODE, MOST_ONE_BY_ONE, Capacity, CapacityOptions, Limit
 from allocator.analysis.what_if.names import find_pod
 from allocator.dra.ordering import parse_ordering

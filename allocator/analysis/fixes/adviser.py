@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from allocator.analysis.fixes.drafts import Draft
 from allocator.analysis.fixes.edits import edit_fixes, reconfirmed
 from allocator.analysis.fixes.release import is_crowded
-from allocator.analysis.what_if.pods import claim_specs
 from allocator.model.base import to_json
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
-from allocator.scheduling import Attempt, Scheduler
+from allocator.scheduling import Attempt, Options, Scheduler
+from allocator.scheduling.options import DEFAULT_OPTIONS
 
 if TYPE_CHECKING:
     from allocator.scheduling.groups.cycle import Cycle
@@ -49,12 +49,16 @@ class _Advice:
 
 
 class Adviser:
-    def __init__(self, scheduler: Scheduler, all_fixes: bool = False) -> None:
+    def __init__(self, scheduler: Scheduler, options: Options = DEFAULT_OPTIONS, only: Collection[str] = ()) -> None:
+        """`only` has the keys of the pods that fixes are wanted for, if that is not all."""
         self.shapes: dict[str, Hashable] = {}  # Of the pods that failed. Pods of one shape fail alike.
         self.crowded_out: set[str] = set()  # The pods that may have failed only because of other pods.
         self._scheduler = scheduler
+        self._options = options
+        self._only = only
         self._pending = [pod for pod in scheduler.cluster.pods.values() if pod.is_pending]
-        self._most_shapes = math.inf if all_fixes else most_shapes(len(self._pending), len(scheduler.cluster.nodes))
+        limit = most_shapes(len(self._pending), len(scheduler.cluster.nodes))
+        self._most_shapes = math.inf if options.all_fixes or only else limit
         self._advice: dict[Hashable, _Advice] = {}
         self._changes = 0
         self._moves = scheduler.moves
@@ -67,8 +71,10 @@ class Adviser:
         if self._scheduler.moves != self._moves:
             self._changes += 1
         attempt = self._scheduler.attempt(pod)
-        draft = Draft(self._scheduler, pod, claim_specs(self._scheduler.cluster, pod))
+        draft = Draft.of(self._scheduler, pod)
         shape = self.shapes[pod.key] = self._shape_of(draft, attempt)
+        if self._only and pod.key not in self._only:
+            return
         if shape in self._advice or len(self._advice) < self._most_shapes:
             advice = self._advice[shape] = self._current(self._advice.get(shape), result.cause.code, draft, attempt)
             result.fixes = list(advice.edits)
@@ -81,7 +87,8 @@ class Adviser:
     def advise_group(self, placer: "Placer", cycle: "Cycle", found: "list[Shortfall]") -> list[Fix]:
         from allocator.analysis.fixes.groups import group_fixes
 
-        return group_fixes(placer, cycle, found)
+        is_wanted = not self._only or any(pod.key in self._only for pod in cycle.queued)
+        return group_fixes(placer, cycle, found, self._options) if is_wanted else []
 
     def _current(self, earlier: _Advice | None, code: str, draft: Draft, attempt: Attempt) -> _Advice:
         """The earlier advice for the pod's shape if it still holds, or else new advice."""

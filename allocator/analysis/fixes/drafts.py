@@ -1,9 +1,10 @@
 """A pod with some edits, which can be tried without placing it."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from allocator.analysis.what_if.pods import with_edited_spec, with_own_claims
+from allocator.analysis.what_if.pods import claim_specs, with_edited_spec, with_own_claims
 from allocator.model.claims import ClaimSpec
 from allocator.model.fixes import FixKind, PodEdit
 from allocator.model.pods import Pod
@@ -28,6 +29,10 @@ class Draft:
     edit: PodEdit = _UNEDITED
     steps: tuple[Proposal, ...] = ()
 
+    @classmethod
+    def of(cls, scheduler: Scheduler, pod: Pod, edit: PodEdit = _UNEDITED) -> "Draft":
+        return cls(scheduler, pod, claim_specs(scheduler.cluster, pod), edit)
+
     @property
     def pod(self) -> Pod:
         """Without the edits to its claims."""
@@ -41,11 +46,15 @@ class Draft:
         steps = (step for step in self.steps if not step.subject or step.subject != proposal.subject)
         return Draft(self.scheduler, self.original, self.specs, self.edit.then(proposal.edit), (*steps, proposal))
 
-    def attempt(self, within: NodeSet | None = None) -> Attempt:
+    def with_claims(self) -> Pod:
+        """With all of the edits. Its new claims are made known to the scheduler."""
         pod, templates = with_own_claims(self.pod, self.edit.claims)
         for template in templates:
             self.scheduler.define(template)
-        return self.scheduler.attempt(pod, within)
+        return pod
+
+    def attempt(self, within: NodeSet | None = None) -> Attempt:
+        return self.scheduler.attempt(self.with_claims(), within)
 
     def fits_on(self, node: str) -> bool:
         return self.attempt(self.scheduler.nodes.only[node]).grants is not None
@@ -56,12 +65,11 @@ class Draft:
         def fits(amount: int) -> bool:
             return self.then(propose(amount)).fits_on(node)
 
-        if most < 1 or fits(most):
-            return propose(most) if most > 0 else None
+        if most < 1:
+            return None
+        if fits(most):
+            return propose(most)
         if most == 1 or not fits(1):
             return None
-        fitting, too_much = 1, most
-        while too_much - fitting > 1:
-            middle = (fitting + too_much) // 2
-            fitting, too_much = (middle, too_much) if fits(middle) else (fitting, middle)
-        return propose(fitting)
+        too_much = bisect_left(range(most), True, lo=2, key=lambda amount: not fits(amount))
+        return propose(too_much - 1)

@@ -40,7 +40,7 @@ def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
     """The fixes of a like pod, with the nodes that this one would go to. None if any no longer holds."""
     confirmed = []
     for fix in fixes:
-        node = fix.edit and _destination(Draft(draft.scheduler, draft.original, draft.specs, fix.edit))
+        node = fix.edit and _destination(Draft.of(draft.scheduler, draft.original, fix.edit))
         if not node:
             return None
         confirmed.append(replace(fix, node=node))

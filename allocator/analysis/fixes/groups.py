@@ -1,42 +1,51 @@
 """Changes after which the scheduler would place a refused group. Each is tried before it is offered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import islice
 
-from allocator.analysis.fixes.release import Keys, minimal_subset, released
+from allocator.analysis.fixes.drafts import Draft
+from allocator.analysis.fixes.edits import edit_fixes
+from allocator.analysis.fixes.group_release import could_fit_if_empty, fits_in, group_release
 from allocator.analysis.fixes.wording import group_release_message
-from allocator.analysis.what_if.pods import belongs_to_node
-from allocator.model.fixes import Fix
+from allocator.analysis.what_if.pods import claim_specs
+from allocator.model.cluster import Cluster
+from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE, Level, likely_levels
 from allocator.model.pods import Pod
-from allocator.scheduling.groups.ceilings import equipped_nodes
+from allocator.scheduling import Options
+from allocator.scheduling.groups import GroupScheduler
 from allocator.scheduling.groups.cycle import Cycle
 from allocator.scheduling.groups.placer import Placer
 from allocator.scheduling.groups.site import Domain
 from allocator.scheduling.groups.survey import Shortfall
 
-PLACEMENTS = 600  # That one group may spend on shortening its list of pods to release.
-_NODES_COMPARED = 8
 _DOMAINS_TRIED = 3
 
 
-def group_fixes(placer: Placer, cycle: Cycle, found: list[Shortfall]) -> list[Fix]:
-    """Pods are released in the closest domain that is large enough at all."""
+def group_fixes(placer: Placer, cycle: Cycle, found: list[Shortfall], options: Options) -> list[Fix]:
+    """`found` has the closest domain first. The members are edited only if nothing else helps."""
     closest = found[0]
-    large_enough = (each.domain for each in found if _could_fit_if_empty(cycle, each.domain))
-    releases = (_Release(placer, cycle, domain).fix() for domain in islice(large_enough, _DOMAINS_TRIED))
-    release = next(filter(None, releases), None)
-    fixes = (release, _smaller(placer, cycle, closest), _wider(placer, cycle, closest.domain))
-    return [fix for fix in fixes if fix]
+    fixes = (_release(placer, cycle, found), _smaller(placer, cycle, closest), _wider(placer, cycle, closest.domain))
+    return [fix for fix in fixes if fix] or list(_member_edits(placer, cycle, options))
+
+
+def _release(placer: Placer, cycle: Cycle, found: list[Shortfall]) -> Fix | None:
+    """In the closest domain that is large enough at all."""
+    large_enough = (each.domain for each in found if could_fit_if_empty(cycle, each.domain))
+    for domain in islice(large_enough, _DOMAINS_TRIED):
+        if release := group_release(placer, cycle, domain):
+            message = group_release_message(release.pods, f"in {domain}")
+            return Fix(message=message, kind="release", release=release.pods, fewest=release.fewest)
+    return None
 
 
 def _smaller(placer: Placer, cycle: Cycle, closest: Shortfall) -> Fix | None:
     fits = closest.result.fits
     if cycle.group.children or fits <= len(cycle.running):
         return None
-    if not _fits(placer, replace(cycle.group, min_pods=fits), closest.domain):
+    if not fits_in(placer, replace(cycle.group, min_pods=fits), closest.domain):
         return None
     return Fix(
         message=f"Lower its minimum from {cycle.least:,} to {fits:,}, which {closest.domain} takes.", kind="gang"
@@ -52,117 +61,47 @@ def _wider(placer: Placer, cycle: Cycle, closest: Domain) -> Fix | None:
     tried = closest.nodes
     for level in (*map(Level, reversed(above)), ANYWHERE):
         around = next((each for each in cycle.domains(level) if each.nodes & tried == tried != each.nodes), None)
-        if around and _fits(placer, cycle.group, around):
+        if around and fits_in(placer, cycle.group, around):
             change = f"Ask for one {level.noun} ({level.name}) instead" if level.name else "Drop the constraint"
             return Fix(message=f"{change} of one {closest.level.noun}: {around} takes it.", kind="level")
         tried = around.nodes if around else tried
     return None
 
 
-def _fits(placer: Placer, group: Group, domain: Domain) -> bool:
-    return bool(placer.plan(placer.cycle(replace(group, levels=(ANYWHERE,)), domain.nodes)))
-
-
-def _could_fit_if_empty(cycle: Cycle, domain: Domain) -> bool:
-    most = 0
-    for shape, count in cycle.counts.items():
-        totals = [(cycle.site.figures(stock.glance), amount) for stock, amount in shape.demands.items()]
-        nodes = islice(equipped_nodes(cycle.site, shape, domain), count)
-        most += min(count, sum(min(each[node][0] // amount for each, amount in totals) for node in nodes))
-    return len(cycle.running) + most >= cycle.least
-
-
-class _Release:
-    """The fewest pods to take off the closest domain's nodes."""
-
-    def __init__(self, placer: Placer, cycle: Cycle, domain: Domain) -> None:
-        self._placer = placer
-        self._scheduler = placer.scheduler
-        self._cycle = cycle
-        self._domain = domain
-        self._members = {pod.key for pod in cycle.group.members}
-        self._trials = PLACEMENTS // len(cycle.queued)
-        self._equipped = {shape: list(equipped_nodes(cycle.site, shape, domain)) for shape in cycle.counts}
-
-    def fix(self) -> Fix | None:
-        nodes = dict.fromkeys(node for nodes in self._equipped.values() for node in nodes)
-        everyone = tuple(key for node in nodes for key in self._strangers(node))
-        keys = self._member_by_member()
-        if not (keys and self._is_enough(keys)):
-            keys = everyone  # The greedy pass went another way, or the pods in the way are on other nodes.
-            if not keys or len(keys) > self._trials or not self._is_enough(keys):
-                return None
-        if len(keys) <= self._trials:
-            keys = minimal_subset(keys, self._is_enough)
-        keys, fewest = self._shortest(keys, everyone)
-        keys = tuple(sorted(keys))
-        return Fix(
-            message=group_release_message(keys, f"in {self._domain}"),
-            kind="release",
-            release=keys,
-            fewest=fewest,
-        )
-
-    def _member_by_member(self) -> Keys:
-        """Gives each member that is left the node where the fewest pods must leave."""
-        cycle, scheduler = self._cycle, self._scheduler
-        keys: list[str] = []
+def _member_edits(placer: Placer, cycle: Cycle, options: Options) -> Iterator[Fix]:
+    """The edits that place a member which fits nowhere even alone, made to all members like it."""
+    scheduler = placer.scheduler
+    refused = next((pod for pod in cycle.queued if scheduler.attempt(pod).grants is None), None)
+    if refused is None:
+        return
+    members = [pod for pod in cycle.queued if _is_like(scheduler.cluster, pod, refused)]
+    for fix in edit_fixes(Draft.of(scheduler, refused), scheduler.attempt(refused).refusals()):
+        if fix.edit is None or _edits_shared_claim(cycle, refused, fix.edit):
+            continue
+        edited = {pod.key: Draft.of(scheduler, pod, fix.edit).with_claims() for pod in members}
         with scheduler.trial():
-            placed = [pod for pod, _ in self._placer.fill(cycle, self._domain).pods]
-            left = [pod for pod in cycle.queued if not scheduler.locate(pod.key)]
-            for shape in sorted(cycle.counts, key=lambda shape: list(shape.demands.values())):
-                offers = self._offers(self._equipped[shape], [pod for pod in left if cycle.shapes[pod.key] is shape])
-                while not cycle.is_met_by(placed) and (offer := next(offers, None)):
-                    placed.append(offer[0])
-                    keys += offer[1]
-        return tuple(keys)
+            is_placed = bool(GroupScheduler(scheduler, options).place(_with_pods(cycle.group, edited)))
+        if is_placed:
+            whom = refused.key if len(members) == 1 else f"{len(members):,} members"
+            message = f"For {whom}: {fix.message[0].lower()}{fix.message[1:]}"
+            yield Fix(message=message, kind=fix.kind, edit=fix.edit, members=tuple(edited))
 
-    def _offers(self, nodes: list[str], pods: list[Pod]) -> Iterator[tuple[Pod, Keys]]:
-        """Places pods of one shape. Nodes with few pods are looked at first, and only a few at a time."""
-        scheduler = self._scheduler
-        unseen = iter(sorted(nodes, key=lambda node: len(scheduler.pods_on(node))))
-        costs: dict[str, Keys] = {}
-        for pod in pods:
-            while len(costs) < _NODES_COMPARED and (node := next(unseen, None)):
-                if (keys := self._cost(pod, node)) is not None:
-                    costs[node] = keys
-            if not costs:
-                return
-            node = min(costs, key=lambda each: len(costs[each]))
-            leaving = tuple(filter(scheduler.locate, costs.pop(node)))
-            for key in leaving:
-                scheduler.release(key)
-            if scheduler.place(pod, scheduler.nodes.only[node]):
-                yield pod, leaving
-                if pod is not pods[-1] and (keys := self._cost(pods[-1], node)) is not None:
-                    costs[node] = keys
 
-    def _cost(self, pod: Pod, node: str) -> Keys | None:
-        scheduler = self._scheduler
+def _is_like(cluster: Cluster, pod: Pod, other: Pod) -> bool:
+    """Whether the same edit means the same for both."""
 
-        def is_enough(keys: Keys) -> bool:
-            with released(scheduler, keys):
-                return scheduler.attempt(pod, scheduler.nodes.only[node]).grants is not None
+    def editable(each: Pod) -> object:
+        spec = each.spec
+        return spec.containers, spec.init_containers, spec.node_selector, claim_specs(cluster, each)
 
-        strangers = self._strangers(node)
-        if not is_enough(strangers):
-            return None
-        return () if not strangers or is_enough(()) else minimal_subset(strangers, is_enough)
+    return editable(pod) == editable(other)
 
-    def _strangers(self, node: str) -> Keys:
-        pods = self._scheduler.pods_on(node)
-        return tuple(pod.key for pod in pods if pod.key not in self._members and not belongs_to_node(pod))
 
-    def _shortest(self, keys: Keys, everyone: Keys) -> tuple[Keys, bool]:
-        """Tries every shorter list for as long as the budget lasts, and says whether it did last."""
-        shorter = (each for size in range(1, len(keys)) for each in combinations(everyone, size))
-        budget = max(self._trials, 0)
-        lists = list(islice(shorter, budget + 1))
-        if len(lists) > budget:
-            return keys, False
-        return next(filter(self._is_enough, lists), keys), True
+def _edits_shared_claim(cycle: Cycle, pod: Pod, edit: PodEdit) -> bool:
+    keys = {pod.claim_key(entry) for entry in pod.spec.resource_claims if entry.name in edit.claims}
+    return any(other.key != pod.key and not keys.isdisjoint(other.claim_keys) for other in cycle.group.members)
 
-    def _is_enough(self, keys: Keys) -> bool:
-        self._trials -= 1
-        with released(self._scheduler, keys):
-            return _fits(self._placer, self._cycle.group, self._domain)
+
+def _with_pods(group: Group, pods: Mapping[str, Pod]) -> Group:
+    own = tuple(pods.get(pod.key, pod) for pod in group.pods)
+    return replace(group, pods=own, children=tuple(_with_pods(child, pods) for child in group.children))

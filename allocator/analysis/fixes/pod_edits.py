@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from allocator.analysis.container_order import fitting_order
-from allocator.analysis.fixes.amounts import in_steps
+from allocator.analysis.fixes.amounts import Steps, in_steps
 from allocator.analysis.fixes.claim_edits import toleration_of
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.cpu.causes import Rejection
@@ -23,6 +23,7 @@ from allocator.sharing import CardResource
 from allocator.sharing.causes import CardsRefused
 
 _MOST_CPU_COUNTS = 64  # Tried one by one, since kubelet may admit a count and refuse a smaller one.
+_MOST_THREADS = 8  # Of a core.
 _MOST_CONTAINERS = 3
 
 
@@ -44,7 +45,7 @@ def pod_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
             yield from _less_of(draft, resource, node)
     elif isinstance(cause, Rejection):
         yield from _steered(draft)
-        yield from _fewer_pinned_cpus(draft, cause.request, node)
+        yield from _other_cpu_counts(draft, cause.request, node)
 
 
 def _tolerating(draft: Draft, node: str) -> Proposal:
@@ -69,16 +70,20 @@ def _largest_first(draft: Draft, resource: str) -> list[Container]:
     return sorted(asking, key=lambda each: -each.resources.effective_requests[resource].nanos)[:_MOST_CONTAINERS]
 
 
-def _lowered(container: Container, resource: str, amount: Quantity) -> Proposal:
-    """A limit that equals the request goes down with it, so that the pod keeps its QoS class."""
+def _requesting(container: Container, resource: str, amount: Quantity) -> Proposal:
+    """A limit that equals the request changes with it, so that the pod keeps its QoS class."""
     old = container.resources.effective_requests[resource]
     requests, limits = (
         amounts | {resource: amount} if amounts.get(resource) == old else amounts
         for amounts in (container.resources.requests, container.resources.limits)
     )
-    less, more = (each.value if "/" in resource else each for each in (amount, old))  # 9000, not 9k.
-    words = f"request {less} {resource} instead of {more} for container {container.name}"
+    new_text, old_text = (each.value if "/" in resource else each for each in (amount, old))  # 9000, not 9k.
+    words = f"request {new_text} {resource} instead of {old_text} for container {container.name}"
     return Proposal("request", words, PodEdit(resources={container.name: Resources(requests, limits)}))
+
+
+def _requesting_steps(container: Container, resource: str, steps: Steps, count: int) -> Proposal:
+    return _requesting(container, resource, steps.amount(count))
 
 
 def _less_of(draft: Draft, resource: str, node: str, shortfall: int = 0) -> Iterator[Proposal]:
@@ -88,22 +93,20 @@ def _less_of(draft: Draft, resource: str, node: str, shortfall: int = 0) -> Iter
         steps = in_steps(old, is_divisible=resource == "cpu")
         left = old.nanos - shortfall * (UNIT // 1000 if resource == "cpu" else UNIT)
         most = min(steps.below, left // steps.size.nanos)
-
-        def propose(container: Container, size: Quantity, count: int) -> Proposal:
-            return _lowered(container, resource, Quantity(count * size.nanos, size.binary))
-
-        lowered = partial(propose, container, steps.size)
+        lowered = partial(_requesting_steps, container, resource, steps)
         if found := draft.largest(most, lowered, node):
             yield found
         elif shortfall and most > 0:  # Something else is short too.
             yield lowered(most)
 
 
-def _fewer_pinned_cpus(draft: Draft, name: str, node: str) -> Iterator[Proposal]:
+def _other_cpu_counts(draft: Draft, name: str, node: str) -> Iterator[Proposal]:
+    """The largest smaller counts that kubelet admits, or else a few more, which may make whole cores."""
     for container in _largest_first(draft, "cpu"):
         if name in ("", container.name):
-            counts = range(container.resources.effective_requests["cpu"].value - 1, 0, -1)
-            proposals = (_lowered(container, "cpu", Quantity(count * UNIT)) for count in counts[:_MOST_CPU_COUNTS])
+            old = container.resources.effective_requests["cpu"].value
+            counts = [*range(old - 1, 0, -1)[:_MOST_CPU_COUNTS], *range(old + 1, old + _MOST_THREADS)]
+            proposals = (_requesting(container, "cpu", Quantity(count * UNIT)) for count in counts)
             yield from islice((each for each in proposals if draft.then(each).fits_on(node)), 2)
 
 

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 
 from allocator.analysis.fixes.release import Keys, Released, placed_again, smallest_release
 from allocator.analysis.fixes.replay import Queue
-from allocator.analysis.fixes.wording import priority_message
+from allocator.analysis.fixes.rerun import Goal
+from allocator.analysis.fixes.wording import group_priority_message, priority_message
 from allocator.analysis.what_if.pods import with_edited_spec
 from allocator.model.fixes import Fix, PodEdit
+from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.simulation import pods_of
@@ -16,7 +18,7 @@ HIGHEST_PRIORITY = 1_000_000_000  # That a user's PriorityClass may have.
 
 
 class PriorityFixes:
-    """They are the same for all pods of one shape, and need no replay of the queue however long it is."""
+    """They need no replay of the queue however long it is, and are the same for all pods of one shape."""
 
     def __init__(self, queue: Queue, trials: int) -> None:
         self._queue = queue
@@ -25,16 +27,47 @@ class PriorityFixes:
         self._fixes: dict[Hashable, Fix | None] = {}
         self.first_place, self._priority = _front_of(queue)
 
-    def of(self, pod: Pod) -> Fix | None:
+    def of_pod(self, pod: Pod) -> Fix | None:
         shape = self._queue.shapes[pod.key], *pod.displaces
         if shape not in self._fixes:
             self._fixes[shape] = self._fix(pod)
         return self._fixes[shape]
 
+    def of_group(self, goal: Goal) -> Fix | None:
+        """All pending members get the priority. It must leave them in the order that they have."""
+        group = self._queue.turns[goal.place]
+        members = [pod for pod in pods_of(group) if pod.is_pending]
+        priorities = {(pod.spec.priority, pod.spec.priority_class_name) for pod in members}
+        if not isinstance(group, Group) or goal.place <= self.first_place or len(priorities) > 1:
+            return None
+        release = None
+        if not self._is_placed_first(group, goal, deleted=()):
+            with self._at_the_front(deleted=()) as placed:
+                release = self._queue.group_release(group, goal.pods)
+            if release is None or set(placed) & set(release.release):
+                return None
+            if not self._is_placed_first(group, goal, deleted=release.release):
+                return None
+        return Fix(
+            message=group_priority_message(self._priority, release.release if release else ()),
+            kind="priority",
+            edit=PodEdit(priority=self._priority),
+            members=tuple(pod.key for pod in members),
+            release=release.release if release else (),
+            fewest=bool(release and release.fewest),
+            rerun=True,
+        )
+
+    def _is_placed_first(self, group: Group, goal: Goal, deleted: Keys) -> bool:
+        with self._at_the_front(deleted):
+            nodes = self._queue.place_group(group)
+        return any(pod.key in nodes for pod in goal.pods)
+
     def _fix(self, original: Pod) -> Fix | None:
         scheduler, edit = self._scheduler, PodEdit(priority=self._priority)
         pod = with_edited_spec(original, edit)
-        with self._at_the_front(pod, deleted=()) as placed:
+        with self._at_the_front(deleted=()) as placed:
+            scheduler.displace(pod)
             if scheduler.attempt(pod).grants is not None:
                 found: Released | None = Released((), fewest=False)
             else:
@@ -42,7 +75,8 @@ class PriorityFixes:
         if found is None:
             return None
         leaving = [scheduler.cluster.pods[key] for key in found.pods]
-        with self._at_the_front(pod, deleted=found.pods):
+        with self._at_the_front(deleted=found.pods):
+            scheduler.displace(pod)
             if not (node := scheduler.place(pod)):
                 return None
             moves = placed_again(scheduler, leaving)
@@ -58,11 +92,10 @@ class PriorityFixes:
         )
 
     @contextmanager
-    def _at_the_front(self, pod: Pod, deleted: Keys) -> Iterator[Keys]:
-        """The scheduler as the pod would find it. Gives the pods that are placed before it all the same."""
+    def _at_the_front(self, deleted: Keys) -> Iterator[Keys]:
+        """The scheduler as the first of the users' pods finds it. Gives the pods placed until then."""
         with self._queue.without(deleted) as replay:
             replay.advance(self.first_place)
-            self._scheduler.displace(pod)
             yield tuple(replay.nodes)
 
 

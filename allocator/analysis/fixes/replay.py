@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.adviser import Adviser
+from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE
 from allocator.model.pods import Pod
-from allocator.model.report import PodResult
 from allocator.scheduling import Options, Scheduler
 from allocator.scheduling.simulation import Turn
 
@@ -67,10 +67,12 @@ class Queue:
         results, _ = self._groups.schedule(group)
         return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
 
-    def advised(self, group: Group) -> list[PodResult]:
-        """The results of its members if it took its turn now, with fixes."""
+    def group_release(self, group: Group, members: Sequence[Pod]) -> Fix | None:
+        """The release that those members would be offered if the group took its turn now."""
+        keys = {pod.key for pod in members}
         with self.scheduler.trial():
-            return self._group_scheduler(Adviser(self.scheduler)).schedule(group)[0]
+            results, _ = self._group_scheduler(Adviser(self.scheduler, self._options)).schedule(group)
+        return next((fix for result in results if result.name in keys for fix in result.fixes if fix.release), None)
 
     @cached_property
     def _groups(self) -> "GroupScheduler":

@@ -1,5 +1,6 @@
 """Lists of pods to release that hold for someone who deletes them and runs again, when earlier pods choose first."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import accumulate, combinations
 from typing import NamedTuple
@@ -18,9 +19,6 @@ from allocator.model.pods import Pod
 from allocator.model.report import PodResult
 from allocator.scheduling.simulation import pods_of
 
-_MOST_STEPS = 16_000
-_FEWEST_STEPS = 800
-_STEPS_TIMES_TURNS = 400_000  # Long queues get few steps, so that their runs stay quick.
 _FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
 _STEPS_OF_A_MOVE = 2  # There and back.
 _FURTHER_TRIALS = 60
@@ -46,13 +44,14 @@ class _OutOfStepsError(Exception):
 
 
 class Reruns:
-    def __init__(self, queue: Queue, results: Mapping[str, PodResult]) -> None:
+    def __init__(self, queue: Queue, results: Mapping[str, PodResult], steps: float) -> None:
+        """`steps` is the budget of all replays together."""
         self._queue = queue
         self._scheduler = queue.scheduler
         self.pending = {pod.key: pod for turn in queue.turns for pod in pods_of(turn) if pod.is_pending}
         self._nodes = {key: result.node for key, result in results.items() if result.outcome == "placed"}
         self._costs = [0.0, *accumulate(self._estimated_steps(results))]  # Of reaching each turn.
-        self._steps = float(min(_MOST_STEPS, max(_FEWEST_STEPS, _STEPS_TIMES_TURNS // len(self.pending))))
+        self._steps = steps
         self._limit = 0.0  # Of the queue's steps, for the list in hand.
         self._replays: dict[frozenset[str], Replay] = {}
 
@@ -111,9 +110,8 @@ class Reruns:
         """Running pods if those are enough, or else any."""
         turn = self._queue.turns[goal.place]
         if goal.is_whole_group and isinstance(turn, Group):
-            keys = {pod.key for pod in goal.pods}
-            results = [result for result in self._queue.advised(replay.remaining(turn)) if result.name in keys]
-            return next((fix.release for result in results for fix in result.fixes if fix.release), ())
+            fix = self._queue.group_release(replay.remaining(turn), goal.pods)
+            return fix.release if fix else ()
         for spared in (self.pending, ()):
             if found := smallest_release(self._scheduler, goal.pods[0], _FURTHER_TRIALS, spared):
                 return found.pods
@@ -170,7 +168,7 @@ class Reruns:
             outcomes = [results[pod.key].outcome for pod in pods_of(turn) if pod.key in results]
             shape = self._queue.shapes.get(turn.key)
             if "undecided" in outcomes:  # It may take a whole search budget each time.
-                yield _MOST_STEPS
+                yield math.inf
             elif shape in refused:
                 yield SKIPPED_TURN
             else:

@@ -20,10 +20,15 @@ MOST_EXTRA_PODS = 12  # That a list may gain for the sake of the pods ahead. A l
 _TRIALS_OF_A_RUN = 10_000
 _FEWEST_TRIALS = 20
 _MOST_TRIALS = 1_000
+# All replays together get the fewer steps the longer the queue is, so that a large run stays quick.
+_STEPS_TIMES_PODS = 400_000
+_FEWEST_STEPS = 800
+_MOST_STEPS = 16_000
+_THOROUGH_STEPS = 50_000
 _NOTHING = Released((), fewest=False)
 
 
-def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str]) -> None:
+def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str], is_thorough: bool) -> None:
     """Gives each of those pods a fix that makes room, and confirms the releases that groups already have."""
     turns = list(enumerate(queue.turns))
     goals = [Goal(place, (pod,)) for place, turn in turns for pod in pods_of(turn) if pod.key in crowded_out]
@@ -38,7 +43,7 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str]) -
         else:
             firsts.append(goal)
         seen[shape] += 1
-    room = _RoomFixes(queue, report)
+    room = _RoomFixes(queue, report, is_thorough)
     room.search(firsts)
     for goal in firsts:
         room.fix_pod(goal)
@@ -50,12 +55,14 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str]) -
 
 
 class _RoomFixes:
-    def __init__(self, queue: Queue, report: Report) -> None:
+    def __init__(self, queue: Queue, report: Report, is_thorough: bool) -> None:
         self._queue = queue
         self._pods = {pod.name: pod for pod in report.pods}
         self._groups = {group.name: group for group in report.groups}
-        self._trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _TRIALS_OF_A_RUN // len(report.pods)))
-        self._reruns = Reruns(queue, self._pods)
+        pods = len(report.pods)
+        self._trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _TRIALS_OF_A_RUN // pods))
+        steps = min(_MOST_STEPS, max(_FEWEST_STEPS, _STEPS_TIMES_PODS // pods))
+        self._reruns = Reruns(queue, self._pods, _THOROUGH_STEPS if is_thorough else steps)
         self._priorities = PriorityFixes(queue, self._trials)
         self._shortest: dict[Hashable, Released] = {}  # By shape: what would do if no pod ahead moved.
         self._latest: dict[Hashable, Keys] = {}  # By shape, for as long as its lists can be confirmed.
@@ -73,7 +80,7 @@ class _RoomFixes:
             self._pods[goal.pods[0].key].fixes.append(fix)
 
     def confirm_group(self, place: int, group: Group) -> None:
-        """Replaces each release that was found at the group's turn by one that holds in a rerun, where it can."""
+        """Replaces each release that was found at the group's turn by a fix that holds in a new run."""
         members = [self._pods[pod.key] for pod in group.members if pod.key in self._pods]
         results = [self._groups[each.key] for each in group.tree() if each.key in self._groups]
         holders: list[PodResult | GroupResult] = [*members, *results]
@@ -81,7 +88,7 @@ class _RoomFixes:
             pods = tuple(self._reruns.pending[pod.name] for pod in members if fix in pod.fixes)
             confirmed = self._group_fix(Goal(place, pods, is_whole_group=True), fix)
             for holder in holders:
-                holder.fixes = [confirmed if each is fix else each for each in holder.fixes]
+                holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
 
     def _release_fix(self, goal: Goal) -> Fix | None:
         shape = self._queue.shapes[goal.pods[0].key]
@@ -114,15 +121,15 @@ class _RoomFixes:
         turn = self._queue.turns[goal.place]
         first = self._priorities.first_place
         can_overtake = goal.place >= first and is_loose(turn) if isinstance(turn, Group) else goal.place > first
-        return self._priorities.of(goal.pods[0]) if can_overtake else None
+        return self._priorities.of_pod(goal.pods[0]) if can_overtake else None
 
-    def _group_fix(self, goal: Goal, fix: Fix) -> Fix:
+    def _group_fix(self, goal: Goal, fix: Fix) -> Fix | None:
         if goal.place == 0:
             return replace(fix, rerun=True)
         most = len(fix.release) + MOST_EXTRA_PODS
         found = self._reruns.confirm(goal, fix.release, most) if self._reruns.can_reach(goal) else None
         if found is None:
-            return replace(fix, message=f"{fix.message} Pods ahead in the queue may take the room first.")
+            return self._priorities.of_group(goal)
         if found.pods == fix.release:
             return replace(fix, rerun=True)
         message = wording.group_release_message(found.pods, "for the group")

@@ -21,13 +21,21 @@ def group_release_message(keys: Sequence[str], where: str) -> str:
 
 
 def priority_message(priority: int, leaving: Sequence[Pod], node: str, moves: Mapping[str, str]) -> str:
-    order = f"a priority of {priority:,} or more, so that no pod ahead in the queue takes"
     if not leaving:
-        return f"Give it {order} its room on {node}."
+        return f"Give it {_overtaking(priority)} its room on {node}."
     keys = listed([pod.key for pod in leaving])
-    return (
-        f"Release {keys}, and give this pod {order} that room on {node}. {_afterwards(len(leaving), node, moves, keys)}"
-    )
+    afterwards = _afterwards(len(leaving), node, moves, only_pod=keys)
+    return f"Release {keys}, and give this pod {_overtaking(priority)} that room on {node}. {afterwards}"
+
+
+def group_priority_message(priority: int, keys: Sequence[str]) -> str:
+    if not keys:
+        return f"Give its members {_overtaking(priority)} their room."
+    return f"Release {listed(keys)}, and give the group's members {_overtaking(priority)} that room."
+
+
+def _overtaking(priority: int) -> str:
+    return f"a priority of {priority:,} or more, so that no pod ahead in the queue takes"
 
 
 def takers_message(keys: Sequence[str]) -> str:

@@ -60,4 +60,6 @@ def _with_objects(cluster: Cluster, objects: Sequence[KubernetesObject]) -> Clus
         returning = [pod for pod in replaced if (pod.KIND, pod.key) in names and used.intersection(pod.claim_keys)]
         cluster = without_pods(cluster, replaced, returning)
     assembled = assemble([*cluster, *objects])
-    return Cluster(assembled, {**assembled.facts, **cluster.facts})
+    # Made with `changed`, it keeps what the engine has worked out about the other objects.
+    new = [item for item in assembled if cluster.of(type(item)).get(item.key) is not item]
+    return cluster.changed(put=new, facts={**assembled.facts, **cluster.facts})

@@ -1,17 +1,19 @@
 """Finding what a person names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
+from allocator.model.groups import Group
 from allocator.model.names import near_miss
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Report
 from allocator.scheduling import pending_pods
+from allocator.scheduling.simulation import Turn, pods_of
 
 Found = TypeVar("Found")
 
@@ -32,7 +34,19 @@ def find_node(cluster: Cluster, name: str) -> Node:
     return _find(cluster.nodes, name, "node")
 
 
-def narrowed(report: Report, names: Iterable[str]) -> Report:
+def named_pods(turns: Sequence[Turn], names: Collection[str]) -> set[str]:
+    """The keys of these pending pods, and of the members of these groups. Raises InputError for an unknown name."""
+    known: dict[str, list[str]] = {}
+    for turn in turns if names else ():
+        keys = [pod.key for pod in pods_of(turn) if pod.is_pending]
+        for key in keys:
+            known.setdefault(key, []).append(key)
+        if isinstance(turn, Group):
+            known.setdefault(turn.key, []).extend(keys)
+    return {key for name in names for key in _find(known, pod_key(name), "pending pod or group")}
+
+
+def narrowed(report: Report, names: Collection[str]) -> Report:
     """With only these pods, the members of these groups, and their groups."""
     known = {name: name for pod in report.pods for name in (pod.name, pod.group) if name}
     keys = {_find(known, pod_key(name), "pending pod or group") for name in names}
@@ -45,9 +59,11 @@ def narrowed(report: Report, names: Iterable[str]) -> Report:
 
 
 def _find(known: Mapping[str, Found], key: str, noun: str) -> Found:
+    """Raises InputError if it is not there, with a near miss: the same name in another namespace, or a like one."""
     if key in known:
         return known[key]
     key = key[:320]
-    suffix = f"/{key.rpartition('/')[2]}"
-    close = next((other for other in known if other.endswith(suffix)), None) or near_miss(key, known)
+    by_name = {other.rpartition("/")[2]: other for other in reversed(list(known))}
+    name = key.rpartition("/")[2]
+    close = by_name.get(name) or near_miss(key, known) or by_name.get(near_miss(name, by_name) or "")
     raise InputError(f"there is no {noun} called {key}{f', but there is {close}' if close else ''}")

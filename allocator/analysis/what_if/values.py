@@ -1,6 +1,8 @@
 """A what-if: all the ways in which a run's cluster differs from the one given."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import Meta, structs
@@ -92,7 +94,8 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
         for change in self.kubelet:
             settings = [f"{name} to {_spelled(value)}" for name, value in change.settings.items()]
             yield f"Set kubelet's {listed(settings)} on {listed(change.nodes) or 'every node'}."
-        yield from (f"Edit {each.pod}{': ' + each.note if each.note else '.'}" for each in self.edits)
+        for note, edits in groupby(self.edits, key=attrgetter("note")):
+            yield f"Edit {listed([each.pod for each in edits])}{f': {note}' if note else '.'}"
         yield from (f"Release {listed(each.release)} when {each.pod} is tried." for each in self.releases)
 
 

@@ -294,3 +294,21 @@ def test_a_groups_release_allows_for_the_group_ahead_of_it(minimum):
     (fix,) = (fix for fix in pod.fixes if fix.release)
     assert fix.rerun
     assert allocator.simulate(apply_what_if(cluster, WhatIf(remove_pods=fix.release))).pods[-1].outcome == "placed"
+
+
+def test_a_pod_that_is_asked_about_gets_fixes_however_many_fail_before_it():
+    (pod,) = allocator.simulate(distinct_failures(200), only=["p199"]).pods
+    assert (pod.name, len(pod.fixes)) == ("default/p199", 1)
+
+
+def test_a_mistyped_name_is_refused_before_any_pod_is_tried():
+    cluster = Cluster([b.node("a"), b.pod("lora-0", metadata={"namespace": "research"})])
+    with pytest.raises(allocator.InputError, match="called default/lora0, but there is research/lora-0"):
+        allocator.simulate(cluster, progress=pytest.fail, only=["lora0"])
+
+
+def test_a_single_cpu_is_raised_to_a_whole_core():
+    settings = KubeletSettings("static", {"full-pcpus-only": "true"}, reserved_system_cpus="0,8")
+    assert messages(b.node("a"), guaranteed("p", 1), facts={"a": NodeFacts(machine(), settings)}) == [
+        "Request 2 cpu instead of 1 for container main."
+    ]

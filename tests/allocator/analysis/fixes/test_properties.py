@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from allocator import scheduling
-from allocator.analysis.fixes import rerun, simulate
+from allocator.analysis.fixes import room, simulate
 from allocator.analysis.fixes.release import released
 from allocator.analysis.what_if import apply_fix
 from allocator.model.base import from_json, to_json
@@ -51,7 +51,7 @@ def test_any_fix_places_the_pod_where_it_says_in_a_new_run_and_no_part_of_a_rele
 
 
 def test_the_same_holds_for_the_priorities_that_take_over_when_replays_run_out(monkeypatch):
-    monkeypatch.setattr(rerun, "_MOST_STEPS", 0)
+    monkeypatch.setattr(room, "_MOST_STEPS", 0)
     fixes = [fix for seed in SEEDS for fix in check_fixes(busy_world(seed, pending=8)) if fix.kind == "priority"]
     assert {bool(fix.release) for fix in fixes} == {True, False}
 

@@ -20,11 +20,11 @@ from dra_web.sync import feeds
 from dra_web.sync.connection import Connection
 from dra_web.sync.mirror import Mirror
 from dra_web.sync.resources import RESOURCES, Resource
-from dra_web.sync.standing import Standing
-from dra_web.sync.watching import Health, News, Objects, Watcher
+from dra_web.sync.status import Status, WatchHealth
+from dra_web.sync.watching import News, Objects, Watcher
 
 BATCH_SECONDS = 0.5  # The least time between two revisions. A change after a quiet spell does not wait.
-BEAT_SECONDS = 5
+HEARTBEAT_SECONDS = 5
 _SETTLING_SECONDS = 0.05  # A pod and its claim tend to change together.
 AUTHOR = "sync"
 
@@ -39,10 +39,10 @@ class Follower:
         self._replace = replace
         self._news: queue.SimpleQueue[News | Exception] = queue.SimpleQueue()
         self._stop = threading.Event()
-        self._standing = Standing()
-        self._reported: tuple[str, list[str], list[str]] = ("", [], [])
+        self._health = WatchHealth()
+        self._reported = Status("", [], [])
         self._refusal = ""  # Why the changes that wait cannot be stored.
-        self._next_batch = self._next_beat = self._next_pruning = 0.0
+        self._next_batch = self._next_heartbeat = self._next_pruning = 0.0
 
     def stop(self) -> None:
         self._stop.set()
@@ -74,16 +74,21 @@ class Follower:
             return []
         self._stop.wait(max(_SETTLING_SECONDS, self._next_batch - time.monotonic()))
         gathered += [self._news.get() for _ in range(self._news.qsize())]
+        objects = []
         for news in gathered:
             if isinstance(news, Exception):
                 raise news
-            if isinstance(news, Health):
-                self._standing.take(news)
-        return [news for news in gathered if isinstance(news, Objects)]
+            if isinstance(news, Objects):
+                objects.append(news)
+                continue
+            self._health.take(news)
+            if self._health.shows_removal(news):
+                objects.append(Objects(news.resource, {}, is_complete=True))
+        return objects
 
     def _first_lists(self) -> list[Objects]:
         lists: list[Objects] = []
-        while not (self._stop.is_set() or self._standing.is_ready(self._server.server)):
+        while not (self._stop.is_set() or self._health.is_ready(self._server.server)):
             lists += self._gather(BATCH_SECONDS)
         return lists
 
@@ -92,8 +97,9 @@ class Follower:
         self._cluster = self._feed.cluster
         rows = StoredObject.objects.current(self._cluster).filter(derived=False).order_by()
         self._mirror = Mirror(rows.values_list("kind", "key", "body").iterator())
-        if is_foreign:  # Of a kind that this server does not list, nothing from elsewhere may stay either.
-            news[:0] = [Objects(resource, {}, is_complete=True) for resource in RESOURCES]
+        # Nothing may stay of a kind that the server no longer has, nor of any kind from another source.
+        optional_absent = [each for each in RESOURCES if each.name in self._health.absent and not each.is_essential]
+        news[:0] = [Objects(each, {}, is_complete=True) for each in (RESOURCES if is_foreign else optional_absent)]
         try:
             self._step(news)
             self._next_batch = 0.0  # The first lists took long, but that is no sign of a busy cluster.
@@ -129,9 +135,9 @@ class Follower:
         if self._mirror.has_changes and began >= self._next_batch:
             self._store()
             # Other writers get at least half of the time, however busy the cluster is.
-            self._next_batch = began + max(BATCH_SECONDS, min(2 * (time.monotonic() - began), 2 * BEAT_SECONDS))
-        if self._report() or began >= self._next_beat:
-            self._beat()
+            self._next_batch = began + max(BATCH_SECONDS, min(2 * (time.monotonic() - began), 2 * HEARTBEAT_SECONDS))
+        if self._report() or began >= self._next_heartbeat:
+            self._heartbeat()
         if began >= self._next_pruning:
             self._next_pruning = began + PRUNE_SECONDS
             prune(self._cluster)
@@ -155,31 +161,31 @@ class Follower:
 
     def _report(self) -> bool:
         """Says what is new about the connection, and returns whether anything is."""
-        old_problem, old_absent, old_warnings = before = self._reported
-        problem, absent, warnings = self._reported = self._state()
-        if problem != old_problem:
-            self._say(f"Out of step, and keeping what is stored: {problem}." if problem else "In step again.")
-        if new := [name for name in absent if name not in old_absent]:
-            self._say(f"The server has no {', '.join(new)}.")
-        for warning in warnings:
-            if warning not in old_warnings:
+        old, new = self._reported, self._status()
+        self._reported = new
+        if new.problem != old.problem:
+            self._say(f"Out of step, and keeping what is stored: {new.problem}." if new.problem else "In step again.")
+        if absent := [name for name in new.absent if name not in old.absent]:
+            self._say(f"The server has no {', '.join(absent)}.")
+        for warning in new.warnings:
+            if warning not in old.warnings:
                 self._say(f"Warning: {warning}")
-        return self._reported != before
+        return new != old
 
-    def _state(self) -> tuple[str, list[str], list[str]]:
-        problem = self._standing.problem or (self._refusal if self._mirror.has_changes else "")
-        return problem, self._standing.absent, self._standing.warnings(self._mirror.unreadable)
+    def _status(self) -> Status:
+        problem = self._health.problem or (self._refusal if self._mirror.has_changes else "")
+        return Status(problem, self._health.absent, self._health.warnings(self._mirror.unreadable))
 
     def _update_feed(self) -> None:
-        (problem, absent, warnings), now = self._state(), timezone.now()
-        fields = {"heartbeat": now, "problem": problem, "absent": absent, "warnings": warnings}
-        if not (problem or self._standing.is_listing):
+        status, now = self._status(), timezone.now()
+        fields = {"heartbeat": now, **status._asdict()}
+        if not (status.problem or self._health.is_listing):
             fields["current_at"] = now
         if not self._held().update(**fields):
             raise feeds.DisplacedError(self._name)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         self._update_feed()
-        self._next_beat = time.monotonic() + BEAT_SECONDS
+        self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
         if cluster := Cluster.objects.filter(pk=self._cluster.pk).first():
             ensure_baseline(cluster)  # So that /metrics has causes while nobody looks at a page.

@@ -1,6 +1,5 @@
 """Where the API server has each kind that the readers know."""
 
-import re
 from typing import NamedTuple
 
 from allocator.readers import KINDS
@@ -45,8 +44,13 @@ class Resource(NamedTuple):
 def _resource(api_version: str, name: str) -> Resource:
     kind = find_kind(api_version, name)
     assert kind is not None
-    plural = re.sub(r"(?<=s)$", "e", re.sub(r"y$", "ie", name.lower())) + "s"
-    return Resource(kind, group_of(api_version), plural)
+    return Resource(kind, group_of(api_version), _plural(name.lower()))
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith("y"):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
 RESOURCES = [_resource(model.API_VERSION, name.partition(".")[0]) for name, model in KINDS.items()]

@@ -113,7 +113,7 @@ class Watcher:
         if error.status in (*_OUT_OF_STEP, HTTPStatus.NOT_FOUND):
             self._position = ""
         if error.status == HTTPStatus.NOT_FOUND and self._resource.may_be_absent:
-            self._tell(Health(self._resource, "absent"))
+            self._tell(Health(self._resource, "absent", failures=self._failures))
         else:
             states: dict[int, Literal["forbidden", "throttled"]] = {403: "forbidden", 429: "throttled"}
             self._tell(Health(self._resource, states.get(error.status, "failing"), str(error), self._failures))

@@ -81,6 +81,29 @@ def test_it_goes_on_without_what_is_optional_or_unusable_and_says_so(fake, kubec
     wait_for(lambda: "huge-0" in sync.names("Pod") and "huge" not in str(sync.get()["live"]["warnings"]))
 
 
+def test_the_objects_of_a_kind_that_was_uninstalled_unseen_are_removed(fake, kubeconfig, start_sync):
+    flavors, hypernodes = (
+        "/apis/kueue.x-k8s.io/v1beta1/resourceflavors",
+        "/apis/topology.volcano.sh/v1alpha1/hypernodes",
+    )
+    fake.put({"metadata": {"name": "gpu"}}, path=flavors)
+    fake.put({"metadata": {"name": "leaf"}, "spec": {"tier": 1}}, path=hypernodes)
+    sync = start_sync("--kubeconfig", kubeconfig).wait_until_in_step()
+    assert (sync.names("ResourceFlavor.kueue.x-k8s.io"), sync.names("HyperNode.topology.volcano.sh")) == (
+        {"gpu"},
+        {"leaf"},
+    )
+    del fake.objects[flavors]
+    fake.end_watches()
+    wait_for(lambda: not sync.names("ResourceFlavor.kueue.x-k8s.io"))
+    sync.stop()
+
+    del fake.objects[hypernodes]
+    again = start_sync("--kubeconfig", kubeconfig, "--once")
+    assert (again.process.wait(60), again.names("HyperNode.topology.volcano.sh")) == (0, set())
+    assert again.names("Node") == {"a", "b"}
+
+
 def test_without_leave_to_read_claims_it_stores_nothing(fake, kubeconfig, start_sync):
     fake.refuse = lambda call: (403,) if call.path == CLAIMS else None
     sync = start_sync("--kubeconfig", kubeconfig)

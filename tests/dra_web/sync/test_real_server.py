@@ -18,6 +18,7 @@ from tests.servers import wait_for
 pytestmark = pytest.mark.skipif(not is_installed(), reason="needs kube-apiserver and etcd; see docs/contributing.md")
 
 ROLE = Path(__file__).parents[3] / "deploy/cluster-role.yaml"
+DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 PODS = "/api/v1/namespaces/default/pods"
 
 
@@ -55,6 +56,54 @@ def assert_equals_an_import(plane, sync):
 def pod(name):
     containers = [{"name": "main", "image": "pause", "env": [{"name": "KEY", "value": "hunter2"}]}]
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": containers}}
+
+
+def install_kinds(plane, objects):
+    """Custom resource definitions that take any fields, in the versions that the objects have."""
+    for each in RESOURCES:
+        kind = each.kind_name.partition(".")[0]
+        given = {item["apiVersion"] for item in objects if item["kind"] == kind} & set(each.api_versions)
+        if given and "." in each.kind_name:
+            schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+            spec = {
+                "group": each.group,
+                "scope": "Namespaced" if each.kind.model.NAMESPACED else "Cluster",
+                "names": {"plural": each.plural, "kind": kind},
+                "versions": [{"name": given.pop().split("/")[1], "served": True, "storage": True, "schema": schema}],
+            }
+            plane.request("POST", DEFINITIONS, {"metadata": {"name": each.name}, "spec": spec})
+    kubectl(plane, "wait", "--for=condition=Established", "crd", "--all")
+
+
+def test_kueue_and_volcano_kinds_are_followed_from_when_they_are_installed(start_sync, tmp_path):
+    kueue, levels = "kueue.x-k8s.io/v1beta1", [{"nodeLabel": "rack"}, {"nodeLabel": "kubernetes.io/hostname"}]
+    member = {"type": "Node", "selector": {"exactMatch": {"name": "a"}}}
+    specs = {
+        (kueue, "Topology"): {"levels": levels},
+        (kueue, "ResourceFlavor"): {"nodeLabels": {"pool": "gpu"}, "topologyName": "main"},
+        (kueue, "ClusterQueue"): {"resourceGroups": [{"flavors": [{"name": "main"}]}]},
+        (kueue, "LocalQueue"): {"clusterQueue": "main"},
+        ("scheduling.volcano.sh/v1beta1", "PodGroup"): {"minMember": 2},
+        ("topology.volcano.sh/v1alpha1", "HyperNode"): {"tier": 1, "members": [member]},
+    }
+    custom = [
+        {"apiVersion": version, "kind": kind, "metadata": {"name": "main"}, "spec": spec}
+        for (version, kind), spec in specs.items()
+    ]
+    (file := tmp_path / "custom.yaml").write_text(yaml.safe_dump_all(custom))
+    with ControlPlane() as plane:
+        sync = start_sync("--kubeconfig", least_kubeconfig(plane)).wait_until_in_step()
+        assert "topologies.kueue.x-k8s.io" in sync.get()["live"]["absent"]
+        install_kinds(plane, custom)
+        kubectl(plane, "apply", "-f", file)
+        wait_for(lambda: sum(count for kind, count in sync.get()["counts"].items() if "." in kind) == len(custom), 90)
+        assert sync.get()["live"]["warnings"] == []
+        assert_equals_an_import(plane, sync)
+
+        kubectl(plane, "delete", "crd", "hypernodes.topology.volcano.sh")
+        wait_for(lambda: not sync.names("HyperNode.topology.volcano.sh"))
+        wait_for(lambda: "hypernodes.topology.volcano.sh" in sync.get()["live"]["absent"])
+        assert sync.get()["live"]["is_current"]
 
 
 def test_sync_equals_an_import_follows_changes_and_outlives_a_restart(start_sync, server):

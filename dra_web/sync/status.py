@@ -1,6 +1,7 @@
 """How the watches are doing, taken together."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from allocator.model.errors import InputError
 from allocator.model.wording import counted
@@ -8,15 +9,29 @@ from dra_web.sync.resources import RESOURCES
 from dra_web.sync.watching import Health
 
 _TRIES_AT_START = 4
+_TRIES_BEFORE_REMOVAL = 6  # About 5 s. A server that is starting serves its custom resources late.
 _MOST_OBJECTS_NAMED = 5
 
 
-class Standing:
+class Status(NamedTuple):
+    """The fields of a Feed that say how its sync is doing."""
+
+    problem: str
+    absent: list[str]
+    warnings: list[str]
+
+
+class WatchHealth:
     def __init__(self) -> None:
         self._health: dict[str, Health] = {}
 
     def take(self, health: Health) -> None:
         self._health[health.resource.name] = health
+
+    def shows_removal(self, health: Health) -> bool:
+        """Whether this report means that the kind was uninstalled, and not that the server is out of order."""
+        is_lasting = health.state == "absent" and health.failures >= _TRIES_BEFORE_REMOVAL
+        return is_lasting and not (health.resource.is_essential or self.problem)
 
     def _in(self, *states: str) -> list[Health]:
         found = (self._health.get(resource.name) for resource in RESOURCES)

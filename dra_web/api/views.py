@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from rest_framework.generics import GenericAPIView
+from rest_framework.serializers import Serializer
 
 from dra_web.inventory.finding import find_cluster, refuse_if_past
 from dra_web.inventory.models import Cluster
@@ -18,3 +19,9 @@ class ClusterEndpoint(GenericAPIView[Any]):
         if self.request.method == "DELETE":
             refuse_if_past(cluster)
         return cluster
+
+    def parsed_query(self, serializer: type[Serializer[object]]) -> dict[str, Any]:
+        """The query's parameters, checked and with their defaults."""
+        asked = serializer(data=self.request.query_params.dict())
+        asked.is_valid(raise_exception=True)
+        return dict(asked.validated_data)

@@ -1,5 +1,7 @@
 """History over REST. Any address under a cluster takes `NAME@REVISION` for its name."""
 
+from typing import get_args
+
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
@@ -8,14 +10,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from allocator.model.base import to_plain
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.schema import ValueField
 from dra_web.api.views import ClusterEndpoint
-from dra_web.history.changes import FieldChange, changes_between, described, earlier_revision
+from dra_web.history.changes import Verb, changes_between, earlier_revision, with_differences
+from dra_web.history.differences import FieldChange
 from dra_web.history.exporting import export_cluster
 
-VERBS = ["added", "changed", "removed"]
+VERBS = get_args(Verb)
 
 
 class ChangeFilterSerializer(serializers.Serializer[object]):
@@ -31,7 +33,7 @@ class ChangeSerializer(serializers.Serializer[object]):
     node = serializers.CharField()
     change = serializers.ChoiceField(VERBS)
     differences = ValueField(list[FieldChange], help_text="The first 20 fields that differ.")
-    more_differences = serializers.BooleanField(source="moreDifferences")
+    more_differences = serializers.BooleanField()
 
 
 class Changes(ClusterEndpoint):
@@ -44,12 +46,11 @@ class Changes(ClusterEndpoint):
     )
     def get(self, request: Request, cluster: str) -> Response:
         """What differs from an earlier revision."""
-        asked = ChangeFilterSerializer(data=request.query_params.dict())
-        asked.is_valid(raise_exception=True)
-        since, kind, verb, text = (asked.validated_data[name] for name in ("since", "kind", "change", "q"))
-        found = changes_between(self.cluster, earlier_revision(self.cluster, since), kind=kind, verb=verb, text=text)
-        page = described(self.paginate_queryset(found) or ())
-        return self.get_paginated_response(ChangeSerializer(to_plain(page), many=True).data)
+        asked = self.parsed_query(ChangeFilterSerializer)
+        earlier = earlier_revision(self.cluster, asked["since"])
+        changes = changes_between(self.cluster, earlier, kind=asked["kind"], verb=asked["change"], text=asked["q"])
+        page = with_differences(self.paginate_queryset(changes) or ())
+        return self.get_paginated_response(ChangeSerializer(page, many=True).data)
 
 
 class Export(ClusterEndpoint):

@@ -1,20 +1,24 @@
-"""What differs between two revisions, at a cost that follows the number of changes."""
+"""Which objects and node files differ between two revisions, at a cost that follows the number of changes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from allocator.model.base import Value, from_json, to_json
+from allocator.model.base import from_json
 from allocator.model.errors import InputError
 from dra_web.database import chunks
+from dra_web.history.differences import FieldChange, differences
+from dra_web.inventory.loading import NODE
 from dra_web.inventory.models import AFTER_FIRST, Attachment, Cluster, StoredObject, Topology
+from dra_web.inventory.text_search import contains
 
 NODE_FILE = "NodeFile"
-MOST_FIELDS = 20
-_LONGEST_VALUE = 200
+MAX_FIELDS = 20
 
 Verb = Literal["added", "changed", "removed"]
 
@@ -28,24 +32,41 @@ class Change(NamedTuple):
 
     @property
     def verb(self) -> Verb:
-        return "added" if self.old is None else "removed" if self.new is None else "changed"
+        if self.old is None:
+            return "added"
+        return "removed" if self.new is None else "changed"
 
 
-class FieldChange(Value, frozen=True, omit_defaults=False):
-    """A value is JSON, cut short if it is long, or null where the field is absent."""
-
-    path: str
-    before: str | None
-    after: str | None
-
-
-class Described(Value, frozen=True, omit_defaults=False):
+class ChangeDetail(NamedTuple):
     kind: str
     key: str
     node: str
     change: Verb
-    differences: tuple[FieldChange, ...] = ()
-    more_differences: bool = False
+    differences: list[FieldChange]
+    more_differences: bool
+
+
+class _Additions(Sequence[Change]):
+    """The changes since the empty cluster. They are all that it holds, so they are read a page at a time."""
+
+    def __init__(self, objects: QuerySet[StoredObject], node_files: list[Change]) -> None:
+        self._objects = objects.order_by("kind", "key").values_list("kind", "key", "node", "id")
+        self._object_count = objects.count()
+        self._node_files = node_files
+
+    def __len__(self) -> int:
+        return self._object_count + len(self._node_files)
+
+    @overload
+    def __getitem__(self, index: int) -> Change: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Change]: ...
+    def __getitem__(self, index: int | slice) -> Change | list[Change]:
+        if isinstance(index, int):
+            return self[index : index + 1][0]
+        start, stop, _step = index.indices(len(self))
+        objects = [Change(kind, key, node, None, pk) for kind, key, node, pk in self._objects[start:stop]]
+        return objects + self._node_files[max(0, start - self._object_count) : max(0, stop - self._object_count)]
 
 
 def earlier_revision(cluster: Cluster, asked: int | None) -> int:
@@ -58,89 +79,93 @@ def earlier_revision(cluster: Cluster, asked: int | None) -> int:
     return asked
 
 
-def changes_between(cluster: Cluster, earlier: int, *, kind: str = "", verb: str = "", text: str = "") -> list[Change]:
+def changes_between(
+    cluster: Cluster, earlier: int, *, kind: str = "", verb: str = "", text: str = ""
+) -> Sequence[Change]:
     """By kind and key. What came and went in between, or changed and changed back, is not among them."""
-    return [
-        change
-        for change in _changes(cluster.pk, cluster.created, earlier, cluster.revision)
-        if kind in ("", change.kind) and verb in ("", change.verb)
-        if text.lower() in change.key.lower() or text == change.node
-    ]
+
+    def is_wanted(change: Change) -> bool:
+        has_text = text.lower() in change.key.lower() or text == change.node
+        return has_text and kind in ("", change.kind) and verb in ("", change.verb)
+
+    if earlier:
+        return list(filter(is_wanted, _changes(cluster.pk, cluster.created, earlier, cluster.revision)))
+    if verb not in ("", "added") or "\0" in kind + text:
+        return []
+    objects = StoredObject.objects.at(cluster, cluster.revision)
+    if kind:
+        objects = objects.filter(kind=kind)
+    if text:
+        objects = objects.filter(contains("key", text) | Q(node=text))
+    attached = _node_files(Attachment.objects.at(cluster, cluster.revision))
+    node_files = sorted(Change(*identity, row.node, None, row.id) for identity, row in dict(attached).items())
+    return _Additions(objects, list(filter(is_wanted, node_files)))
+
+
+def count_changes(cluster: Cluster, earlier: int) -> tuple[Counter[str], Counter[str]]:
+    """How many changes there are of each kind, and with each verb."""
+    if earlier:
+        changes = _changes(cluster.pk, cluster.created, earlier, cluster.revision)
+        return Counter(change.kind for change in changes), Counter(change.verb for change in changes)
+    kinds = Counter(cluster.counts)
+    kinds[NODE] = StoredObject.objects.at(cluster, cluster.revision).filter(kind=NODE).count()  # None that is implied.
+    kinds[NODE_FILE] = len(changes_between(cluster, 0, kind=NODE_FILE))
+    return +kinds, +Counter(added=kinds.total())
+
+
+def with_differences(changes: Sequence[Change]) -> list[ChangeDetail]:
+    """For one page of changes, since it reads the bodies of those that are on both sides."""
+    fields = {
+        change: list(islice(differences(from_json(before, dict), from_json(after, dict)), MAX_FIELDS + 1))
+        for change, before, after in _bodies([change for change in changes if change.verb == "changed"])
+    }
+    details = []
+    for change in changes:
+        found = fields.get(change, [])
+        details.append(
+            ChangeDetail(change.kind, change.key, change.node, change.verb, found[:MAX_FIELDS], len(found) > MAX_FIELDS)
+        )
+    return details
+
+
+class _Row(NamedTuple):
+    id: int | None = None
+    node: str = ""
+    until: int | None = None
 
 
 @lru_cache(maxsize=4)
-def _changes(cluster: int, _created: object, earlier: int, later: int) -> list[Change]:
-    ended = Q(cluster=cluster, since__lte=earlier, until__gt=earlier, until__lte=later)
-    # `until` is tested in Python: asked of SQLite, it leads to the index of all current rows.
-    begun = Q(cluster=cluster, since__gt=earlier, since__lte=later) & (AFTER_FIRST if earlier else Q())
-    old, new = _rows(ended, earlier), _rows(begun, later)
-    found = []
-    for identity in sorted(old.keys() | new.keys()):
-        (old_id, old_node), (new_id, new_node) = (side.get(identity, (None, "")) for side in (old, new))
-        found.append(Change(*identity, new_node or old_node, old_id, new_id))
-    alike: set[Change] = set()
-    for some in chunks([change for change in found if change.verb == "changed"]):
-        alike.update(change for change, before, after in _bodies(some) if before == after)
-    return [change for change in found if change not in alike]
+def _changes(cluster_id: int, _created: datetime, earlier: int, later: int) -> list[Change]:
+    """`_created` tells a cluster from one that had its id before a rollback."""
+    old = _rows(Q(cluster=cluster_id, since__lte=earlier, until__gt=earlier, until__lte=later))
+    begun = _rows(Q(AFTER_FIRST, cluster=cluster_id, since__gt=earlier, since__lte=later), alive_at=later)
+    changes = []
+    for identity in sorted(old.keys() | begun.keys()):
+        before, after = old.get(identity, _Row()), begun.get(identity, _Row())
+        changes.append(Change(*identity, after.node or before.node, before.id, after.id))
+    changed_back: set[Change] = set()
+    for some in chunks([change for change in changes if change.verb == "changed"]):
+        changed_back.update(change for change, old_body, new_body in _bodies(some) if old_body == new_body)
+    return [change for change in changes if change not in changed_back]
 
 
-def _rows(condition: Q, revision: int) -> dict[tuple[str, str], tuple[int | None, str]]:
+def _rows(condition: Q, alive_at: int = 0) -> dict[tuple[str, str], _Row]:
+    """By kind and key. `until` is tested here, since in a query it leads SQLite to the index of all current rows."""
     objects = StoredObject.objects.filter(condition).order_by().values_list("kind", "key", "id", "node", "until")
-    rows = list(objects)
-    attachments = Attachment.objects.filter(condition).select_related("topology").defer("topology__body")
-    rows += [(NODE_FILE, str(each), each.topology_id, each.node, each.until) for each in attachments]
-    return {(kind, key): (pk, node) for kind, key, pk, node, until in rows if until is None or until > revision}
+    rows = [((kind, key), _Row(pk, node, until)) for kind, key, pk, node, until in objects]
+    rows += _node_files(Attachment.objects.filter(condition))
+    return {identity: row for identity, row in rows if row.until is None or row.until > alive_at}
+
+
+def _node_files(attachments: QuerySet[Attachment]) -> list[tuple[tuple[str, str], _Row]]:
+    attachments = attachments.select_related("topology").defer("topology__body")
+    return [((NODE_FILE, str(each)), _Row(each.topology_id, each.node, each.until)) for each in attachments]
 
 
 def _bodies(changes: Sequence[Change]) -> Iterator[tuple[Change, str, str]]:
+    """Each change with its old and new JSON."""
     for model, is_file in ((StoredObject, False), (Topology, True)):
         of_model = [change for change in changes if (change.kind == NODE_FILE) == is_file]
         ids = [pk for change in of_model for pk in (change.old, change.new) if pk]
         bodies: dict[int | None, str] = dict(model.objects.filter(id__in=ids).order_by().values_list("id", "body"))
         yield from ((change, bodies.get(change.old, "{}"), bodies.get(change.new, "{}")) for change in of_model)
-
-
-def described(changes: Sequence[Change]) -> list[Described]:
-    """With the fields that differ. It is meant for one page of them."""
-    fields = {
-        change: tuple(islice(_differences("", from_json(before, dict), from_json(after, dict)), MOST_FIELDS + 1))
-        for change, before, after in _bodies([change for change in changes if change.verb == "changed"])
-    }
-    return [
-        Described(change.kind, change.key, change.node, change.verb, found[:MOST_FIELDS], len(found) > MOST_FIELDS)
-        for change in changes
-        for found in [fields.get(change, ())]
-    ]
-
-
-def _differences(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
-    if before == after:
-        return
-    old, new = _parts(before), _parts(after)
-    if old is None or new is None or not (old or new):
-        yield FieldChange(path.lstrip("."), _shown(before), _shown(after))
-    elif old == new:
-        yield FieldChange(f"{path.lstrip('.')} (order)", *(_shown([s[1:-1] for s in side]) for side in (old, new)))
-    else:
-        for step in old | new:
-            # An entry of a list that came or went is one change, not one for each of its fields.
-            if step.startswith("[") and not (step in old and step in new):
-                yield FieldChange(path.lstrip(".") + step, _shown(old.get(step)), _shown(new.get(step)))
-            else:
-                yield from _differences(path + step, old.get(step), new.get(step))
-
-
-def _parts(value: Any) -> dict[str, Any] | None:
-    """Each with its step of a path. Entries that have names go by those, so that one more does not shift the rest."""
-    if value is None or isinstance(value, dict):
-        return {f".{key}": part for key, part in (value or {}).items()}
-    if not (isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value)):
-        return None
-    names = [entry.get("name") or entry.get("type") for entry in value]
-    is_named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
-    return {f"[{name if is_named else index}]": value[index] for index, name in enumerate(names)}
-
-
-def _shown(value: Any) -> str | None:
-    text = to_json(value).decode()
-    return None if value is None else text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"

@@ -1,8 +1,5 @@
 """The History tab, one revision's changes, and the line that says how fresh a live cluster is."""
 
-from collections import Counter
-from typing import NamedTuple
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -10,22 +7,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from allocator.model.errors import InputError
-from dra_web.charts.wording import decimal
-from dra_web.history.changes import changes_between, described, earlier_revision
-from dra_web.history.timeline import SPANS, draw_timeline
-from dra_web.inventory.models import Cluster
+from dra_web.history.changes import changes_between, count_changes, earlier_revision, with_differences
+from dra_web.history.timeline import SPANS, draw_timeline, usage_shifts
 from dra_web.pages import PAGE_SIZE, find_cluster, number_in, page_of, render_tab
 
 _REVISIONS_SHOWN = 20
-
-
-class Shift(NamedTuple):
-    """Of one device type, between two revisions."""
-
-    type: str
-    used: float
-    total: int
-    before: str
 
 
 @require_safe
@@ -49,31 +35,20 @@ def changes(request: HttpRequest, cluster: str, revision: int) -> HttpResponse:
         messages.warning(request, f"Revision {error.problem}.")
         since = earlier_revision(row, None)
     text, kind = request.GET.get("q", "").strip(), request.GET.get("kind", "")
-    every = changes_between(row, since)
     page = Paginator(changes_between(row, since, kind=kind, text=text), PAGE_SIZE).get_page(request.GET.get("page"))
-    kept = list(row.revisions.values_list("number", "created"))
+    kinds, verbs = count_changes(row, since)
     context = {
         "since": since,
         "before": f"{name}@{since}",
         "page": page,
-        "changes": described(list(page)),
-        "verbs": sorted(Counter(change.verb for change in every).items()),
-        "kinds": [(each, f"{each} ({count:,})") for each, count in Counter(change.kind for change in every).items()],
-        "earlier": [each for each in kept if each[0] < revision],
-        "later": min((number for number, _created in kept if number > revision), default=0),
-        "shifts": _shifts(find_cluster(f"{name}@{since}"), row) if since else [],
+        "changes": with_differences(list(page)),
+        "verbs": sorted(verbs.items()),
+        "kinds": [(each, f"{each} ({count:,})") for each, count in kinds.items()],
+        "earlier": list(row.revisions.filter(number__lt=revision).values_list("number", "created")),
+        "later": row.revisions.filter(number__gt=revision).values_list("number", flat=True).last(),
+        "shifts": usage_shifts(find_cluster(f"{name}@{since}"), row) if since else [],
     }
     return render_tab(request, "history/changes.html", row, "history", **context)
-
-
-def _shifts(before: Cluster, after: Cluster) -> list[Shift]:
-    old, new = ({usage.type: (usage.used, usage.total) for usage in each.types} for each in (before, after))
-    shifts = []
-    for name in new | old:
-        (used, total), (was_used, was_total) = new.get(name, (0, 0)), old.get(name, (0, 0))
-        if (used, total) != (was_used, was_total):
-            shifts.append(Shift(name, used, total, f"{decimal(was_used)} / {decimal(was_total)}"))
-    return shifts
 
 
 @require_safe

@@ -67,12 +67,12 @@ def _gaps(numbers: Sequence[int], kept: Collection[int]) -> Iterator[tuple[int, 
 
 def _prune_runs(cluster: Cluster) -> None:
     """Automatic runs are counted apart, so that a busy cluster's do not push out those that people asked for."""
-    runs = list(cluster.runs.values_list("id", "author", "status", "origin"))
-    asked_for = [run for run in runs if run[1]][: settings.KEPT_RUNS]
-    automatic = [run for run in runs if not run[1]][:KEPT_AUTOMATIC_RUNS]
-    active = [run for run in runs if run[2] in ACTIVE]
-    kept = {each for run_id, _, _, origin in (*asked_for, *automatic, *active) for each in (run_id, origin)}
+    runs = cluster.runs.values_list("id", "author", "status", "origin", named=True)
+    asked_for = [run for run in runs if run.author][: settings.KEPT_RUNS]
+    automatic = [run for run in runs if not run.author][:KEPT_AUTOMATIC_RUNS]
+    active = [run for run in runs if run.status in ACTIVE]
+    kept = {run_id for run in (*asked_for, *automatic, *active) for run_id in (run.id, run.origin)}
     if baseline := latest_baseline(cluster):
         kept.add(baseline.pk)
-    for ids in chunks({run[0] for run in runs} - kept):
+    for ids in chunks({run.id for run in runs} - kept):
         cluster.runs.filter(id__in=ids).only("id").delete()

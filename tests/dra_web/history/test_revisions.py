@@ -131,3 +131,20 @@ def test_the_chart_shows_each_revision_for_as_long_as_it_held(lab):
     assert [height / used["y"][-1] for height in used["y"]] == pytest.approx([2, 3, 1])
     go.Figure(json.loads(re.sub(r"var\(--[\w-]+\)", "red", json.dumps(chart.figures[-1]))))
     assert [row.values[1] for row in draw_timeline(lab, timedelta(hours=1)).table.rows] == ["4"]
+
+
+def test_everything_is_added_since_the_empty_cluster_a_page_at_a_time(api, viewer, db):
+    cluster = Cluster.objects.create(name="new")
+    put(cluster, b.node("a"), b.pod("one"), b.pod("two", nodeName="a"), b.resource_slice("implied", []))
+    import_files(cluster, [("cpus.txt", lscpu())], node="a")
+
+    def keys(**query):
+        answer = api.get("/api/v1/clusters/new/changes/", {"since": 0, **query}).json()
+        return answer["count"], [each["key"].split()[0] for each in answer["results"]]
+
+    assert keys(page_size=3) == (5, ["a", "default/one", "default/two"])
+    assert keys(page_size=3, page=2) == (5, ["implied-gpu.example.com", "cpus.txt"])
+    assert keys(kind="Pod", q="TW") == (1, ["default/two"])
+    assert (keys(kind="NodeFile"), keys(change="removed")) == ((1, ["cpus.txt"]), (0, []))
+    page = viewer.get("/clusters/new/history/2/?since=0").text
+    assert ("5 added" in page, "Node (1)" in page, "NodeFile (1)" in page) == (True, True, True)

@@ -27,16 +27,24 @@ class Columns(NamedTuple):
 
 def columns_of(item: KubernetesObject) -> Columns:
     if isinstance(item, pods.Pod):
-        return Columns(
-            item.spec.node_name, "", "", _BOUND if item.is_bound else _PENDING if item.is_pending else _FINISHED
-        )
+        return Columns(item.spec.node_name, "", "", _pod_state(item))
     if isinstance(item, claims.ResourceClaim):
         return _of_allocation(item.status.allocation) if item.status.allocation else Columns(state=_UNALLOCATED)
     if isinstance(item, slices.ResourceSlice):
-        spec = item.spec
-        reach = _LOCAL if spec.node_name else _PER_DEVICE if spec.per_device_node_selection else _SHARED
-        return Columns(spec.node_name, spec.driver, spec.pool.name, reach)
+        return Columns(item.spec.node_name, item.spec.driver, item.spec.pool.name, _slice_state(item.spec))
     return Columns(item.name) if isinstance(item, nodes.Node) else Columns()
+
+
+def _pod_state(pod: pods.Pod) -> str:
+    if pod.is_bound:
+        return _BOUND
+    return _PENDING if pod.is_pending else _FINISHED
+
+
+def _slice_state(spec: slices.SliceSpec) -> str:
+    if spec.node_name:
+        return _LOCAL
+    return _PER_DEVICE if spec.per_device_node_selection else _SHARED
 
 
 def _of_allocation(allocation: claims.Allocation) -> Columns:
@@ -47,21 +55,23 @@ def _of_allocation(allocation: claims.Allocation) -> Columns:
 
 
 def stem(key: str) -> str:
-    """A Deployment's ReplicaSet is called NAME-HASH, and a pod that a workload lacks NAME-NUMBER."""
+    """The key without its last dash and what follows: a ReplicaSet is called NAME-HASH, a derived pod NAME-NUMBER."""
     namespace, _, name = key.partition("/")
     return f"{namespace}/{name.rpartition('-')[0] or name}"
 
 
 def family_of(item: KubernetesObject) -> str | None:
-    """A workload and its pods, or a Deployment with its ReplicaSets and theirs, all have the key of their head."""
+    """The key of the topmost workload, which it shares with its ReplicaSets and all their pods."""
     head = _head(item) if item.KIND in POD_SOURCES else None
     return head and head[:_LONGEST_FAMILY]
 
 
 def _head(item: KubernetesObject) -> str | None:
-    kind, key = controller_of(item) or ("", "")
+    owner_kind, owner_key = controller_of(item) or ("", "")
     if isinstance(item, ReplicaSet):
-        return key if kind == Deployment.KIND else stem(item.key)
-    if isinstance(item, pods.Pod):
-        return stem(key) if kind == ReplicaSet.KIND else key if kind in WORKLOAD_KINDS else None
-    return item.key
+        return owner_key if owner_kind == Deployment.KIND else stem(item.key)
+    if not isinstance(item, pods.Pod):
+        return item.key
+    if owner_kind == ReplicaSet.KIND:
+        return stem(owner_key)
+    return owner_key if owner_kind in WORKLOAD_KINDS else None

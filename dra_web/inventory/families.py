@@ -1,6 +1,7 @@
 """The pods that workloads lack, worked out again for only those workloads that a change bears on."""
 
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
@@ -18,16 +19,27 @@ Identity = tuple[str, str]  # Kind and key.
 Rows = VersionedQuerySet[StoredObject]
 
 
-def _ties(items: Iterable[KubernetesObject]) -> set[str]:
+class PodChanges(NamedTuple):
+    pods: dict[str, Pod]  # To write, in order: those given, and those that workloads lack.
+    derived: set[str]  # The keys of the latter.
+    derived_before: set[str]
+
+
+def _related_keys(items: Iterable[KubernetesObject]) -> set[str]:
     """The families, and the keys of workloads, whose missing pods may depend on these objects."""
-    ties: set[str | None] = set()
+    keys: set[str] = set()
     for item in items:
-        ties.add(family_of(item))
-        if isinstance(item, Pod):  # It has an owner, and may have taken a name.
-            ties |= {(controller_of(item) or (None, None))[1], stem(item.key), stem(stem(item.key))}
+        if family := family_of(item):
+            keys.add(family)
+        if isinstance(item, Pod):  # It counts for its owner, and may have a name that a derived pod would get.
+            keys |= {stem(item.key), stem(stem(item.key))}
+            if owner := controller_of(item):
+                keys.add(owner[1])
         else:
-            ties |= {item.key, stem(item.key) if isinstance(item, ReplicaSet) else None}
-    return {tie for tie in ties if tie}
+            keys.add(item.key)
+            if isinstance(item, ReplicaSet):
+                keys.add(stem(item.key))
+    return keys
 
 
 def _among(rows: Rows, field: str, values: Collection[str]) -> Iterator[Rows]:
@@ -35,44 +47,47 @@ def _among(rows: Rows, field: str, values: Collection[str]) -> Iterator[Rows]:
     return (rows.filter(**{f"{field}__in": some}) for some in chunks(storable))
 
 
-def _related_workloads(workloads: Rows, ties: set[str]) -> list[KubernetesObject]:
-    """`ties` grows to take in theirs."""
+def _related_workloads(rows: Rows, changed: list[KubernetesObject]) -> tuple[list[KubernetesObject], set[str]]:
+    """The workloads that these objects bear on, directly or through each other, and the keys of all their families."""
+    workloads, keys = rows.filter(kind__in=WORKLOAD_KINDS), _related_keys(changed)
     while True:
-        found = list(decode(*_among(workloads, "family", ties), *_among(workloads, "key", ties)))
-        if (more := _ties(found)) <= ties:
-            return found
-        ties |= more
+        found = list(decode(*_among(workloads, "family", keys), *_among(workloads, "key", keys)))
+        more = _related_keys(found)
+        if more <= keys:
+            return found, keys
+        keys |= more
 
 
-def missing_pods(
-    cluster: Cluster, given: list[KubernetesObject], gone: set[Identity]
-) -> tuple[dict[str, Pod], set[str], set[str]]:
-    """The pods to write in order, the keys of the derived ones among them, and those of the derived ones before."""
+def _stored_versions(rows: Rows, identities: set[Identity]) -> Iterator[KubernetesObject]:
+    for kind in POD_SOURCES:
+        keys = [key for of_kind, key in identities if of_kind == kind]
+        yield from decode(*_among(rows.filter(kind=kind), "key", keys))
+
+
+def pod_changes(cluster: Cluster, given: list[KubernetesObject], gone: set[Identity]) -> PodChanges:
+    """Takes the pods and workloads that an import adds or replaces, and those that it deletes."""
+    given_pods = {item.key: item for item in given if isinstance(item, Pod)}
+    if len(given_pods) == len(given) and not cluster.counts.keys() & WORKLOAD_KINDS:
+        return PodChanges(given_pods, set(), set())
     rows = StoredObject.objects.current(cluster).order_by()
-    pods = {item.key: item for item in given if isinstance(item, Pod)}
-    if len(pods) == len(given) and not cluster.counts.keys() & WORKLOAD_KINDS:
-        return pods, set(), set()
-    changing = gone | {(item.KIND, item.key) for item in given}
-    replaced = [
-        query
-        for kind in POD_SOURCES
-        for query in _among(rows.filter(kind=kind), "key", [key for of_kind, key in changing if of_kind == kind])
-    ]
-    ties = _ties([*given, *decode(*replaced)])
-    workloads = _related_workloads(rows.filter(kind__in=WORKLOAD_KINDS), ties)
-    kin = list(_among(rows.filter(kind=Pod.KIND), "family", ties))
-    before = {key for query in kin for key in query.filter(derived=True).values_list("key", flat=True)}
-    stored = [*decode(*(query.filter(derived=False) for query in kin)), *workloads]
+    pod_rows = rows.filter(kind=Pod.KIND)
+    replaced = _stored_versions(rows, gone | {(item.KIND, item.key) for item in given})
+    workloads, families = _related_workloads(rows, [*given, *replaced])
+    members = list(_among(pod_rows, "family", families))
+    derived_before = {key for query in members for key in query.filter(derived=True).values_list("key", flat=True)}
+    stored = [*decode(*(query.filter(derived=False) for query in members)), *workloads]
     stored = [item for item in stored if (item.KIND, item.key) not in gone]
     while True:  # Until no name that was made up is that of a pod outside these families.
-        every = assemble([*stored, *given]).pods
-        derived = every.keys() - pods.keys() - {item.key for item in stored if isinstance(item, Pod)}
-        unknown = [key for key in derived - before if (Pod.KIND, key) not in gone]
-        if not (namesakes := list(decode(*_among(rows.filter(kind=Pod.KIND), "key", unknown)))):
+        pods = assemble([*stored, *given]).pods
+        derived = pods.keys() - given_pods.keys() - {item.key for item in stored if isinstance(item, Pod)}
+        new_keys = [key for key in derived - derived_before if (Pod.KIND, key) not in gone]
+        namesakes = list(decode(*_among(pod_rows, "key", new_keys)))
+        if not namesakes:
             break
-        stored[:0] = namesakes
-    _check_replicas(cluster, rows, len(derived) - len(before), given)
-    return {key: pod for key, pod in every.items() if key in derived or key in pods}, derived, before
+        stored = namesakes + stored
+    _check_replicas(cluster, rows, len(derived) - len(derived_before), given)
+    written = {key: pod for key, pod in pods.items() if key in derived or key in given_pods}
+    return PodChanges(written, derived, derived_before)
 
 
 def _check_replicas(cluster: Cluster, rows: Rows, more: int, given: list[KubernetesObject]) -> None:

@@ -11,7 +11,7 @@ from allocator.model.errors import InputError
 from allocator.readers import KINDS, assemble, collector_paused, naming_the_file
 from dra_web.inventory import loading, summaries, topologies
 from dra_web.inventory.columns import POD_SOURCES, WORKLOAD_KINDS
-from dra_web.inventory.families import missing_pods
+from dra_web.inventory.families import pod_changes
 from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, Topology
 from dra_web.inventory.node_checks import check_node_files
@@ -49,7 +49,7 @@ def detach_topology(cluster: Cluster, topology: Topology, *, author: str = "") -
 
 
 def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
-    _settle_source(cluster, upload)
+    _check_not_synced(cluster, upload)
     had_nodes = loading.has_node_objects(cluster, cluster.revision)
     is_snapshot = not cluster.revision or (upload.replace and bool(upload.objects or upload.export))
     cluster.revision += 1
@@ -59,15 +59,13 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
         _write_snapshot(writer, upload, given)
     else:
         _write_changes(cluster, writer, upload, given)
-    if upload.export and upload.replace:
-        topologies.detach(cluster.revision, list(Attachment.objects.current(cluster).values_list("id", flat=True)))
-    topologies.attach(cluster, cluster.revision, upload.node_files, alone=upload.replace)
-    topologies.detach(cluster.revision, upload.detached)
+    _write_node_files(cluster, upload)
 
-    names = None
+    names = None  # Of the nodes to sum up again, or None for all.
     if had_nodes and loading.has_node_objects(cluster, cluster.revision):  # Otherwise node files imply nodes.
         names = summaries.touched_nodes(cluster, writer.changes)
-    summaries.summarise(cluster, _view(cluster, names, given if is_snapshot else None), names, writer.changes)
+    view = _snapshot_view(cluster, given) if is_snapshot else _stored_view(cluster, names)
+    summaries.update_summaries(cluster, view, names, writer.changes)
     warnings = check_node_files(cluster, upload.node_files, lenient=bool(upload.export))
     if upload.export and (upload.export.policy or upload.replace):
         restore_policy(cluster, typed_policy(upload.export.policy))
@@ -88,11 +86,20 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
     )
 
 
-def _view(cluster: Cluster, names: Collection[str] | None, snapshot: EngineCluster | None) -> EngineCluster:
-    if snapshot is not None:
-        if snapshot.nodes and all(item.spec.node_name in snapshot.nodes for item in snapshot.slices.values()):
-            return snapshot  # It implies no node, and summaries need no facts.
-        return loading.with_nodes_and_facts(cluster, cluster.revision, snapshot)
+def _write_node_files(cluster: Cluster, upload: Upload) -> None:
+    if upload.export and upload.replace:
+        Attachment.objects.current(cluster).update(until=cluster.revision)
+    topologies.attach(cluster, cluster.revision, upload.node_files, alone=upload.replace)
+    topologies.detach(cluster.revision, upload.detached)
+
+
+def _snapshot_view(cluster: Cluster, snapshot: EngineCluster) -> EngineCluster:
+    if snapshot.nodes and all(item.spec.node_name in snapshot.nodes for item in snapshot.slices.values()):
+        return snapshot  # It implies no node, and summaries need no facts.
+    return loading.with_nodes_and_facts(cluster, cluster.revision, snapshot)
+
+
+def _stored_view(cluster: Cluster, names: Collection[str] | None) -> EngineCluster:
     if names is None or len(names) > _MOST_NODES_LOADED_APART:
         return loading.load_cluster(cluster)
     return loading.load_nodes(cluster, names, cluster.revision, cluster_wide=summaries.DEVICE_WIDE_KINDS)
@@ -114,14 +121,14 @@ def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, given
     if any(given.of(KINDS[kind]) or deleted[kind] for kind in POD_SOURCES):
         sources = [item for item in upload.objects if item.KIND in POD_SOURCES]
         gone = {identity for identity in upload.deleted if identity[0] in POD_SOURCES}
-        pods, derived, derived_before = missing_pods(cluster, sources, gone)
+        pods, derived, derived_before = pod_changes(cluster, sources, gone)
         writer.merge(Pod.KIND, pods, deleted[Pod.KIND] | derived_before, derived)
     for kind in KINDS.keys() - {Pod.KIND}:
         writer.merge(kind, given.of(KINDS[kind]), deleted[kind])
 
 
-def _settle_source(cluster: Cluster, upload: Upload) -> None:
-    """Uploaded objects would make a live cluster differ from its server unnoticed."""
+def _check_not_synced(cluster: Cluster, upload: Upload) -> None:
+    """Uploaded objects would make a live cluster differ from its server unnoticed. A stopped sync is forgotten."""
     if cluster.live and upload.objects and not upload.is_live:
         if cluster.live.is_running:
             raise InputError(

@@ -89,7 +89,9 @@ class Feed(models.Model):
 
     @property
     def why_not_current(self) -> str:
-        return self.problem if self.is_running else "sync was stopped" if self.is_stopped else "sync has fallen silent"
+        if self.is_running:
+            return self.problem
+        return "sync was stopped" if self.is_stopped else "sync has fallen silent"
 
     @property
     def is_current(self) -> bool:

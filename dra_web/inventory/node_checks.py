@@ -36,7 +36,8 @@ def check_node_files(cluster: Cluster, files: Sequence[TargetedFile], *, lenient
         if not names:
             target = f"is called {found.node}" if found.node else f"matches {found.selector}"
             warnings += [f"{found.file}: no node {target} yet", *_check(found, found.content.facts, "", lenient)]
-        for name in {id(facts[name]): name for name in reversed(names)}.values():  # One of each that are alike.
+        first_of_each_kind = {id(facts[name]): name for name in reversed(names)}  # Like nodes share their facts.
+        for name in first_of_each_kind.values():
             warnings += [f"{name}: {sentence}" for sentence in _check(found, facts[name], name, lenient)]
     return list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
 

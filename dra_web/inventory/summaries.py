@@ -1,6 +1,7 @@
 """The per-node and per-cluster figures that pages and lists read, kept up to date for the nodes an import touched."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from django.db.models import TextField
@@ -8,7 +9,7 @@ from django.db.models.functions import Cast
 from msgspec.structs import replace
 
 from allocator.analysis import occupancy
-from allocator.analysis.occupancy import NodeSummary, TypeUsage
+from allocator.analysis.occupancy import FleetSummary, NodeSummary, TypeUsage
 from allocator.model import nodes
 from allocator.model.base import from_json, from_plain, to_json, to_plain
 from allocator.model.cluster import Cluster as EngineCluster
@@ -91,7 +92,7 @@ def _types(summaries: Iterable[NodeSummary], shared: Iterable[TypeUsage]) -> lis
     return [*(usage for summary in summaries for usage in summary.types), *shared]
 
 
-def _total(
+def _total_usage(
     cluster: Cluster, old: list[TypeUsage], new: list[TypeUsage], shared: Iterable[TypeUsage]
 ) -> Iterable[TypeUsage]:
     """By difference, unless a type came or went, which may change the name and sources of its total."""
@@ -102,30 +103,44 @@ def _total(
     return [replace(usage, **{name: abs(getattr(usage, name)) for name in _AMOUNTS}) for usage in totals]  # No -0.0.
 
 
-def summarise(cluster: Cluster, view: EngineCluster, names: Collection[str] | None, changes: Changes) -> None:
-    """Renews the rows of the nodes named, or of all, from a view that holds them, and sets the cluster's fields."""
-    present = [name for name in (view.nodes if names is None else names) if name in view.nodes]
-    fleet = occupancy.summarise(view, present)
-    queries = [cluster.nodes] if names is None else [cluster.nodes.filter(name__in=some) for some in chunks(names)]
-    stored, new, ended = list(_stored(queries)), dict(fleet.nodes), []
-    for pk, name, labels, summary, terms in stored:
-        if new.get(name) == summary and (view.nodes[name].labels, fleet.terms[name]) == (labels, terms):
-            del new[name]
-        else:
-            ended.append(pk)
-    for ids in chunks(ended):
+def _write_nodes(cluster: Cluster, view: EngineCluster, fleet: FleetSummary, stored: list[_StoredNode]) -> None:
+    """Ends the stored rows that differ from the fleet's nodes, and starts rows for those that then have none."""
+    unchanged = {
+        row.name
+        for row in stored
+        if fleet.nodes.get(row.name) == row.summary
+        and (view.nodes[row.name].labels, fleet.terms[row.name]) == (row.labels, row.terms)
+    }
+    for ids in chunks([row.id for row in stored if row.name not in unchanged]):
         Node.objects.filter(id__in=ids).update(until=cluster.revision)
-    rows = ((cluster.pk, cluster.revision, *_node_row(view.nodes[name], new[name]), *fleet.terms[name]) for name in new)
+    rows = (
+        (cluster.pk, cluster.revision, *_node_row(view.nodes[name], summary), *fleet.terms[name])
+        for name, summary in fleet.nodes.items()
+        if name not in unchanged
+    )
     insert_rows(Node, _COLUMNS, rows)
 
-    growth = {**changes.growth, NODE: len(present) - len(stored)}  # Implied nodes count too.
-    counts = {kind: cluster.counts.get(kind, 0) + growth.get(kind, 0) for kind in sorted({*cluster.counts, *growth})}
-    cluster.counts = {kind: count for kind, count in counts.items() if count or kind == NODE}
+
+def _update_counts(cluster: Cluster, growth: Mapping[str, int]) -> None:
+    counts = Counter(cluster.counts)
+    counts.update(growth)
+    cluster.counts = {kind: count for kind, count in sorted(counts.items()) if count or kind == NODE}
     cluster.pending_pods = Pod.objects.current(cluster).filter(state=Pod.State.PENDING).count()
+
+
+def update_summaries(cluster: Cluster, view: EngineCluster, names: Collection[str] | None, changes: Changes) -> None:
+    """Renews the rows of the nodes named, or of all, from a view that holds them, and sets the cluster's fields."""
+    if names is None:
+        fleet, stored = occupancy.summarise(view), list(_stored([cluster.nodes]))
+    else:
+        fleet = occupancy.summarise(view, [name for name in names if name in view.nodes])
+        stored = list(_stored(cluster.nodes.filter(name__in=some) for some in chunks(names)))
+    _write_nodes(cluster, view, fleet, stored)
+    _update_counts(cluster, {**changes.growth, NODE: len(fleet.nodes) - len(stored)})  # Implied nodes count too.
     if names is None:
         cluster.usage, cluster.shared_usage = to_plain(fleet.types), to_plain(fleet.shared)
         return
     shared = _shared_usage(cluster, changes)
     before = _types((row.summary for row in stored), from_plain(cluster.shared_usage, list[TypeUsage]))
-    cluster.usage = to_plain(_total(cluster, before, _types(fleet.nodes.values(), shared), shared))
+    cluster.usage = to_plain(_total_usage(cluster, before, _types(fleet.nodes.values(), shared), shared))
     cluster.shared_usage = to_plain(shared)

@@ -16,17 +16,8 @@ from dra_web.inventory.models import Cluster, StoredObject
 
 MAX_NAME_BYTES = 1024  # Of a key, node and pool together. Kubernetes allows less, and an index little more.
 _INSERTED = (
-    "cluster_id",
-    "since",
-    "kind",
-    "key",
-    "namespace",
-    "name",
-    "derived",
-    "position",
-    "body",
+    *("cluster_id", "since", "kind", "key", "namespace", "name", "family", "derived", "position", "body"),
     *Columns._fields,
-    "family",
 )
 
 
@@ -60,8 +51,8 @@ class ObjectWriter:
 
     def replace(self, kind: str, objects: Mapping[str, KubernetesObject], derived: Collection[str] = ()) -> None:
         stored = self._stored(kind)
-        places = positions.in_order([stored[key].position if key in stored else None for key in objects])
-        self._write(kind, objects, places, derived, stored)
+        order = positions.in_order([stored[key].position if key in stored else None for key in objects])
+        self._write(kind, objects, order, derived, stored)
 
     def merge(
         self,
@@ -84,56 +75,50 @@ class ObjectWriter:
         self,
         kind: str,
         objects: Mapping[str, KubernetesObject],
-        places: list[float],
+        order: list[float],
         derived: Collection[str],
         stored: dict[str, _Stored],
     ) -> None:
         """Every row of `stored` that `objects` does not repeat exactly is ended."""
         if not (objects or stored):
             return
-        touched: set[tuple[str, str]] = set()
+        self.changes.added += len(objects.keys() - stored.keys())
         self.changes.removed += len(stored.keys() - objects.keys())
         self.changes.growth[kind] += len(objects) - len(stored)
-        self._cluster.last_position = max([self._cluster.last_position, *places])
+        self._cluster.last_position = max([self._cluster.last_position, *order])
+        places: set[tuple[str, str]] = set()
 
         def new_rows() -> Iterator[tuple[object, ...]]:
-            for (key, item), position in zip(objects.items(), places, strict=True):
-                content = (key in derived, position, to_json(item).decode())
-                if (old := stored.get(key)) is None:
-                    self.changes.added += 1
-                elif (old.derived, old.position, old.body) == content:
+            """Also takes the unchanged rows out of `stored`. Lazy, since a large cluster's bodies take 300 MB."""
+            revision = (self._cluster.pk, self._revision, kind)
+            for (key, item), position in zip(objects.items(), order, strict=True):
+                is_derived, body = key in derived, to_json(item).decode()
+                old = stored.get(key)
+                if old and (old.derived, old.position, old.body) == (is_derived, position, body):
                     del stored[key]
                     continue
-                else:
-                    self.changes.changed += 1
                 columns = columns_of(item)
-                _check_storable(item, columns, content[2], is_derived=key in derived)
-                touched.add((columns.node, columns.pool))
+                if problem := _why_unstorable(key, columns, body):
+                    culprit = controller_of(item) if is_derived else (kind, key)
+                    raise InputError(problem, subject=f"{kind} {_printable(key)}", culprit=culprit)
+                places.add((columns.node, columns.pool))
                 namespace = item.namespace if item.NAMESPACED else ""
-                yield (
-                    self._cluster.pk,
-                    self._revision,
-                    kind,
-                    key,
-                    namespace,
-                    item.name,
-                    *content,
-                    *columns,
-                    family_of(item),
-                )
+                yield *revision, key, namespace, item.name, family_of(item), is_derived, position, body, *columns
 
         insert_rows(StoredObject, _INSERTED, new_rows())
+        self.changes.changed += len(stored.keys() & objects.keys())
         for ids in chunks([old.id for old in stored.values()]):
             StoredObject.objects.filter(id__in=ids).update(until=self._revision)
-        if touched := touched | {(old.node, old.pool) for old in stored.values()}:
-            self.changes.places[kind] = touched
+        places.update((old.node, old.pool) for old in stored.values())
+        if places:
+            self.changes.places[kind] = places
 
 
-def _check_storable(item: KubernetesObject, columns: Columns, body: str, *, is_derived: bool) -> None:
-    kind, key = item.KIND, item.key
-    culprit = controller_of(item) if is_derived else (kind, key)
+def _why_unstorable(key: str, columns: Columns, body: str) -> str:
     if len(f"{key}{columns.node}{columns.pool}".encode()) > MAX_NAME_BYTES:
-        problem = f"its names are longer than the limit of {MAX_NAME_BYTES} bytes"
-        raise InputError(problem, subject=f"{kind} {key[:80]}", culprit=culprit)
-    if holds_nul(body):
-        raise InputError("a NUL character cannot be stored", subject=f"{kind} {key!r}", culprit=culprit)
+        return f"its names are longer than the limit of {MAX_NAME_BYTES} bytes"
+    return "a NUL character cannot be stored" if holds_nul(body) else ""
+
+
+def _printable(key: str) -> str:
+    return key[:80].replace("\0", r"\x00")

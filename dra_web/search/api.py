@@ -1,13 +1,11 @@
 """The search's endpoint."""
 
-import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from allocator.analysis.search import Found
-from allocator.model.base import to_json
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.schema import ValueSerializer
 from dra_web.api.views import ClusterEndpoint
@@ -27,7 +25,5 @@ class Search(ClusterEndpoint):
     @extend_schema(parameters=[SearchSerializer], responses={200: FoundSerializer, 400: ProblemSerializer})
     def get(self, request: Request, cluster: str) -> Response:
         """Find nodes, pods, claims and devices, with who holds each device."""
-        target, asked = self.cluster, SearchSerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        found = search_stored(target, asked.validated_data["q"], asked.validated_data["limit"])
-        return Response(msgspec.Raw(to_json(found)))
+        asked = self.parsed_query(SearchSerializer)
+        return Response(search_stored(self.cluster, asked["q"], asked["limit"]))

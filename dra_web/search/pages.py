@@ -20,7 +20,8 @@ def results(request: HttpRequest, cluster: str = "") -> HttpResponse:
     """Outside any cluster, it searches the one that changed last."""
     recent = Cluster.objects.order_by("-updated")
     row = find_cluster(cluster) if cluster else recent.first()
-    text, is_typing = request.GET.get("q", "").strip(), request.headers.get("HX-Target") == "suggestions"
+    text = request.GET.get("q", "").strip()
+    is_typing = request.headers.get("HX-Target") == "suggestions"
     context: dict[str, object] = {"searched": text}
     try:
         context["found"] = row and search_stored(row, text, _SUGGESTED if is_typing else _LISTED)

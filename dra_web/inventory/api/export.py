@@ -33,9 +33,8 @@ class NodeExport(ClusterEndpoint):
     )
     def get(self, request: Request, cluster: str, node: str) -> HttpResponse:
         """The pools that a node can use, as a List of ResourceSlices that make the scheduler follow an ordering."""
-        asked = ExportOptionsSerializer(data=request.query_params.dict())
-        asked.is_valid(raise_exception=True)
-        order, driver, output = (asked.validated_data[name] for name in ("order", "driver", "output"))
+        asked = self.parsed_query(ExportOptionsSerializer)
+        order, driver, output = asked["order"], asked["driver"], asked["output"]
         loaded = load_node(self.cluster, node)
         if node not in loaded.nodes:
             raise Http404(f"{cluster} has no node called {node!r}.")

@@ -164,6 +164,17 @@ else:
     database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
+# Shared by the processes that share the data folder. Entries are made again when they are missing.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "cache",
+        "KEY_PREFIX": version("dra-web"),
+        "TIMEOUT": None,
+        "OPTIONS": {"MAX_ENTRIES": 100},
+    }
+}
+
 # Queue
 
 REDIS_URL = env.str("REDIS_URL", "")

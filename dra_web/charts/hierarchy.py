@@ -1,12 +1,13 @@
 """Zones, blocks and racks as nested boxes, with what each has free and what became of groups of pods there."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
 from allocator.analysis.occupancy import NodeSummary
+from allocator.model.base import Value
 from allocator.model.group_report import DomainResult
 from allocator.model.levels import HOSTNAME, noun_of
 from allocator.model.report import GroupResult
@@ -17,8 +18,8 @@ from dra_web.charts.fleet import BANDS, reading
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, Font, Paint
 from dra_web.charts.scene import Cell, Rect, Scene, shortened, text_width
 
-_MOST_NODES = 400  # Of more, only the domains are drawn, and a click opens one.
-_MOST_CELLS = 1200
+MOST_NODES = 400  # Of more, only the domains are drawn, and a click opens one.
+_MOST_DOMAINS = 160  # Of more, only the level above is drawn.
 _MOST_NAMED = 60
 _MOST_HOLDERS = 24
 _WIDEST_WORDS = 260
@@ -32,28 +33,37 @@ _VERDICT = Font(PLAIN.size, "muted", 500)
 _BOXES = (paints.SOCKET, paints.CARD, paints.TRAY)
 
 
-@dataclass(eq=False)
-class Place:
-    """A domain, or with the level HOSTNAME a node."""
+class Place(Value, frozen=True):
+    """The whole cluster, a domain, or with the level HOSTNAME a node."""
 
     level: str
-    name: str  # Empty for the nodes that lack the level's label.
-    path: tuple[str, ...]
-    url: str
+    path: tuple[str, ...]  # The names of the domains around it, then its own.
     summary: NodeSummary
     nodes: tuple[str, ...]
-    children: list["Place"] = field(default_factory=list)
+    children: tuple["Place", ...] = ()
+
+    @property
+    def name(self) -> str:
+        """Empty for the nodes that lack the level's label."""
+        return self.path[-1] if self.path else ""
 
     @property
     def title(self) -> str:
         return self.name or f"No {noun_of(self.level)}"
 
-    def at(self, depth: int) -> Iterator["Place"]:
-        if depth:
-            for child in self.children:
-                yield from child.at(depth - 1)
-        else:
-            yield self
+    @property
+    def levels(self) -> list[str]:
+        """Those below it, widest first."""
+        return [self.children[0].level, *self.children[0].levels] if self.children else []
+
+    def at(self, depth: int) -> list["Place"]:
+        """Returns the places that many levels below it."""
+        return [place for child in self.children for place in child.at(depth - 1)] if depth else [self]
+
+    def trail(self, path: Sequence[str]) -> list["Place"]:
+        """Returns this place and those along the path, as far as they exist."""
+        inner = next((child for child in self.children if child.name == path[0]), None) if path else None
+        return [self, *inner.trail(path[1:])] if inner else [self]
 
 
 class _Part(NamedTuple):
@@ -66,7 +76,17 @@ class _Part(NamedTuple):
     digits: str = ""  # What a cell too small for words says.
 
 
+class _Verdict(NamedTuple):
+    """What becomes of the chosen group in one domain."""
+
+    words: str = ""
+    paint: Paint | None = None
+    fits: int = 0
+
+
 class _Laid(NamedTuple):
+    """A part with its size, and its children broken into lines."""
+
     part: _Part
     width: float
     height: float
@@ -74,15 +94,15 @@ class _Laid(NamedTuple):
 
 
 def hierarchy_map(
-    root: Place, groups: Sequence[GroupResult], chosen: GroupResult | None, measure: str, link: str
+    root: Place, groups: Sequence[GroupResult], chosen: GroupResult | None, measure: str, url_of: Callable[[Place], str]
 ) -> Chart:
-    """The places under `root`, down to the deepest level that there is room for. `link` leads a domain's URL."""
+    """Draws the places under `root`, down to the deepest level that there is room for."""
     depth = 1
-    while (count := sum(1 for _ in root.at(depth + 1))) and count <= _most(next(root.at(depth + 1))):
+    while (deeper := root.at(depth + 1)) and len(deeper) <= _most(deeper[0].level):
         depth += 1
-    reader = _Reader(groups, chosen, measure, link)
+    reader = _Reader(groups, chosen, measure, url_of)
     parts = [reader.part(child, depth - 1) for child in root.children]
-    leaves = sum(1 for _ in root.at(depth))
+    leaves = len(root.at(depth))
     drawn, used = figures(lambda width: _Drawing(leaves, width).scene(parts), reader.table)
     legend = [paint for paint in (*BANDS, *(each for each in used if each not in BANDS)) if paint in used]
     holders = [(name, reader.paints[name]) for name in list(reader.drawn)[:_MOST_HOLDERS]]
@@ -90,21 +110,23 @@ def hierarchy_map(
     return Chart("hierarchy", "Topology", drawn, reader.table, legend, holders, mark_legend=note)
 
 
-def _most(place: Place) -> int:
-    return _MOST_NODES if place.level == HOSTNAME else _MOST_CELLS
+def _most(level: str) -> int:
+    return MOST_NODES if level == HOSTNAME else _MOST_DOMAINS
 
 
 class _Reader:
     """Gives each place its words, its paint and its row of the table."""
 
-    def __init__(self, groups: Sequence[GroupResult], chosen: GroupResult | None, measure: str, link: str) -> None:
+    def __init__(
+        self, groups: Sequence[GroupResult], chosen: GroupResult | None, measure: str, url_of: Callable[[Place], str]
+    ) -> None:
         self.table = Table(("Name", "Level", "Nodes", "Free now", "Members placed", *([chosen.name] if chosen else ())))
         outermost = [group for group in groups if not group.parent and group.nodes]
         self.paints = {each.name: paints.series(colour) for each, colour in zip(outermost, cycle(_SERIES))}
         self.drawn: dict[str, None] = {}
         self._chosen = chosen
         self._measure = measure
-        self._link = link
+        self._url_of = url_of
         self._short: Mapping[str, DomainResult] = {each.name: each for each in chosen.domains} if chosen else {}
         self._members: dict[str, list[str]] = {}
         for group in outermost:
@@ -112,41 +134,50 @@ class _Reader:
                 self._members.setdefault(node, []).append(group.name)
 
     def part(self, place: Place, depth: int) -> _Part:
+        """Returns a box with `depth` levels inside it, or at depth 0 a cell."""
         free, shade = reading(place.summary, self._measure)
-        counts: dict[str, int] = {}
-        for node in self._members.keys() & place.nodes:
-            for name in self._members[node]:
-                counts[name] = counts.get(name, 0) + 1
+        counts = Counter(name for node in self._members.keys() & place.nodes for name in self._members[node])
         members = some_of([f"{count:,} of {name}" for name, count in sorted(counts.items())], shown=4)
-        verdict, paint, digits = self._verdict(place)
-        values = (place.title, noun_of(place.level), f"{len(place.nodes):,}", free, members, verdict)
-        url = f"{self._link}{place.url}#hierarchy" if place.children else place.url
+        verdict = self._verdict(place) if depth else self._best_verdict_within(place)
+        values = (place.title, noun_of(place.level), f"{len(place.nodes):,}", free, members, verdict.words)
         holders = () if depth else sorted(counts)
-        row = self.table.add(Row(values[: len(self.table.columns)], holders, url=url))
+        row = self.table.add(Row(values[: len(self.table.columns)], holders, url=self._url_of(place)))
         if depth:
-            return _Part(
-                place.title, free, verdict, paint, row, [self.part(each, depth - 1) for each in place.children]
-            )
+            inner = [self.part(child, depth - 1) for child in place.children]
+            return _Part(place.title, free, verdict.words, verdict.paint, row, inner)
         if holders:
             self.drawn |= dict.fromkeys(holders)
             first = self._chosen.name if self._chosen and self._chosen.name in counts else holders[0]
             words = ", ".join(f"{counts[name]:,} of {name.partition('/')[2]}" for name in holders)
-            return _Part(place.title, words, verdict, self.paints[first], row, [], f"{sum(counts.values()):,}")
-        return _Part(place.title, verdict or free, verdict, paint or shade, row, [], digits)
+            return _Part(place.title, words, verdict.words, self.paints[first], row, [], f"{counts.total():,}")
+        digits = str(verdict.fits or "")
+        return _Part(place.title, verdict.words or free, verdict.words, verdict.paint or shade, row, [], digits)
 
-    def _verdict(self, place: Place) -> tuple[str, Paint | None, str]:
-        chosen = self._chosen
-        if not (chosen and place.name and place.level == chosen.level):
-            return "", None, ""
-        names = (place.name, "/".join(place.path))  # Kueue goes by the path where names repeat.
-        if found := next(filter(None, map(self._short.get, names)), None):
-            words = f"Takes {found.takes(chosen.members if chosen.nodes else chosen.minimum)}"
-            is_closest = found.fits == chosen.domains[0].fits and not chosen.nodes
-            paint = _TAKES_NONE if not found.fits else _TAKES_MOST if is_closest else _TAKES_SOME
-            return f"{words} · {found.short}" if found.short else words, paint, str(found.fits or "")
-        if chosen.domain in names:
-            return f"Gets {len(chosen.nodes):,} of {chosen.members:,}", _CHOSEN, ""
-        return "", None, ""
+    def _best_verdict_within(self, place: Place) -> _Verdict:
+        """A cell that sums up the group's domains stands for the one that takes most of the group."""
+        if not (self._chosen and self._chosen.level in place.levels):
+            return self._verdict(place)
+        domains = place.at(place.levels.index(self._chosen.level) + 1)
+        best = max(domains, key=lambda domain: short.fits if (short := self._shortfall(domain)) else -1)
+        verdict = self._verdict(best)
+        return verdict._replace(words=f"{verdict.words}, in {best.name}") if verdict.words else verdict
+
+    def _shortfall(self, place: Place) -> DomainResult | None:
+        return self._short.get(place.name) or self._short.get("/".join(place.path))  # Kueue's, where names repeat.
+
+    def _verdict(self, place: Place) -> _Verdict:
+        group = self._chosen
+        if not (group and place.name and place.level == group.level):
+            return _Verdict()
+        if short := self._shortfall(place):
+            words = f"Takes {short.takes(group.members if group.nodes else group.minimum)}"
+            is_closest = short.fits == group.domains[0].fits and not group.nodes
+            paint = _TAKES_MOST if is_closest else _TAKES_SOME
+            words += f" · {short.short}" if short.short else ""
+            return _Verdict(words, paint if short.fits else _TAKES_NONE, short.fits)
+        if group.domain in (place.name, "/".join(place.path)):
+            return _Verdict(f"Gets {len(group.nodes):,} of {group.members:,}", _CHOSEN)
+        return _Verdict()
 
 
 class _Drawing:
@@ -154,7 +185,10 @@ class _Drawing:
 
     def __init__(self, leaves: int, width: int) -> None:
         self._is_named = leaves <= _MOST_NAMED
-        self._cell = (min(166, width - 8 * _PAD), 42) if self._is_named else (28, 18) if leaves <= 800 else (16, 14)
+        if self._is_named:
+            self._cell = (min(166, width - 8 * _PAD), 42)
+        else:
+            self._cell = (28, 18) if leaves <= 800 else (16, 14)
         self._width = width
         self._scene = Scene()
 

@@ -16,6 +16,7 @@ from dra_web.runs.jobs import discard_leftovers
 from dra_web.runs.kinds import IMPORT, KINDS, options_of
 from dra_web.runs.models import Run, Status
 from dra_web.runs.parts import lead, open_parts, work_on_a_part
+from dra_web.runs.places import place_tree
 from dra_web.runs.results import outcomes_of, store_result
 from dra_web.runs.uploads import import_staged
 
@@ -44,7 +45,10 @@ def _run_engine(attempt: Attempt[Run]) -> None:
         attempt.finish(outcomes=outcomes_of(result))
         store_result(run, result)
         discard_leftovers(run.pk)
-    store_files(run, cluster, result)  # Afterwards, so that whoever waits for the result does not wait for these.
+    # Afterwards, so that whoever waits for the result does not wait for these.
+    store_files(run, cluster, result)
+    if run.is_baseline:
+        place_tree(run.cluster, run.revision)
 
 
 def _help_with(run: Run) -> None:

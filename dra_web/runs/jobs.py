@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -125,6 +126,7 @@ def delete_cluster(cluster: Cluster, author: str) -> None:
         cluster.runs.filter(status__in=ACTIVE).update(status=Status.CANCELLED)
         record(author, Action.DELETED, f"cluster {cluster.name}, with its revisions and runs", cluster.name)
         cluster.delete()
+        transaction.on_commit(cache.clear)  # It holds the names of nodes.
 
 
 def await_run(run: Run, seconds: float) -> None:

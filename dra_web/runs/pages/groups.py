@@ -1,20 +1,23 @@
 """The Groups page: each group of a run, and the topology that it is placed in."""
 
+from urllib.parse import quote, urlencode
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
-from allocator.model.levels import noun_of
+from allocator.model.levels import HOSTNAME, noun_of
 from allocator.model.report import GroupResult
 from dra_web.charts import fleet_measures
 from dra_web.charts.hierarchy import Place, hierarchy_map
 from dra_web.inventory.models import Cluster
-from dra_web.inventory.pages.places import place_tree
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.places import place_tree, with_nodes
 from dra_web.runs.results import load_result
 
 _GROUPS_SHOWN = 10
@@ -43,31 +46,32 @@ def groups(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def hierarchy(request: HttpRequest, cluster: str) -> HttpResponse:
-    """The figure has an address of its own, so that the rest never waits for it."""
+    """The figure has an address of its own, so that the rest never waits for it. Each `?in=` opens a domain."""
     row, measure = find_cluster(cluster), request.GET.get("measure", "")
-    results = _results(_run(request, row))
+    run = _run(request, row)
+    results = _results(run)
     chosen = _chosen(request, results)
-    trail = [place_tree(row, chosen.level if chosen else "")]
-    for value in request.GET.getlist("in"):
-        if (inner := next((each for each in trail[-1].children if each.name == value and each.children), None)) is None:
-            break
-        trail.append(inner)
-    kept = request.GET.copy()
-    kept.pop("in", None)
-    chart = hierarchy_map(trail[-1], results, chosen, measure, f"?{kept.urlencode()}&")
+    revision = run.revision if run and results else row.revision
+    trail = place_tree(row, revision, chosen.level if chosen else "").trail(request.GET.getlist("in"))
+    shown = with_nodes(row, revision, trail[-1])
+    query = {name: value for name, value in request.GET.items() if name != "in"}
+    node_list = reverse("nodes", args=[row.name])  # Reversing for each node is slow.
+
+    def url_of(place: Place) -> str:
+        if place.level == HOSTNAME:
+            return f"{node_list}{quote(place.name)}/"
+        return f"?{urlencode(query | {'in': place.path}, doseq=True)}#hierarchy"
+
     context = {
         "cluster": row,
-        "chart": chart,
-        "trail": [(place.title if place.path else "All", f"?{kept.urlencode()}&{place.url}") for place in trail],
-        "levels": _nouns(trail[0]),
+        "chart": hierarchy_map(shown, results, chosen, measure, url_of),
+        "trail": [(place.title if place.path else "All", url_of(place)) for place in trail],
+        "levels": [noun_of(level) for level in (*trail[0].levels, HOSTNAME)],
+        "left_out": len(shown.nodes) - sum(len(child.nodes) for child in shown.children),
         "measure": measure,
         "measures": fleet_measures(row.types),
     }
     return render(request, "runs/parts/hierarchy.html", context)
-
-
-def _nouns(place: Place) -> list[str]:
-    return [noun_of(place.children[0].level), *_nouns(place.children[0])] if place.children else []
 
 
 def _run(request: HttpRequest, cluster: Cluster) -> Run | None:

@@ -41,3 +41,13 @@ def test_slices_are_loaded_again_only_when_they_change(api, cluster):
     assert matching_and_loads() == (7, 1)
     put(cluster, b.device_class(), *gpu_node("a", gpus=5), replace=True)
     assert matching_and_loads() == (5, 1)
+
+
+def test_a_large_cluster_answers_from_a_sample_until_it_is_loaded(viewer, cluster):
+    put(cluster, b.device_class(), *(item for number in range(201) for item in gpu_node(f"n{number}")))
+    first = viewer.post("/clusters/lab/what-if/selector/verdict/")
+    assert ("200 of 200 devices" in first.text, "first 100 nodes only" in first.text) == (True, True)
+    assert "sampled" in first["HX-Trigger"]
+    assert "devices-loaded" in viewer.get("/clusters/lab/what-if/selector/devices/")["HX-Trigger"]
+    second = viewer.post("/clusters/lab/what-if/selector/verdict/")
+    assert ("402 of 402 devices" in second.text, "HX-Trigger" in second) == (True, False)

@@ -1,5 +1,8 @@
 from pathlib import Path
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from dra_web.inventory.importing import import_files
 from tests import builders as b
 from tests.allocator.scheduling.groups import racks
@@ -40,9 +43,31 @@ def test_a_large_cluster_is_drawn_by_racks_and_a_rack_opens_to_its_nodes(viewer,
     assert (len(rows), rows[0].values[:4], rows[0].url) == (
         41,
         ("r0", "rack", "10", "640 CPUs free"),
-        "?&in=r0#hierarchy",
+        "?in=r0#hierarchy",
     )
     assert [row.values[0] for row in chart(viewer, "?in=r0").table.rows] == [f"n{at}" for at in range(10)]
+
+
+def test_of_many_racks_each_block_shows_its_best(viewer, cluster, work):
+    labels = [{racks.RACK: f"r{at}", racks.BLOCK: f"b{at // 10}"} for at in range(170)]
+    nodes = [b.node(f"n{at}", each, cpu=8 if at == 13 else 4) for at, each in enumerate(labels)]
+    put(
+        cluster, *nodes, racks.pod_group("gang", 3), *(racks.member("gang", at, requests={"cpu": 4}) for at in range(3))
+    )
+    viewer.get("/clusters/lab/groups/")
+    work()
+    rows = {row.values[0]: row.values[-1] for row in chart(viewer).table.rows}
+    assert len(rows) == 17
+    assert rows["b1"].endswith("2 of 3 · cpu, in r13")
+
+
+def test_the_worker_sums_the_nodes_so_that_the_figure_reads_none(viewer, cluster, work):
+    put(cluster, b.pod("waits"), *(b.node(f"n{at}", {racks.RACK: f"r{at // 10}"}) for at in range(410)))
+    viewer.get("/clusters/lab/groups/")
+    work()
+    with CaptureQueriesContext(connection) as queries:
+        assert len(chart(viewer).table.rows) == 41
+    assert "inventory_node" not in str(queries.captured_queries)
 
 
 def test_every_node_is_drawn_when_no_label_names_a_level(viewer, cluster):

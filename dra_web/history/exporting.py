@@ -15,11 +15,13 @@ from allocator.readers import KINDS, exports
 from allocator.readers.kubernetes.replicas import controller_of
 from dra_web.inventory.columns import POD_SOURCES
 from dra_web.inventory.loading import bare_nodes
-from dra_web.inventory.models import Attachment, Cluster, Pod, StoredObject
+from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, StoredObject
+from dra_web.inventory.positions import ORDER_GROUP
 from dra_web.inventory.topologies import topologies_by_node
 from dra_web.scaling.policies import stored_policy
 
 _ROWS_AT_ONCE = 500
+_QUEUED_KINDS = {*POD_SOURCES, Claim.KIND}  # Their order among each other matters too.
 
 
 def export_cluster(cluster: Cluster) -> bytes:
@@ -47,19 +49,22 @@ def _item(value: exports.Header | exports.ExportedFile) -> bytes:
 def _objects(cluster: Cluster) -> Iterator[bytes]:
     """Each kind in file order, which breaks ties."""
     rows = StoredObject.objects.at(cluster, cluster.revision).order_by("kind", "position", "id")
-    others = rows.exclude(kind__in=POD_SOURCES).values_list("kind", "body").iterator(_ROWS_AT_ONCE)
-    for kind, body in chain(others, _pods_and_workloads(rows)):
+    others = rows.exclude(kind__in=_QUEUED_KINDS).values_list("kind", "body").iterator(_ROWS_AT_ONCE)
+    for kind, body in chain(others, _queued_objects(rows)):
         yield _with_fields(body.encode(), apiVersion=KINDS[kind].API_VERSION, kind=kind.partition(".")[0])
 
 
-def _pods_and_workloads(rows: QuerySet[StoredObject]) -> list[tuple[str, str]]:
+def _queued_objects(rows: QuerySet[StoredObject]) -> list[tuple[str, str]]:
     """Kinds and bodies. A workload takes the place of its derived pods, since a reader makes them again there."""
-    sources = rows.filter(kind__in=POD_SOURCES)
+    sources = rows.filter(kind__in=_QUEUED_KINDS)
     places: dict[tuple[str, str] | None, tuple[str, float]] = {}
     for position, body in sources.filter(derived=True).values_list("position", "body"):
         places.setdefault(controller_of(from_json(body, KubernetesObject)), (Pod.KIND, position))
     given = sources.filter(derived=False).values_list("kind", "key", "position", "id", "body")
-    placed = [(places.get((kind, key), (kind, position)), pk, kind, body) for kind, key, position, pk, body in given]
+    placed = [
+        (places.get((kind, key), (ORDER_GROUP[kind], position)), pk, kind, body)
+        for kind, key, position, pk, body in given
+    ]
     return [(kind, body) for _place, _pk, kind, body in sorted(placed)]
 
 

@@ -8,7 +8,7 @@ from allocator.model.workloads import Deployment, ReplicaSet, Workload
 from allocator.readers.kubernetes.replicas import controller_of
 from dra_web.inventory.models import Claim, Pod, Slice
 
-WORKLOAD_KINDS = [kind.KIND for kind in get_args(Workload)]
+WORKLOAD_KINDS = {kind.KIND for kind in get_args(Workload)}
 POD_SOURCES = {Pod.KIND, *WORKLOAD_KINDS}
 
 _LONGEST_FAMILY = 600  # Kubernetes does not limit an owner's name, but an index does.

@@ -1,28 +1,20 @@
 """The pods that workloads lack, worked out again for only those workloads that a change bears on."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
 from allocator.model.pods import Pod
 from allocator.model.workloads import ReplicaSet
 from allocator.readers import assemble
-from allocator.readers.kubernetes.replicas import controller_of
+from allocator.readers.kubernetes.replicas import Identity, controller_of
 from allocator.readers.limits import MAX_REPLICAS
 from dra_web.database import chunks
 from dra_web.inventory.columns import POD_SOURCES, WORKLOAD_KINDS, family_of, stem
 from dra_web.inventory.loading import decode
 from dra_web.inventory.models import Cluster, StoredObject, VersionedQuerySet
 
-Identity = tuple[str, str]  # Kind and key.
 Rows = VersionedQuerySet[StoredObject]
-
-
-class PodChanges(NamedTuple):
-    pods: dict[str, Pod]  # To write, in order: those given, and those that workloads lack.
-    derived: set[str]  # The keys of the latter.
-    derived_before: set[str]
 
 
 def _related_keys(items: Iterable[KubernetesObject]) -> set[str]:
@@ -64,11 +56,28 @@ def _stored_versions(rows: Rows, identities: set[Identity]) -> Iterator[Kubernet
         yield from decode(*_among(rows.filter(kind=kind), "key", keys))
 
 
-def pod_changes(cluster: Cluster, given: list[KubernetesObject], gone: set[Identity]) -> PodChanges:
-    """Takes the pods and workloads that an import adds or replaces, and those that it deletes."""
-    given_pods = {item.key: item for item in given if isinstance(item, Pod)}
-    if len(given_pods) == len(given) and not cluster.counts.keys() & WORKLOAD_KINDS:
-        return PodChanges(given_pods, set(), set())
+def derived_in_snapshot(objects: Iterable[KubernetesObject]) -> dict[str, Pod]:
+    """The pods that the workloads of a whole cluster lack, by key."""
+    sources = [item for item in objects if item.KIND in POD_SOURCES]
+    if all(isinstance(item, Pod) for item in sources):
+        return {}
+    return _lacking(sources)
+
+
+def _lacking(sources: list[KubernetesObject]) -> dict[str, Pod]:
+    given = {item.key for item in sources if isinstance(item, Pod)}
+    return {key: pod for key, pod in assemble(sources).pods.items() if key not in given}
+
+
+def derived_after_changes(
+    cluster: Cluster, objects: Iterable[KubernetesObject], deleted: Iterable[Identity]
+) -> tuple[dict[str, Pod], set[str]]:
+    """The pods that the workloads which these changes bear on now lack, and the keys of those they lacked before."""
+    given = [item for item in objects if item.KIND in POD_SOURCES]
+    gone = {(kind, key) for kind, key in deleted if kind in POD_SOURCES}
+    has_workloads = cluster.counts.keys() & WORKLOAD_KINDS or not all(isinstance(item, Pod) for item in given)
+    if not (has_workloads and (given or gone)):
+        return {}, set()
     rows = StoredObject.objects.current(cluster).order_by()
     pod_rows = rows.filter(kind=Pod.KIND)
     replaced = _stored_versions(rows, gone | {(item.KIND, item.key) for item in given})
@@ -78,16 +87,27 @@ def pod_changes(cluster: Cluster, given: list[KubernetesObject], gone: set[Ident
     stored = [*decode(*(query.filter(derived=False) for query in members)), *workloads]
     stored = [item for item in stored if (item.KIND, item.key) not in gone]
     while True:  # Until no name that was made up is that of a pod outside these families.
-        pods = assemble([*stored, *given]).pods
-        derived = pods.keys() - given_pods.keys() - {item.key for item in stored if isinstance(item, Pod)}
-        new_keys = [key for key in derived - derived_before if (Pod.KIND, key) not in gone]
+        derived = _lacking([*stored, *given])
+        new_keys = [key for key in derived.keys() - derived_before if (Pod.KIND, key) not in gone]
         namesakes = list(decode(*_among(pod_rows, "key", new_keys)))
         if not namesakes:
             break
         stored = namesakes + stored
     _check_replicas(cluster, rows, len(derived) - len(derived_before), given)
-    written = {key: pod for key, pod in pods.items() if key in derived or key in given_pods}
-    return PodChanges(written, derived, derived_before)
+    return derived, derived_before
+
+
+def with_derived(objects: Sequence[KubernetesObject], derived: Iterable[Pod]) -> Iterator[KubernetesObject]:
+    """Each workload is followed by its derived pods. Those of workloads that are not among the objects come first."""
+    by_workload: dict[Identity | None, list[Pod]] = {}
+    for pod in derived:
+        by_workload.setdefault(controller_of(pod), []).append(pod)
+    given = {(item.KIND, item.key) for item in objects if item.KIND in WORKLOAD_KINDS}
+    yield from (pod for workload, pods in by_workload.items() if workload not in given for pod in pods)
+    for item in objects:
+        yield item
+        if item.KIND in WORKLOAD_KINDS:
+            yield from by_workload.pop((item.KIND, item.key), ())
 
 
 def _check_replicas(cluster: Cluster, rows: Rows, more: int, given: list[KubernetesObject]) -> None:

@@ -1,6 +1,5 @@
 """An import: one transaction that makes a cluster's next revision."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
@@ -8,15 +7,13 @@ from django.db import transaction
 from allocator.analysis.scaling import typed_policy
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.errors import InputError
-from allocator.readers import KINDS, assemble, collector_paused, naming_the_file
-from dra_web.inventory import loading, summaries, topologies
-from dra_web.inventory.columns import POD_SOURCES, WORKLOAD_KINDS
-from dra_web.inventory.families import pod_changes
+from allocator.readers import collector_paused, naming_the_file
+from dra_web.inventory import families, loading, summaries, topologies
 from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, Topology
 from dra_web.inventory.node_checks import check_node_files
 from dra_web.inventory.uploads import Upload, read_upload
-from dra_web.inventory.writing import ObjectWriter
+from dra_web.inventory.writing import Changes, ObjectWriter
 from dra_web.scaling.policies import restore_policy
 
 _MOST_NODES_LOADED_APART = 2000  # For more, it is as quick to load the whole cluster.
@@ -53,19 +50,14 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
     had_nodes = loading.has_node_objects(cluster, cluster.revision)
     is_snapshot = not cluster.revision or (upload.replace and bool(upload.objects or upload.export))
     cluster.revision += 1
-    writer = ObjectWriter(cluster, cluster.revision)
-    given = EngineCluster(upload.objects)
-    if is_snapshot:
-        _write_snapshot(writer, upload, given)
-    else:
-        _write_changes(cluster, writer, upload, given)
+    changes = _write_snapshot(cluster, upload) if is_snapshot else _write_changes(cluster, upload)
     _write_node_files(cluster, upload)
 
     names = None  # Of the nodes to sum up again, or None for all.
     if had_nodes and loading.has_node_objects(cluster, cluster.revision):  # Otherwise node files imply nodes.
-        names = summaries.touched_nodes(cluster, writer.changes)
-    view = _snapshot_view(cluster, given) if is_snapshot else _stored_view(cluster, names)
-    summaries.update_summaries(cluster, view, names, writer.changes)
+        names = summaries.touched_nodes(cluster, changes)
+    view = _snapshot_view(cluster, EngineCluster(upload.objects)) if is_snapshot else _stored_view(cluster, names)
+    summaries.update_summaries(cluster, view, names, changes)
     warnings = check_node_files(cluster, upload.node_files, lenient=bool(upload.export))
     if upload.export and (upload.export.policy or upload.replace):
         restore_policy(cluster, typed_policy(upload.export.policy))
@@ -77,9 +69,9 @@ def _import(cluster: Cluster, upload: Upload, author: str) -> Revision:
         read=upload.counts,
         skipped=upload.skipped,
         warnings=warnings,
-        added=writer.changes.added,
-        changed=writer.changes.changed,
-        removed=writer.changes.removed,
+        added=changes.added,
+        changed=changes.changed,
+        removed=changes.removed,
         usage=cluster.usage,
         counts=cluster.counts,
         pending_pods=cluster.pending_pods,
@@ -105,26 +97,15 @@ def _stored_view(cluster: Cluster, names: Collection[str] | None) -> EngineClust
     return loading.load_nodes(cluster, names, cluster.revision, cluster_wide=summaries.DEVICE_WIDE_KINDS)
 
 
-def _write_snapshot(writer: ObjectWriter, upload: Upload, given: EngineCluster) -> None:
-    pods = given.pods
-    if any(given.of(KINDS[kind]) for kind in WORKLOAD_KINDS):
-        pods = assemble(item for item in upload.objects if item.KIND in POD_SOURCES).pods
-    writer.replace(Pod.KIND, pods, derived=pods.keys() - given.pods.keys())
-    for kind in KINDS.keys() - {Pod.KIND}:
-        writer.replace(kind, given.of(KINDS[kind]))
+def _write_snapshot(cluster: Cluster, upload: Upload) -> Changes:
+    derived = families.derived_in_snapshot(upload.objects)
+    return ObjectWriter(cluster, derived).replace(families.with_derived(upload.objects, derived.values()))
 
 
-def _write_changes(cluster: Cluster, writer: ObjectWriter, upload: Upload, given: EngineCluster) -> None:
-    deleted = defaultdict(set)
-    for kind, key in upload.deleted:
-        deleted[kind].add(key)
-    if any(given.of(KINDS[kind]) or deleted[kind] for kind in POD_SOURCES):
-        sources = [item for item in upload.objects if item.KIND in POD_SOURCES]
-        gone = {identity for identity in upload.deleted if identity[0] in POD_SOURCES}
-        pods, derived, derived_before = pod_changes(cluster, sources, gone)
-        writer.merge(Pod.KIND, pods, deleted[Pod.KIND] | derived_before, derived)
-    for kind in KINDS.keys() - {Pod.KIND}:
-        writer.merge(kind, given.of(KINDS[kind]), deleted[kind])
+def _write_changes(cluster: Cluster, upload: Upload) -> Changes:
+    derived, derived_before = families.derived_after_changes(cluster, upload.objects, upload.deleted)
+    deleted = {*upload.deleted, *((Pod.KIND, key) for key in derived_before)}
+    return ObjectWriter(cluster, derived).merge(families.with_derived(upload.objects, derived.values()), deleted)
 
 
 def _check_not_synced(cluster: Cluster, upload: Upload) -> None:

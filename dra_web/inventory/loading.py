@@ -9,8 +9,8 @@ from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.slices import ResourceSlice
 from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
-from dra_web.database import chunks
 from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice, StoredObject
+from dra_web.inventory.positions import ORDER_GROUP
 from dra_web.inventory.topologies import files_by_node
 
 NODE = nodes.Node.KIND
@@ -19,10 +19,14 @@ CLUSTER_WIDE_KINDS = [name for name, kind in KINDS.items() if not kind.NAMESPACE
 
 
 def decode(*queries: QuerySet[StoredObject]) -> Iterator[KubernetesObject]:
-    """Each kind in file order. That is sorted here, so that the database is free to choose its best index."""
-    rows = {row for query in queries for row in query.order_by().values_list("kind", "position", "id", "body")}
+    """In file order. That is sorted here, so that the database is free to choose its best index."""
+    rows = {
+        (ORDER_GROUP[kind], position, pk, kind, body)
+        for query in queries
+        for kind, position, pk, body in query.order_by().values_list("kind", "position", "id", "body")
+    }
     decoder = ObjectDecoder(checks_spelling=False)
-    return (decoder.stored(kind, body) for kind, _position, _id, body in sorted(rows))
+    return (decoder.stored(kind, body) for _group, _position, _pk, kind, body in sorted(rows))
 
 
 def load_cluster(cluster: Cluster, revision: int | None = None) -> EngineCluster:
@@ -71,17 +75,6 @@ def load_templates(cluster: Cluster, names: Collection[str], revision: int) -> E
     view = load_nodes(cluster, names, revision)
     others = Node.objects.at(cluster, revision).exclude(name__in=view.nodes).order_by().values_list("name", flat=True)
     return view.changed(put=[nodes.Node(metadata=Metadata(name)) for name in others])
-
-
-def load_queue(cluster: Cluster, revision: int) -> EngineCluster:
-    """The nodes, and the pending pods with all that they ask for, but no devices and nothing that runs."""
-    rows = StoredObject.objects.at(cluster, revision)
-    pods, claims = rows.filter(kind=Pod.KIND, state=Pod.State.PENDING), rows.filter(kind=Claim.KIND)
-    others = rows.filter(kind__in=KINDS.keys() - {Slice.KIND, Pod.KIND, Claim.KIND})
-    with collector_paused():
-        queue = EngineCluster(decode(others, pods, claims.filter(state=Claim.State.PENDING)))
-        named = {key for pod in queue.pods.values() for key in pod.claim_keys} - queue.claims.keys()
-        return queue.changed(put=decode(*(claims.filter(key__in=keys) for keys in chunks(named))))
 
 
 def bare_nodes(rows: QuerySet[Node]) -> list[nodes.Node]:

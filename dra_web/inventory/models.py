@@ -183,7 +183,7 @@ class StoredObject(Versioned):
     state = models.TextField(blank=True)
     family = models.TextField(null=True)  # noqa: DJ001 - Rows without one stay out of the index.
     derived = models.BooleanField(default=False, help_text="A pod that a workload would make; no file held it.")
-    position = models.FloatField()  # File order within a kind. Fractional, so that one fits between two others.
+    position = models.FloatField()  # File order within an ORDER_GROUP. Fractional, so one fits between two others.
     body = models.TextField()
 
     objects: ClassVar[KindManager[Self]] = KindManager()

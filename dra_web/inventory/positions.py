@@ -3,6 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from allocator.model.claims import ResourceClaim
+from allocator.model.pods import Pod
+from allocator.readers import KINDS
+
+# Positions order the objects of one group. Claims are among the pods, since one that no pod uses queues with them.
+ORDER_GROUP = {kind: kind for kind in KINDS} | {ResourceClaim.KIND: Pod.KIND}
 _SMALLEST_GAP = 1e-6
 
 

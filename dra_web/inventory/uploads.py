@@ -11,9 +11,10 @@ from allocator.model.base import Value, from_json, to_json
 from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
-from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, content, exports, read
+from allocator.model.wording import byte_size
+from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, exports, read
+from allocator.readers.reading import Reading
 from dra_web.inventory.labels import parse_selector
-from dra_web.middleware import upload_limit_message
 
 _MAX_FILE_NAME = 200
 
@@ -66,19 +67,19 @@ def _file_name(given: str) -> str:
     return "".join(filter(str.isprintable, given))[-_MAX_FILE_NAME:]
 
 
-def _unpacked(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-    """Many small compressed files must not add up to more than an upload may be."""
-    room = settings.MAX_UPLOAD_BYTES
-    for given_name, data in files:
-        name = _file_name(given_name)
+def _read_files(files: Iterable[tuple[str, bytes]]) -> list[tuple[str, Reading]]:
+    """In the order given. The smallest are read first, so that a slip in one is refused without reading a dump."""
+    named = [(_file_name(name), data) for name, data in files]
+    decoder, readings, room = ObjectDecoder(), {}, settings.MAX_UPLOAD_BYTES
+    for index, (name, data) in sorted(enumerate(named), key=lambda entry: len(entry[1][1])):
         try:
-            plain = content.unpack(data, min(MAX_BYTES, settings.MAX_UPLOAD_BYTES))
-        except InputError as error:
-            error.file = name
+            readings[index] = read(data, name, max_bytes=min(MAX_BYTES, room), decoder=decoder)
+        except InputTooLargeError as error:
+            if room < MAX_BYTES:  # Many small compressed files must not add up to more than an upload may be.
+                error.problem += f"; an upload may have {byte_size(settings.MAX_UPLOAD_BYTES)} in all, unpacked"
             raise
-        if (room := room - len(plain)) < 0:
-            raise InputTooLargeError(upload_limit_message())
-        yield name, plain
+        room -= readings[index].size
+    return [(name, readings[index]) for index, (name, _data) in enumerate(named)]
 
 
 def read_upload(
@@ -90,29 +91,26 @@ def read_upload(
         raise InputError("give a node or a selector, not both")
     if selector:
         parse_selector(selector)
-    decoder, names, object_counts = ObjectDecoder(), [], []
+    if not (readings := _read_files(files)):
+        raise InputError("no file was given", field="file")
     objects: list[KubernetesObject] = []
     node_files: list[TargetedFile] = []
     skipped: Counter[str] = Counter()
     export = None
-    for name, data in _unpacked(files):
-        names.append(name)
-        reading = read(data, name, decoder=decoder)
+    for name, reading in readings:
         objects += reading.objects
-        object_counts.append((name, len(reading.objects)))
         skipped += reading.skipped
         node_files += [_target(name, f, node, selector, len(reading.node_files) > 1) for f in reading.node_files]
         node_files += _exported(reading.exported_files)
         export = reading.export or export
-    if not names:
-        raise InputError("no file was given", field="file")
+    names = tuple(name for name, _reading in readings)
     if replace and not (objects or node_files or export):
         raise InputError("there are no objects to replace the cluster's with", file=", ".join(names))
     return Upload(
         tuple(objects),
         node_files=tuple(node_files),
-        files=tuple(names),
-        object_counts=tuple(object_counts),
+        files=names,
+        object_counts=tuple((name, len(reading.objects)) for name, reading in readings),
         skipped=dict(skipped),
         replace=replace,
         export=export,

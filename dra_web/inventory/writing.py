@@ -1,18 +1,23 @@
 """Writes the objects of a new revision: only those that differ from what is stored."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
-from allocator.readers.kubernetes.replicas import controller_of
+from allocator.readers import KINDS
+from allocator.readers.kubernetes.replicas import Identity, controller_of
 from dra_web.database import chunks, holds_nul, insert_rows
-from dra_web.inventory import positions
 from dra_web.inventory.columns import Columns, columns_of, family_of
-from dra_web.inventory.models import Cluster, StoredObject
+from dra_web.inventory.models import Cluster, Pod, StoredObject
+from dra_web.inventory.positions import ORDER_GROUP, appended, in_order
+
+_Objects = dict[Identity, KubernetesObject]
 
 MAX_NAME_BYTES = 1024  # Of a key, node and pool together. Kubernetes allows less, and an index little more.
 _INSERTED = (
@@ -37,81 +42,90 @@ class Changes:
     removed: int = 0
     growth: Counter[str] = field(default_factory=Counter)  # By kind.
     # The node and pool of each row that began or ended, by kind.
-    places: dict[str, set[tuple[str, str]]] = field(default_factory=dict)
+    places: defaultdict[str, set[tuple[str, str]]] = field(default_factory=lambda: defaultdict(set))
 
 
 class ObjectWriter:
-    """Call `replace` or `merge` at most once for each kind."""
+    """Call `replace` or `merge` once. `derived` has the keys of the pods that no file held."""
 
-    def __init__(self, cluster: Cluster, revision: int) -> None:
+    def __init__(self, cluster: Cluster, derived: Collection[str]) -> None:
         self._cluster = cluster
-        self._revision = revision
+        self._derived = derived
         self._current = StoredObject.objects.current(cluster).order_by()
-        self.changes = Changes()
+        self._changes = Changes()
 
-    def replace(self, kind: str, objects: Mapping[str, KubernetesObject], derived: Collection[str] = ()) -> None:
-        stored = self._stored(kind)
-        order = positions.in_order([stored[key].position if key in stored else None for key in objects])
-        self._write(kind, objects, order, derived, stored)
+    def replace(self, objects: Iterable[KubernetesObject]) -> Changes:
+        for group, members in _by_group(objects).items():
+            stored = _stored(self._current.filter(kind__in=[kind for kind in KINDS if ORDER_GROUP[kind] == group]))
+            self._write(members, in_order(_known_positions(members, stored)), stored)
+        return self._changes
 
-    def merge(
-        self,
-        kind: str,
-        objects: Mapping[str, KubernetesObject],
-        deleted: Collection[str],
-        derived: Collection[str] = (),
-    ) -> None:
-        stored: dict[str, _Stored] = {}
-        for keys in chunks({key for key in (*objects, *deleted) if "\0" not in key}):
-            stored |= self._stored(kind, key__in=keys)
-        known = [stored[key].position if key in stored else None for key in objects]
-        self._write(kind, objects, positions.appended(known, self._cluster.last_position), derived, stored)
+    def merge(self, objects: Iterable[KubernetesObject], deleted: Collection[Identity]) -> Changes:
+        for group, members in _by_group(objects).items():
+            keys = defaultdict(list)
+            for kind, key in (*members, *deleted):
+                if ORDER_GROUP[kind] == group and "\0" not in key:
+                    keys[kind].append(key)
+            stored = _stored(
+                *(self._current.filter(kind=kind, key__in=some) for kind in keys for some in chunks(keys[kind]))
+            )
+            self._write(members, appended(_known_positions(members, stored), self._cluster.last_position), stored)
+        return self._changes
 
-    def _stored(self, kind: str, **lookups: object) -> dict[str, _Stored]:
-        rows = self._current.filter(kind=kind, **lookups).values_list("key", *_Stored._fields)
-        return {row[0]: _Stored(*row[1:]) for row in rows.iterator()}
-
-    def _write(
-        self,
-        kind: str,
-        objects: Mapping[str, KubernetesObject],
-        order: list[float],
-        derived: Collection[str],
-        stored: dict[str, _Stored],
-    ) -> None:
+    def _write(self, objects: _Objects, positions: list[float], stored: dict[Identity, _Stored]) -> None:
         """Every row of `stored` that `objects` does not repeat exactly is ended."""
         if not (objects or stored):
             return
-        self.changes.added += len(objects.keys() - stored.keys())
-        self.changes.removed += len(stored.keys() - objects.keys())
-        self.changes.growth[kind] += len(objects) - len(stored)
-        self._cluster.last_position = max([self._cluster.last_position, *order])
-        places: set[tuple[str, str]] = set()
-
-        def new_rows() -> Iterator[tuple[object, ...]]:
-            """Also takes the unchanged rows out of `stored`. Lazy, since a large cluster's bodies take 300 MB."""
-            revision = (self._cluster.pk, self._revision, kind)
-            for (key, item), position in zip(objects.items(), order, strict=True):
-                is_derived, body = key in derived, to_json(item).decode()
-                old = stored.get(key)
-                if old and (old.derived, old.position, old.body) == (is_derived, position, body):
-                    del stored[key]
-                    continue
-                columns = columns_of(item)
-                if problem := _why_unstorable(key, columns, body):
-                    culprit = controller_of(item) if is_derived else (kind, key)
-                    raise InputError(problem, subject=f"{kind} {_printable(key)}", culprit=culprit)
-                places.add((columns.node, columns.pool))
-                namespace = item.namespace if item.NAMESPACED else ""
-                yield *revision, key, namespace, item.name, family_of(item), is_derived, position, body, *columns
-
-        insert_rows(StoredObject, _INSERTED, new_rows())
-        self.changes.changed += len(stored.keys() & objects.keys())
+        changes = self._changes
+        added, removed = objects.keys() - stored.keys(), stored.keys() - objects.keys()
+        changes.added += len(added)
+        changes.removed += len(removed)
+        changes.growth.update(kind for kind, _key in added)
+        changes.growth.subtract(kind for kind, _key in removed)
+        self._cluster.last_position = max([self._cluster.last_position, *positions])
+        insert_rows(StoredObject, _INSERTED, self._new_rows(objects, positions, stored))
+        changes.changed += len(stored) - len(removed)
         for ids in chunks([old.id for old in stored.values()]):
-            StoredObject.objects.filter(id__in=ids).update(until=self._revision)
-        places.update((old.node, old.pool) for old in stored.values())
-        if places:
-            self.changes.places[kind] = places
+            StoredObject.objects.filter(id__in=ids).update(until=self._cluster.revision)
+        for (kind, _key), old in stored.items():
+            changes.places[kind].add((old.node, old.pool))
+
+    def _new_rows(
+        self, objects: _Objects, positions: list[float], stored: dict[Identity, _Stored]
+    ) -> Iterator[tuple[object, ...]]:
+        """Also takes the unchanged rows out of `stored`. Lazy, since a large cluster's bodies take 300 MB."""
+        cluster_id, revision, places = self._cluster.pk, self._cluster.revision, self._changes.places
+        for (identity, item), position in zip(objects.items(), positions, strict=True):
+            kind, key = identity
+            is_derived, body = key in self._derived and kind == Pod.KIND, to_json(item).decode()
+            old = stored.get(identity)
+            if old and (old.derived, old.position, old.body) == (is_derived, position, body):
+                del stored[identity]
+                continue
+            columns = columns_of(item)
+            if problem := _why_unstorable(key, columns, body):
+                culprit = controller_of(item) if is_derived else identity
+                raise InputError(problem, subject=f"{kind} {_printable(key)}", culprit=culprit)
+            places[kind].add((columns.node, columns.pool))
+            names = (kind, key, item.namespace if item.NAMESPACED else "", item.metadata.name)
+            yield cluster_id, revision, *names, family_of(item), is_derived, position, body, *columns
+
+
+def _by_group(objects: Iterable[KubernetesObject]) -> dict[str, _Objects]:
+    """Has every group. Of two objects with one name the later wins, in the place of the earlier."""
+    groups: dict[str, _Objects] = {group: {} for group in ORDER_GROUP.values()}
+    for item in objects:
+        groups[ORDER_GROUP[item.KIND]][item.KIND, item.key] = item
+    return groups
+
+
+def _stored(*queries: QuerySet[StoredObject]) -> dict[Identity, _Stored]:
+    rows = (row for query in queries for row in query.values_list("kind", "key", *_Stored._fields).iterator())
+    return {row[:2]: _Stored(*row[2:]) for row in rows}
+
+
+def _known_positions(objects: _Objects, stored: Mapping[Identity, _Stored]) -> list[float | None]:
+    return [stored[identity].position if identity in stored else None for identity in objects]
 
 
 def _why_unstorable(key: str, columns: Columns, body: str) -> str:

@@ -15,6 +15,8 @@ from dra_web.api.errors import ProblemSerializer
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory.loading import load_node
 
+_ONLY_STORED_FIELDS = "Only the fields that dra-web stores are here; `dra-web order` on the original file keeps all."
+
 
 class ExportOptionsSerializer(serializers.Serializer[object]):
     order = serializers.CharField(default="smallest-fit", help_text="As for `dra-web order --by`.")
@@ -39,7 +41,7 @@ class NodeExport(ClusterEndpoint):
         if node not in loaded.nodes:
             raise Http404(f"{cluster} has no node called {node!r}.")
         export = export_slices(loaded, parse_ordering(order), node=node, driver=driver)
-        notes = [warning.message for warning in export.warnings]
+        notes = [warning.message for warning in export.warnings] + [_ONLY_STORED_FIELDS]
         body = to_yaml(export.manifest(), notes) if output == "yaml" else to_json(export.manifest())
         disposition = content_disposition_header(True, f"{node}-slices.{output}") or ""
         return HttpResponse(body, f"application/{output}", headers={"Content-Disposition": disposition})

@@ -4,7 +4,9 @@ import pytest
 
 from allocator.analysis.occupancy import summarise
 from allocator.model.errors import InputError
-from allocator.readers import KINDS, assemble
+from allocator.readers import KINDS, assemble, read
+from allocator.scheduling import pending_pods
+from dra_web.history.exporting import export_cluster
 from dra_web.inventory.importing import import_files, import_upload
 from dra_web.inventory.loading import load_cluster, load_node
 from dra_web.inventory.models import Node, Pod, StoredObject
@@ -162,3 +164,17 @@ def test_summaries_after_small_changes_equal_those_of_the_whole(cluster, seed):
         whole = summarise(load_cluster(cluster))
         assert {node.name: node.summary for node in cluster.nodes.all()} == whole.nodes
         assert tuple(cluster.types) == whole.types
+
+
+def test_claims_that_no_pod_uses_keep_their_turn_among_the_pods_also_through_an_export(cluster):
+    put(cluster, b.claim("first"), b.pod("second"), deployment("third", 1), b.claim("fourth"))
+    put(cluster, b.pod("fifth"), b.claim("sixth"), b.pod("seventh"))
+    expected = ["first", "second", "third-0", "fourth", "fifth", "sixth", "seventh"]
+    assert [pod.name for pod in pending_pods(load_cluster(cluster))] == expected
+    exported = assemble(read(export_cluster(cluster), "export").objects)
+    assert [pod.name for pod in pending_pods(exported)] == expected
+
+
+def test_a_small_faulty_file_is_refused_before_a_large_one_is_read(cluster):
+    with pytest.raises(InputError, match=r"^small\.yaml"):
+        import_files(cluster, [("large.json", manifest(*small_cluster())[:-1]), ("small.yaml", b"kind: [")])

@@ -3,7 +3,6 @@
 import re
 import threading
 from functools import cache
-from types import SimpleNamespace
 
 import msgspec
 from cel_expr_python import cel
@@ -11,49 +10,13 @@ from cel_expr_python import cel
 from allocator.cel.errors import CompileError
 from allocator.cel.library import Library
 from allocator.cel.library.overload import Overload
+from allocator.cel.messages import DEVICE, POOL
 from allocator.cel.screening import screen
 from allocator.cel.syntax import Node, read_tree
-from allocator.cel.wire import encode
 
-_DEVICE = "kubernetes.DRADevice"
 _EXTENSIONS = {"bindings": 0, "optional": 2, "lists": 2, "sets": 0, "two-var-comprehensions": 0}
 _REDECLARED = ("_<_", "_<=_", "_>_", "_>=_", "string")  # Kubernetes gives these more signatures.
 _lock = threading.Lock()
-
-_NAME, _PACKAGE, _DEPENDENCY, _MESSAGE_TYPE = 1, 2, 3, 4  # Fields of a file's descriptor; all have a name.
-_FIELD = 2  # Of a message's.
-_NUMBER, _LABEL, _TYPE, _TYPE_NAME = 3, 4, 5, 6  # Of a field's.
-_OPTIONAL, _BOOL, _STRING, _MESSAGE = 1, 8, 9, 11  # A label, and three types.
-
-
-class _DevicePool:
-    """A protobuf descriptor pool that holds only the type of `device`, for when it is used whole."""
-
-    def FindFileByName(self, name: str) -> SimpleNamespace:  # noqa: N802
-        raise KeyError(name)
-
-    def FindFileContainingSymbol(self, name: str) -> SimpleNamespace:  # noqa: N802
-        if name != _DEVICE:
-            raise KeyError(name)
-        return SimpleNamespace(serialized_pb=_device_descriptor())
-
-
-def _device_descriptor() -> bytes:
-    """A FileDescriptorProto. The field numbers are those of google/protobuf/descriptor.proto."""
-    boolean, string = encode(_TYPE, _BOOL), encode(_TYPE, _STRING)
-    struct = encode(_TYPE, _MESSAGE) + encode(_TYPE_NAME, ".google.protobuf.Struct")
-    kinds = {"driver": string, "allowMultipleAllocations": boolean, "attributes": struct, "capacity": struct}
-    package, message_name = _DEVICE.split(".")
-    message = encode(_NAME, message_name) + b"".join(
-        encode(_FIELD, encode(_NAME, field) + encode(_NUMBER, number) + encode(_LABEL, _OPTIONAL) + kind)
-        for number, (field, kind) in enumerate(kinds.items(), 1)
-    )
-    return (
-        encode(_NAME, "device.proto")
-        + encode(_PACKAGE, package)
-        + encode(_DEPENDENCY, "google/protobuf/struct.proto")
-        + encode(_MESSAGE_TYPE, message)
-    )
 
 
 def _declaration(overload: Overload) -> dict[str, object]:
@@ -74,7 +37,7 @@ def _functions(library: Library) -> list[dict[str, object]]:
 @cache
 def _environment(library: Library, list_attributes: bool) -> cel.Env:
     variables = {
-        "device": _DEVICE,
+        "device": DEVICE,
         # Protobuf cannot nest maps, so these get their exact types as variables.
         "device.attributes": f"map<string,map<string,{'dyn' if list_attributes else 'any'}>>",
         "device.capacity": "map<string,map<string,Quantity>>",
@@ -85,7 +48,7 @@ def _environment(library: Library, list_attributes: bool) -> cel.Env:
         "variables": [{"name": name, "type": kind} for name, kind in variables.items()],
         "functions": _functions(library),
     }
-    return cel.NewEnv(_DevicePool(), cel.NewEnvConfigFromYaml(msgspec.json.encode(config).decode()))
+    return cel.NewEnv(POOL, cel.NewEnvConfigFromYaml(msgspec.json.encode(config).decode()))
 
 
 def _first_problem(report: str) -> CompileError:

@@ -1,17 +1,13 @@
-"""The type-checked tree of an expression, read from a serialised `cel.expr.CheckedExpr`.
+"""The type-checked tree of an expression, read from a serialised `cel.expr.CheckedExpr`."""
 
-The bare numbers here are field numbers of cel/expr/checked.proto and cel/expr/syntax.proto.
-"""
-
-import struct
 from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
 from allocator.cel.errors import CompileError
-from allocator.cel.values import UInt, as_signed
-from allocator.cel.wire import Message, read_packed
+from allocator.cel.messages import Message, parse
+from allocator.cel.values import UInt
 
 
 class Node(Struct, frozen=True):
@@ -102,42 +98,36 @@ _WELL_KNOWN = ("", "any", "timestamp", "duration")
 
 @lru_cache(maxsize=256)
 def _type_name(data: bytes) -> str:
-    kind = Message(data)
-    if primitive := kind.number(3):
-        return _PRIMITIVES[primitive]
-    if well_known := kind.number(5):
-        return _WELL_KNOWN[well_known]
-    if 2 in kind.numbers:
-        return "null_type"
-    if 6 in kind.blobs:
-        return f"list({_type_name(Message(kind.blob(6)).blob(1))})"
-    if 7 in kind.blobs:
-        pair = Message(kind.blob(7))
-        return f"map({_type_name(pair.blob(1))}, {_type_name(pair.blob(2))})"
-    if 11 in kind.blobs:
-        return f"type({_type_name(kind.blob(11))})"
-    if 14 in kind.blobs:
-        abstract = Message(kind.blob(14))
-        parameters = ", ".join(map(_type_name, abstract.repeated(2)))
-        return abstract.text(1) + (f"({parameters})" if parameters else "")
-    return kind.text(9) or "dyn"
+    match _only_field(parse("Type", data)):
+        case "primitive", number:
+            return _PRIMITIVES[number]
+        case "well_known", number:
+            return _WELL_KNOWN[number]
+        case "null", _:
+            return "null_type"
+        case "list", kind:
+            return f"list({_type_name(kind.element)})"
+        case "map", kind:
+            return f"map({_type_name(kind.key)}, {_type_name(kind.value)})"
+        case "type", kind:
+            return f"type({_type_name(kind)})"
+        case "abstract", kind:
+            parameters = ", ".join(map(_type_name, kind.parameters))
+            return f"{kind.name}({parameters})" if parameters else str(kind.name)
+        case "message", name:
+            return str(name)
+    return "dyn"
+
+
+def _only_field(message: Message) -> tuple[str, Message]:
+    """The name and value of the member of a `oneof` that is set. It has the highest number of the fields present."""
+    fields = message.ListFields()
+    return (fields[-1][0].name, fields[-1][1]) if fields else ("", None)
 
 
 def _constant(constant: Message) -> object:
-    match next(iter(constant.numbers or constant.blobs)):
-        case 2:
-            return bool(constant.number(2))
-        case 3:
-            return as_signed(constant.number(3))
-        case 4:
-            return UInt(constant.number(4))
-        case 5:
-            return struct.unpack("<d", constant.blob(5))[0]
-        case 6:
-            return constant.text(6)
-        case 7:
-            return constant.blob(7)
-    return None
+    kind, value = _only_field(constant)
+    return UInt(value) if kind == "uint" else value
 
 
 def _name(head: tuple[int, str], name: str) -> Node:
@@ -151,48 +141,45 @@ def _name(head: tuple[int, str], name: str) -> Node:
 class _Reader:
     def __init__(self, expression: str, checked: Message) -> None:
         self.expression = expression
-        self.types = {entry.number(1): entry.blob(2) for entry in map(Message, checked.repeated(3))}
-        positions = map(Message, Message(checked.blob(5)).repeated(4))
-        self.offsets = {entry.number(1): entry.number(2) for entry in positions}
+        self.types = {entry.key: entry.value for entry in checked.type_map}
+        self.offsets = {entry.key: entry.value for entry in checked.source_info.positions}
 
     def node(self, data: bytes) -> Node:
-        outer = Message(data)
-        head = self.offsets.get(outer.number(2), 0), _type_name(self.types.get(outer.number(2), b""))
-        kind = next(iter(outer.blobs))
-        body = Message(outer.blob(kind))
+        expr = parse("Expr", data)
+        head = self.offsets.get(expr.id, 0), _type_name(self.types.get(expr.id, b""))
+        kind, body = _only_field(expr)
         match kind:
-            case 3:
+            case "constant":
                 return Constant(*head, _constant(body))
-            case 4:
-                return _name(head, body.text(1))
-            case 5:
-                return Select(*head, self.node(body.blob(1)), body.text(2), bool(body.number(3)))
-            case 6:
-                arguments = tuple(map(self.node, body.repeated(1) + body.repeated(3)))
-                return Call(*head, body.text(2), arguments, is_method=1 in body.blobs)
-            case 7:
-                optional = read_packed(body.blob(2))
-                items = (Entry(self.node(item), index in optional) for index, item in enumerate(body.repeated(1)))
+            case "ident":
+                return _name(head, body.name)
+            case "select":
+                return Select(*head, self.node(body.operand), body.field, body.test_only)
+            case "call":
+                arguments = tuple(map(self.node, (*body.target, *body.args)))
+                return Call(*head, body.function, arguments, is_method=bool(body.target))
+            case "list":
+                optional = set(body.optional_indices)
+                items = (Entry(self.node(item), index in optional) for index, item in enumerate(body.elements))
                 return Collection(*head, tuple(items), is_map=False)
-            case 8 if body.text(1):
-                raise error_at(self.expression, head[0], f"a selector cannot build a {body.text(1)}")
-            case 8:
-                return Collection(*head, tuple(map(self._map_entry, body.repeated(2))), is_map=True)
+            case "struct" if body.message_name:
+                raise error_at(self.expression, head[0], f"a selector cannot build a {body.message_name}")
+            case "struct":
+                return Collection(*head, tuple(map(self._map_entry, body.entries)), is_map=True)
         return self._comprehension(head, body)
 
-    def _map_entry(self, data: bytes) -> Entry:
-        entry = Message(data)
-        return Entry(self.node(entry.blob(4)), bool(entry.number(5)), self.node(entry.blob(3)))
+    def _map_entry(self, entry: Message) -> Entry:
+        return Entry(self.node(entry.value), entry.optional_entry, self.node(entry.map_key))
 
     def _comprehension(self, head: tuple[int, str], body: Message) -> Node:
-        start, result = self.node(body.blob(4)), self.node(body.blob(7))
-        if body.text(1) == "#unused":
-            return Bind(*head, body.text(3), start, result)
-        variables = tuple(name for name in (body.text(1), body.text(8)) if name)
-        over, condition, step = (self.node(body.blob(field)) for field in (2, 5, 6))
-        return Loop(*head, variables, over, body.text(3), start, condition, step, result)
+        start, result = self.node(body.accu_init), self.node(body.result)
+        if body.iter_var == "#unused":
+            return Bind(*head, body.accu_var, start, result)
+        variables = tuple(filter(None, (body.iter_var, body.iter_var2)))
+        over, condition, step = map(self.node, (body.iter_range, body.loop_condition, body.loop_step))
+        return Loop(*head, variables, over, body.accu_var, start, condition, step, result)
 
 
 def read_tree(expression: str, serialised: bytes) -> Node:
-    checked = Message(Message(serialised).blob(2))  # It comes wrapped in a google.protobuf.Any.
-    return _Reader(expression, checked).node(checked.blob(4))
+    checked = parse("Packed", serialised).value
+    return _Reader(expression, checked).node(checked.expr)

@@ -12,13 +12,12 @@ from allocator.cpu.node import NodeCpus
 from allocator.cpu.packed import take_packed
 from allocator.cpu.startup import set_up, zone_counts
 from allocator.model.bitset import from_members
-from allocator.model.facts import NodeFacts, Pin
+from allocator.model.facts import MemoryBlock, NodeFacts, Pin
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.model.wording import counted
 
-_STATIC_POD_UID = "kubernetes.io/config.hash"  # kubelet knows a static pod by this, not by its mirror's UID.
 UNIDENTIFIED = "unidentified pods"
 _INFERRED = Notice(
     "pinning_inferred",
@@ -40,6 +39,7 @@ class _Restorer:
     def __init__(self, node: NodeCpus, facts: NodeFacts, pods: Sequence[Pod]) -> None:
         self.node, self.kubelet, self.facts, self.pods = node, node.kubelet, facts, pods
         self.finished = {pod.key for pod in pods if pod.is_finished}
+        self.by_uid = {pod.kubelet_uid: pod.key for pod in pods if pod.kubelet_uid}
         self.recorded: set[str] = set()  # The resources that need no replay.
 
     def restore(self) -> None:
@@ -63,8 +63,6 @@ class _Restorer:
 
     def _read_pins(self, pins: Iterable[Pin]) -> None:
         self.recorded.add(CPU)
-        by_uid = {pod.metadata.uid: pod.key for pod in self.pods if pod.metadata.uid}
-        by_uid |= {uid: pod.key for pod in self.pods if (uid := pod.metadata.annotations.get(_STATIC_POD_UID))}
         by_id = {
             status.container_id.rpartition("://")[2]: (pod.key, status.name)
             for pod in self.pods
@@ -72,7 +70,8 @@ class _Restorer:
             if status.container_id
         }
         for pin in (*self.facts.pod_pins, *pins):
-            key, container = by_id.get(pin.container_id) or (pin.pod or by_uid.get(pin.pod_uid, ""), pin.container)
+            named = pin.pod or self.by_uid.get(pin.pod_uid, ""), pin.container
+            key, container = by_id.get(pin.container_id, named)
             holding = CpuHolding(pins=((container, from_members(pin.cpus)),))
             self._hold(key or pin.pod_uid or pin.container_id or UNIDENTIFIED, holding)
 
@@ -88,9 +87,20 @@ class _Restorer:
         for block in self.facts.memory_blocks:
             if block.resource in stock:
                 self.recorded |= set(filter(is_memory, stock))
-                groups = (from_members(block.numa) & self.kubelet.nodes,) if block.resource == MEMORY else ()
-                takings = self._takings(block.resource, block.size, block.numa)
-                self._hold(block.pod, CpuHolding(takings=takings, memory_groups=groups))
+                key = block.pod or self.by_uid.get(block.pod_uid, block.pod_uid)
+                self._hold(key or UNIDENTIFIED, self._memory_holding(block, has_owner=bool(key)))
+
+    def _memory_holding(self, block: MemoryBlock, has_owner: bool) -> CpuHolding:
+        """A node that was split off from a group stays so while the group's containers do, so they hold that too."""
+        groups = [from_members(block.numa), *(1 << node for node in block.split_off)]
+        if block.shares:
+            shares = zip(block.numa, block.shares, strict=True)
+            takings = sum((self._takings(block.resource, share, [node]) for node, share in shares), ())
+        else:
+            takings = self._takings(block.resource, block.size, block.numa)
+        if block.resource != MEMORY or not has_owner:
+            return CpuHolding(takings=takings)
+        return CpuHolding(takings=takings, memory_groups=tuple(group & self.kubelet.nodes for group in groups))
 
     def _takings(self, resource: str, amount: int, nodes: Iterable[int]) -> tuple[Taking, ...]:
         free, takings = dict(enumerate(dict(self.node.state.stock)[resource])), []

@@ -28,7 +28,7 @@ class Taking(NamedTuple):
 class CpuHolding(Grant):
     pins: tuple[tuple[str, int], ...] = ()  # By container.
     takings: tuple[Taking, ...] = ()
-    memory_groups: tuple[int, ...] = ()  # For each container with pinned memory, its NUMA nodes.
+    memory_groups: tuple[int, ...] = ()  # The NUMA nodes of each container's memory, and any node split off from them.
     steps: tuple[tuple[str, Step], ...] = ()
     quirks: frozenset[Quirk] = frozenset()
 

@@ -1,6 +1,8 @@
 """The Static memory policy, for one pod's admission.
 
 A NUMA node serves either containers confined to it, or containers that span one fixed group of nodes, never both.
+kubelet breaks that rule when the Topology Manager gives it one node of a group. That node then counts as confined until
+every container has left it.
 """
 
 from collections import Counter
@@ -17,7 +19,8 @@ class MemoryManager:
         self.nodes = kubelet.nodes
         self.allocatable = dict(kubelet.stock)
         self.free = {resource: list(amounts) for resource, amounts in state.stock}
-        self.group_of = {node: group for group in state.memory_groups for node in members(group)}
+        widest_first = sorted(set(state.memory_groups), key=int.bit_count, reverse=True)
+        self.group_of = {node: group for group in widest_first for node in members(group)}
         self.reusable: Counter[tuple[int, str]] = Counter()
         self.takings: list[Taking] = []
         self.groups: list[int] = []

@@ -37,7 +37,7 @@ _NO_SETTINGS = Notice(
 _NO_MEMORY = Notice(
     "numa_memory_unknown",
     "The memory policy is Static, but no file gives the memory of each NUMA node, so memory is not aligned here. "
-    "Add the output of numactl -H.",
+    "Add its memory_manager_state, or the output of numactl -H.",
 )
 
 

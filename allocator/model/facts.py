@@ -27,13 +27,16 @@ class PluginDevice(Value, frozen=True):
 
 
 class MemoryBlock(Value, frozen=True):
-    """Memory or huge pages that the static memory policy gave to a container."""
+    """Memory or huge pages that the static memory policy gave to a container, or counts as used by none."""
 
     pod: str
     container: str
     resource: str
     size: int
     numa: tuple[int, ...] = ()
+    pod_uid: str = ""  # This and the next two come only from the state file, which has no pod names.
+    shares: tuple[int, ...] = ()  # How much of it each of those NUMA nodes gave.
+    split_off: tuple[int, ...] = ()  # Those of them that kubelet has since grouped on their own.
 
 
 class ZoneResource(Value, frozen=True):

@@ -1,7 +1,11 @@
 """What every Kubernetes object has."""
 
 import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import ClassVar
+
+from msgspec.structs import force_setattr
 
 from allocator.model.base import Value
 
@@ -25,6 +29,16 @@ _KEPT_ANNOTATION = re.compile(
 )
 
 
+def respell_in_utc(value: Value, field: str) -> None:
+    """Writes a time as the API server does, so that times sort as text. One that is not ISO 8601 stays as it is."""
+    text = getattr(value, field)
+    if text and text[10::9] != "TZ":
+        with suppress(ValueError, OverflowError):
+            time = datetime.fromisoformat(text)
+            time = time.astimezone(UTC) if time.tzinfo else time
+            force_setattr(value, field, f"{time.replace(tzinfo=None).isoformat(timespec='seconds')}Z")
+
+
 class OwnerReference(Value, frozen=True):
     kind: str
     name: str
@@ -45,6 +59,7 @@ class Metadata(Value, frozen=True):
     deletion_timestamp: str | None = None
 
     def __post_init__(self) -> None:
+        respell_in_utc(self, "creation_timestamp")
         if self.annotations:
             for key in [key for key in self.annotations if not _KEPT_ANNOTATION.fullmatch(key)]:
                 del self.annotations[key]

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import field
 
 from allocator.model.base import Value
-from allocator.model.meta import KubernetesObject
+from allocator.model.meta import KubernetesObject, respell_in_utc
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import LabelSelector, NodeSelector, NodeSelectorTerm, Toleration
 
@@ -176,6 +176,9 @@ class PodStatus(Value, frozen=True):
     init_container_statuses: tuple[ContainerStatus, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
 
+    def __post_init__(self) -> None:
+        respell_in_utc(self, "start_time")
+
 
 class Pod(KubernetesObject, frozen=True, kw_only=True):
     KIND = "Pod"
@@ -184,6 +187,11 @@ class Pod(KubernetesObject, frozen=True, kw_only=True):
 
     spec: PodSpec
     status: PodStatus = PodStatus()
+
+    @property
+    def kubelet_uid(self) -> str:
+        """kubelet knows a static pod by the hash of its file, not by the UID of its mirror."""
+        return self.metadata.annotations.get("kubernetes.io/config.hash") or self.metadata.uid
 
     @property
     def is_finished(self) -> bool:

@@ -49,6 +49,9 @@ def check_exported(facts: NodeFacts) -> None:
     for nodes in (*(each.numa for each in facts.plugin_devices), *(each.numa for each in facts.memory_blocks)):
         for node in nodes:
             layout.numa_id(node)
+    for block in facts.memory_blocks:
+        if len(block.shares) not in (0, len(block.numa)) or not set(block.split_off) <= set(block.numa):
+            raise InputError("a block does not agree with its NUMA nodes", field="facts.memoryBlocks")
     for zone in facts.zones:
         layout.numa_id(zone.numa)
     if facts.kubelet:

@@ -21,7 +21,7 @@ from allocator.readers.reading import Reading, collector_paused, read, reading_f
 
 # As with kubectl, a folder gives only the files that are named like input, so that a README does no harm.
 _MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")
-_NODE_FILE_SUFFIXES = (*_MANIFEST_SUFFIXES, ".xml", ".txt", ".csv", "cpu_manager_state", "configz")
+_NODE_FILE_SUFFIXES = (*_MANIFEST_SUFFIXES, ".xml", ".txt", ".csv", "_manager_state", "configz")
 
 
 def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:

@@ -82,6 +82,7 @@ KINDS = {kind.model.KIND: kind.model for kind in _TABLE}
 _BY_LOWER_CASE = {name.lower(): model for name, model in KINDS.items()}
 _BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND.partition(".")[0]): kind for kind in _TABLE}
 _BY_GROUP_AND_NAME |= {("extensions", model.KIND): Kind(model, {}) for model in (Deployment, ReplicaSet)}
+_NAMES_IN_LOWER_CASE = {(group, name.lower()): name for group, name in _BY_GROUP_AND_NAME}
 
 
 def find_kind(api_version: str, name: str) -> Kind | None:
@@ -90,9 +91,10 @@ def find_kind(api_version: str, name: str) -> Kind | None:
     kind = _BY_GROUP_AND_NAME.get((group, name))
     if kind is not None:
         return kind
-    meant = _BY_LOWER_CASE.get(unicodedata.normalize("NFKC", name[:100]).lower().strip(" ."))
-    if meant and group == group_of(meant.API_VERSION):
-        raise InputError(f"expected {meant.KIND}", field="kind")
+    folded = unicodedata.normalize("NFKC", name[:100]).lower().strip(" .")
+    if right := _NAMES_IN_LOWER_CASE.get((group, folded)):
+        raise InputError(f"expected {right}", field="kind")
+    meant = _BY_LOWER_CASE.get(folded)
     # A custom resource's group always has a dot, so without one a name that we know is a slip.
     if meant and ("." not in group or near_miss(group, [group_of(meant.API_VERSION)], likeness=_SLIP)):
         raise InputError(f"expected {meant.API_VERSION}", field="apiVersion")

@@ -18,6 +18,7 @@ from allocator.readers.nodes import (
     hwloc,
     kubelet_config,
     lscpu,
+    memory_manager_state,
     numactl,
     nvidia_smi,
     pod_resources,
@@ -35,6 +36,7 @@ _TEXT: tuple[tuple[str, re.Pattern[str], Callable[[str], NodeFacts]], ...] = (
 _BY_KEY: tuple[tuple[str, Set[str], ReadJson], ...] = (
     (cadvisor.FORMAT, cadvisor.KEYS, cadvisor.read),
     (cpu_manager_state.FORMAT, cpu_manager_state.KEYS, cpu_manager_state.read),
+    (memory_manager_state.FORMAT, memory_manager_state.KEYS, memory_manager_state.read),
     (kubelet_config.CONFIGZ_FORMAT, kubelet_config.CONFIGZ_KEYS, kubelet_config.read),
     (kubelet_config.FORMAT, kubelet_config.KEYS, kubelet_config.read),
     (pod_resources.FORMAT, pod_resources.KEYS, pod_resources.read),
@@ -85,6 +87,6 @@ def read_mapping(json: bytes | Raw) -> NodeFile | None:
             try:
                 return NodeFile(name, read(json))
             except InputError as error:
-                error.subject = f"taken for {name} because of the key {min(keys & telling_keys)}"
+                error.subject = f"read as {name}"
                 raise
     return None

@@ -8,7 +8,15 @@ from allocator.model.bitset import from_members
 from allocator.model.cpuset import format_cpuset
 from allocator.model.facts import NodeFacts, NodeFile, Pin, PluginDevice
 from allocator.model.kubelet import KubeletSettings
-from allocator.readers.nodes import cadvisor, cpu_driver, cpu_manager_state, hwloc, kubelet_config, resource_topology
+from allocator.readers.nodes import (
+    cadvisor,
+    cpu_driver,
+    cpu_manager_state,
+    hwloc,
+    kubelet_config,
+    memory_manager_state,
+    resource_topology,
+)
 from allocator.readers.nodes.merge_machines import merge_machines
 
 # Where files disagree, the one nearest to what kubelet sees wins. Formats not named here have rank 0.
@@ -17,6 +25,7 @@ _RANK = {
     hwloc.FORMAT: -1,
     kubelet_config.CONFIGZ_FORMAT: -1,
     cpu_manager_state.FORMAT: -1,
+    memory_manager_state.FORMAT: -1,
     resource_topology.FORMAT: 1,
     cpu_driver.FORMAT: 1,
 }

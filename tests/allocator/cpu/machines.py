@@ -20,7 +20,13 @@ def machine(
         cache = cpu // threads // cores_per_l3 if cores_per_l3 else socket
         cpus.append(Cpu(cpu, cpu - cpu % threads, socket, numa, cache, cache))
     numa_nodes = tuple(
-        NumaNode(node, 16 * GIB, dict(enumerate(distances[node])) if distances else {}, hugepages=hugepages or {})
+        NumaNode(
+            node,
+            16 * GIB,
+            dict(enumerate(distances[node])) if distances else {},
+            tuple(cpu.id for cpu in cpus if cpu.numa == node),
+            hugepages or {},
+        )
         for node in range(nodes)
     )
     return Machine(tuple(cpus), numa_nodes, devices=tuple(devices))

@@ -208,6 +208,21 @@ zones:
   resources: [{name: cpu, capacity: "8", allocatable: 7, available: 0}]
 """
 SERVER = Server()
+
+
+def memory_state(used, cells, **pods):
+    """NUMA nodes of 16Gi with that many Gi in use, and pods by UID as their NUMA nodes and Gi."""
+    nodes = {
+        numa: {"memoryMap": {"memory": {"total": 16 << 30, "reserved": size << 30}}, "cells": group}
+        for numa, (size, group) in enumerate(zip(used, cells, strict=True))
+    }
+    entries = {
+        uid: {"main": [{"numaAffinity": numa, "type": "memory", "size": size << 30}]}
+        for uid, (numa, size) in pods.items()
+    }
+    return json.dumps({"policyName": "Static", "machineState": nodes, "entries": entries, "checksum": 1})
+
+
 SAMPLES = {
     "hwloc-1": SERVER.hwloc(1),
     "hwloc-2": SERVER.hwloc(2, BUS),
@@ -218,6 +233,7 @@ SAMPLES = {
     "numactl": SERVER.numactl(),
     "nvidia-smi": NVIDIA_SMI,
     "state": STATE,
+    "memory-state": memory_state([15, 5], [[0, 1], [1]], wide=([0, 1], 20)),
     "pod-resources": POD_RESOURCES,
     "kubelet": KUBELET,
     "configz": '{"kubeletconfig": {"cpuManagerPolicy": "static", "reservedSystemCPUs": "0-1"}}',

@@ -109,6 +109,16 @@ def test_nulls_and_empty_fields_mean_their_defaults():
     assert clean[0].spec.devices.config[0].opaque.parameters == {"kept": None}
 
 
+@pytest.mark.parametrize(
+    "time", ["2027-01-02T05:00:00Z", "2027-01-02 05:00:00Z", "2027-01-02T10:30:00+05:30", "2027-01-02T05:00:00.25Z"]
+)
+def test_times_are_respelled_so_that_they_sort_as_text(time):
+    (item,) = read_objects(
+        [pod("p") | {"metadata": {"name": "p", "creationTimestamp": time}, "status": {"startTime": time}}]
+    )
+    assert item.metadata.creation_timestamp == item.status.start_time == "2027-01-02T05:00:00Z"
+
+
 def test_generated_names_differ_and_are_repeatable():
     text = as_list(*[pod("") | {"metadata": {"generateName": "job-"}}] * 3)
     names = [item.name for item in objects(text)]
@@ -168,6 +178,7 @@ def with_resources(**requests):
         (resource_slice("a", [], f"{DRA}alpha3"), "apiVersion: resource.k8s.io/v1alpha3 was removed in Kubernetes"),
         (resource_slice("a", [], "resource.k8s.io/v9"), "resource.k8s.io/v9 is not a known version"),
         (manifest("pod", "p"), "pod p: kind: expected Pod"),
+        (manifest("topology", "t", "kueue.x-k8s.io/v1beta2"), "kind: expected Topology"),
         (manifest("Deployment", "d"), "Deployment d: apiVersion: expected apps/v1"),
         ({"apiVersion": "v1", "metadata": {"name": "a"}}, "kind: this field is required"),
         ({"apiVersion": "v1", "kind": "Status", "code": 403}, "an error that the API server answered with"),

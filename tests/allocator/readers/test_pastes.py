@@ -108,7 +108,7 @@ def archive():
         ("processor\t: 0\nvendor_id\t: AuthenticAMD\n", "lscpu -p"),
         (as_yaml("a", "b").replace("- apiVersion", "  ...\n- apiVersion"), "line 3: lines were left out"),
         (as_json("a").replace('"spec"', '...\n"spec"'), "lines were left out"),
-        ('{"devices": {"a": 1}}', "taken for allocatable resources because of the key devices"),
+        ('{"devices": {"a": 1}}', "read as allocatable resources: devices: expected a list"),
     ],
     ids=lambda value: repr(value)[:30] if isinstance(value, str) else "bytes",
 )

@@ -20,6 +20,7 @@ from allocator.scheduling import Attempt, Options, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
 
 if TYPE_CHECKING:
+    from allocator.analysis.fixes.groups import GroupAdviser
     from allocator.scheduling.groups.cycle import Cycle
     from allocator.scheduling.groups.placer import Placer
     from allocator.scheduling.groups.survey import Shortfall
@@ -60,12 +61,14 @@ class Adviser:
         limit = most_shapes(len(self._pending), len(scheduler.cluster.nodes))
         self._most_shapes = math.inf if options.all_fixes or only else limit
         self._advice: dict[Hashable, _Advice] = {}
+        self._group_adviser: GroupAdviser | None = None
         self._changes = 0
         self._moves = scheduler.moves
 
     def advise(self, pod: Pod, result: PodResult) -> None:
         if pod.displaces:  # What is remembered holds only while the cluster fills up.
             self._advice.clear()
+            self._group_adviser = None
         if result.cause is None or result.outcome == "waiting":
             return
         if self._scheduler.moves != self._moves:
@@ -85,10 +88,11 @@ class Adviser:
         self._moves = self._scheduler.moves
 
     def advise_group(self, placer: "Placer", cycle: "Cycle", found: "list[Shortfall]") -> list[Fix]:
-        from allocator.analysis.fixes.groups import group_fixes
+        from allocator.analysis.fixes.groups import GroupAdviser  # Most runs import nothing about groups.
 
+        self._group_adviser = self._group_adviser or GroupAdviser(self._options)
         is_wanted = not self._only or any(pod.key in self._only for pod in cycle.queued)
-        return group_fixes(placer, cycle, found, self._options) if is_wanted else []
+        return self._group_adviser.fixes(placer, cycle, found) if is_wanted else []
 
     def _current(self, earlier: _Advice | None, code: str, draft: Draft, attempt: Attempt) -> _Advice:
         """The earlier advice for the pod's shape if it still holds, or else new advice."""

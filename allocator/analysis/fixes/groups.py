@@ -1,12 +1,13 @@
 """Changes after which the scheduler would place a refused group. Each is tried before it is offered."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
 from allocator.analysis.fixes.drafts import Draft
 from allocator.analysis.fixes.edits import edit_fixes
 from allocator.analysis.fixes.group_release import could_fit_if_empty, fits_in, group_release
+from allocator.analysis.fixes.release import released
 from allocator.analysis.fixes.wording import group_release_message
 from allocator.analysis.what_if.pods import claim_specs
 from allocator.model.cluster import Cluster
@@ -24,20 +25,57 @@ from allocator.scheduling.groups.survey import Shortfall
 _DOMAINS_TRIED = 3
 
 
-def group_fixes(placer: Placer, cycle: Cycle, found: list[Shortfall], options: Options) -> list[Fix]:
-    """`found` has the closest domain first. The members are edited only if nothing else helps."""
-    closest = found[0]
-    fixes = (_release(placer, cycle, found), _smaller(placer, cycle, closest), _wider(placer, cycle, closest.domain))
-    return [fix for fix in fixes if fix] or list(_member_edits(placer, cycle, options))
+class GroupAdviser:
+    """Like groups share one search for pods to release, for as long as the cluster only fills up."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._releases: dict[Hashable, tuple[Fix, Domain] | None] = {}
+
+    def fixes(self, placer: Placer, cycle: Cycle, found: list[Shortfall]) -> list[Fix]:
+        """`found` has the closest domain first. The members are edited only if nothing else helps."""
+        closest = found[0]
+        fixes = (
+            self._release(placer, cycle, found),
+            _smaller(placer, cycle, closest),
+            _wider(placer, cycle, closest.domain),
+        )
+        return [fix for fix in fixes if fix] or list(_member_edits(placer, cycle, self._options))
+
+    def _release(self, placer: Placer, cycle: Cycle, found: list[Shortfall]) -> Fix | None:
+        likeness = _likeness(cycle)
+        if likeness not in self._releases or not _still_holds(placer, cycle, self._releases[likeness]):
+            self._releases[likeness] = _new_release(placer, cycle, found)
+        release = self._releases[likeness]
+        return release[0] if release else None
 
 
-def _release(placer: Placer, cycle: Cycle, found: list[Shortfall]) -> Fix | None:
+def _likeness(cycle: Cycle) -> Hashable:
+    """Equal for groups that fit in the same places."""
+    group, shapes = cycle.group, [cycle.shapes[pod.key] for pod in cycle.queued]
+    if group.children or cycle.running or not all(shape.is_independent for shape in cycle.counts):
+        return group
+    domains = tuple(domain.nodes for domain in cycle.domains(group.levels[-1]))
+    return group.levels[-1].name, domains, cycle.least, *((shape.allowed, *shape.needs) for shape in shapes)
+
+
+def _still_holds(placer: Placer, cycle: Cycle, release: tuple[Fix, Domain] | None) -> bool:
+    if release is None:
+        return True
+    fix, domain = release
+    if not all(map(placer.scheduler.locate, fix.release)):
+        return False
+    with released(placer.scheduler, fix.release):
+        return fits_in(placer, cycle.group, domain)
+
+
+def _new_release(placer: Placer, cycle: Cycle, found: list[Shortfall]) -> tuple[Fix, Domain] | None:
     """In the closest domain that is large enough at all."""
     large_enough = (each.domain for each in found if could_fit_if_empty(cycle, each.domain))
     for domain in islice(large_enough, _DOMAINS_TRIED):
         if release := group_release(placer, cycle, domain):
             message = group_release_message(release.pods, f"in {domain}")
-            return Fix(message=message, kind="release", release=release.pods, fewest=release.fewest)
+            return Fix(message=message, kind="release", release=release.pods, fewest=release.fewest), domain
     return None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
+from allocator.analysis.fixes.adviser import Adviser
 from allocator.analysis.fixes.release import Keys, Released, placed_again, smallest_release
 from allocator.analysis.fixes.replay import Queue
 from allocator.analysis.fixes.rerun import Goal
@@ -25,6 +26,7 @@ class PriorityFixes:
         self._scheduler = queue.scheduler
         self._trials = trials
         self._fixes: dict[Hashable, Fix | None] = {}
+        self._adviser = Adviser(queue.scheduler, queue.options)
         self.first_place, self._priority = _front_of(queue)
 
     def of_pod(self, pod: Pod) -> Fix | None:
@@ -43,7 +45,7 @@ class PriorityFixes:
         release = None
         if not self._is_placed_first(group, goal, deleted=()):
             with self._at_the_front(deleted=()) as placed:
-                release = self._queue.group_release(group, goal.pods)
+                release = self._queue.group_release(group, goal.pods, self._adviser)
             if release is None or set(placed) & set(release.release):
                 return None
             if not self._is_placed_first(group, goal, deleted=release.release):

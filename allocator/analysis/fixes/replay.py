@@ -36,7 +36,7 @@ class Queue:
         self.turns = turns
         self.shapes = shapes  # By pod. While nothing moves, pods of one shape get the same answer.
         self.turn_steps = 0.0
-        self._options = replace(options, assignment_steps=0)
+        self.options = replace(options, assignment_steps=0)
 
     @property
     def steps(self) -> float:
@@ -67,11 +67,11 @@ class Queue:
         results, _ = self._groups.schedule(group)
         return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
 
-    def group_release(self, group: Group, members: Sequence[Pod]) -> Fix | None:
+    def group_release(self, group: Group, members: Sequence[Pod], adviser: Adviser) -> Fix | None:
         """The release that those members would be offered if the group took its turn now."""
         keys = {pod.key for pod in members}
         with self.scheduler.trial():
-            results, _ = self._group_scheduler(Adviser(self.scheduler, self._options)).schedule(group)
+            results, _ = self._group_scheduler(adviser).schedule(group)
         return next((fix for result in results if result.name in keys for fix in result.fixes if fix.release), None)
 
     @cached_property
@@ -81,7 +81,7 @@ class Queue:
     def _group_scheduler(self, adviser: Adviser | None) -> "GroupScheduler":
         from allocator.scheduling.groups import GroupScheduler
 
-        return GroupScheduler(self.scheduler, self._options, adviser)
+        return GroupScheduler(self.scheduler, self.options, adviser)
 
 
 class Replay:

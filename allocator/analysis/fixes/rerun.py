@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
+from allocator.analysis.fixes.adviser import Adviser
 from allocator.analysis.fixes.release import (
     LARGEST_CHECKED_IN_FULL,
     Keys,
@@ -61,6 +62,11 @@ class Reruns:
     def can_reach(self, goal: Goal) -> bool:
         return goal.place == 0 or self._costs[goal.place] * _FEWEST_REPLAYS <= self._steps
 
+    def affordable(self, goals: Sequence[Goal]) -> list[Goal]:
+        """The first few, as many as the budget may last for."""
+        costs = accumulate(self._costs[goal.place] * _FEWEST_REPLAYS for goal in goals)
+        return [goal for goal, cost in zip(goals, costs, strict=True) if cost <= self._steps]
+
     def at_their_turns(self, goals: Sequence[Goal], trials: int) -> list[Released | None]:
         """For each goal, the list that would do if the pods ahead stayed where they are. Goals are in queue order."""
         found = []
@@ -110,7 +116,9 @@ class Reruns:
         """Running pods if those are enough, or else any."""
         turn = self._queue.turns[goal.place]
         if goal.is_whole_group and isinstance(turn, Group):
-            fix = self._queue.group_release(replay.remaining(turn), goal.pods)
+            fix = self._queue.group_release(
+                replay.remaining(turn), goal.pods, Adviser(self._scheduler, self._queue.options)
+            )
             return fix.release if fix else ()
         for spared in (self.pending, ()):
             if found := smallest_release(self._scheduler, goal.pods[0], _FURTHER_TRIALS, spared):

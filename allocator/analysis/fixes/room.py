@@ -43,7 +43,7 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str], i
         else:
             firsts.append(goal)
         seen[shape] += 1
-    room = _RoomFixes(queue, report, is_thorough)
+    room = _RoomFixes(queue, report, len(firsts), is_thorough)
     room.search(firsts)
     for goal in firsts:
         room.fix_pod(goal)
@@ -55,12 +55,12 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str], i
 
 
 class _RoomFixes:
-    def __init__(self, queue: Queue, report: Report, is_thorough: bool) -> None:
+    def __init__(self, queue: Queue, report: Report, shapes: int, is_thorough: bool) -> None:
         self._queue = queue
         self._pods = {pod.name: pod for pod in report.pods}
         self._groups = {group.name: group for group in report.groups}
         pods = len(report.pods)
-        self._trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _TRIALS_OF_A_RUN // pods))
+        self._trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _TRIALS_OF_A_RUN // max(pods, 5 * shapes)))
         steps = min(_MOST_STEPS, max(_FEWEST_STEPS, _STEPS_TIMES_PODS // pods))
         self._reruns = Reruns(queue, self._pods, _THOROUGH_STEPS if is_thorough else steps)
         self._priorities = PriorityFixes(queue, self._trials)
@@ -69,7 +69,7 @@ class _RoomFixes:
 
     def search(self, goals: Sequence[Goal]) -> None:
         """Finds the list that each shape starts from."""
-        goals = [goal for goal in goals if self._reruns.can_reach(goal)]
+        goals = self._reruns.affordable(goals)
         for goal, found in zip(goals, self._reruns.at_their_turns(goals, self._trials), strict=True):
             shape = self._queue.shapes[goal.pods[0].key]
             self._shortest[shape] = found or _NOTHING

@@ -4,7 +4,7 @@ import pytest
 
 import allocator
 from allocator import scheduling
-from allocator.analysis.fixes import group_release
+from allocator.analysis.fixes import group_release, groups, room
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
 from tests import builders as b
@@ -65,3 +65,14 @@ def test_a_list_too_long_to_try_the_gang_without_each_pod_has_none_to_spare(seed
     for spared in fix.release:
         others = tuple(key for key in fix.release if key != spared)
         assert outcome(apply_what_if(Cluster(objects), WhatIf(remove_pods=others))) != "placed"
+
+
+def test_like_gangs_share_their_searches(monkeypatch):
+    monkeypatch.setattr(room, "_MOST_STEPS", 0)
+    searches = []
+    search = group_release.group_release
+    monkeypatch.setattr(groups, "group_release", lambda *asked: searches.append(asked) or search(*asked))
+    gangs = [item for n in range(40) for item in gang(f"g{n}", [4, 4])]
+    report = allocator.simulate(Cluster([*racks(a=[4, 4]), *b.running("old", "a0", "gpu-0"), *gangs]))
+    assert all("default/old" in group.fixes[0].release for group in report.groups)
+    assert len(searches) == 2  # At the first one's turn, and at the front of the queue.

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from django.db.models import Count, Max, QuerySet
 
 from allocator.analysis.selectors import Catalogue
-from allocator.dra.pools import Pools
 from allocator.model import claims
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.gates import FeatureGates
@@ -74,4 +73,4 @@ def _rows(cluster: Cluster) -> QuerySet[StoredObject]:
 def _load(rows: QuerySet[StoredObject]) -> Devices:
     with collector_paused():
         objects, gates = EngineCluster(decode(rows)), FeatureGates()
-        return Devices(Catalogue(Pools(objects, gates).published(), gates), objects.classes)
+        return Devices(Catalogue(objects.slices.values(), gates), objects.classes)

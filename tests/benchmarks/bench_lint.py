@@ -4,7 +4,6 @@ import time
 from statistics import median
 
 from allocator.analysis.selectors import Catalogue, try_selector
-from allocator.dra.pools import Pools
 from allocator.model.gates import FeatureGates
 from allocator.readers import load
 from tests.allocator.analysis.lint.api_cases import CASES, refusals
@@ -46,7 +45,7 @@ def run(seed):
 
 def keystrokes(cluster):
     """Those that leave an expression that compiles, its quote being closed. The others cost next to nothing."""
-    catalogue, times = Catalogue(Pools(cluster, GATES).published(), GATES), []
+    catalogue, times = Catalogue(cluster.slices.values(), GATES), []
     for end in range(len(TYPED) + 1):
         start = time.process_time()
         if not try_selector(catalogue, {}, TYPED[:end] + "'" * (TYPED[:end].count("'") % 2)).problem:

@@ -33,7 +33,7 @@ def lint(cluster: Cluster, gates: FeatureGates = _ALL_ON) -> list[Finding]:
         chain(
             api.faults(cluster),
             pools.faults(cluster, published),
-            requests.faults(cluster, published, gates),
+            requests.faults(cluster, gates),
             allocations.faults(cluster, published),
             node_files.faults(cluster),
             cards.faults(cluster),

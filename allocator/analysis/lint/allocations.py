@@ -15,30 +15,45 @@ from allocator.model.wording import listed
 
 
 def faults(cluster: Cluster, pools: Sequence[Pool]) -> Iterator[Fault]:
-    ledger, published = Ledger(cluster), {pool.key: pool for pool in pools}
-    results = (result for lease in ledger.leases.values() for result in lease.allocation.devices.results)
-    for key in dict.fromkeys((result.driver, result.pool) for result in results):
-        yield from _pool_faults(cluster, ledger, key, published.get(key))
-    for name, lease in ledger.leases.items():
-        yield from _abandoned(cluster, cluster.claims[name], is_used=bool(lease.pods))
+    ledger = Ledger(cluster)
+    published = {pool.key: pool for pool in pools}
+    in_use: dict[PoolKey, None] = {}
+    for claim in cluster.claims.values():
+        if claim.status.allocation:
+            in_use |= {(result.driver, result.pool): None for result in claim.status.allocation.devices.results}
+            yield from _abandoned(cluster, claim, ledger)
+    for key in in_use:
+        pool = published.get(key)
+        yield from _device_faults(cluster, ledger, key, pool)
+        if pool and pool.status == "complete" and pool.counter_sets:
+            yield from _overdrawn_counters(pool, ledger)
 
 
-def _pool_faults(cluster: Cluster, ledger: Ledger, key: PoolKey, pool: Pool | None) -> Iterator[Fault]:
+def _device_faults(cluster: Cluster, ledger: Ledger, key: PoolKey, pool: Pool | None) -> Iterator[Fault]:
+    driver = key[0]
     devices = {device.name: device for _, listing in pool.parts for device in listing.devices} if pool else {}
+    could_be_missing = not cluster.slices or (pool is not None and pool.status == "incomplete")
     for name, holders in ledger.holders(key).items():
-        label, device = "/".join((*key, name)), devices.get(name)
-        if device is None and cluster.slices and not (pool and pool.status == "incomplete"):
+        device = devices.get(name)
+        if device and len(holders) == 1 and not device.allow_multiple_allocations:
+            continue
+        label = "/".join((*key, name))
+        if device is None and not could_be_missing:
+            message = f"It holds device {label}, which no current slice publishes."
             for claim, _ in holders:
-                message = f"It holds device {label}, which no current slice publishes."
-                yield Fault("warning", "device_not_published", cluster.claims[claim], message, key[0])
-        if users := [(claim, result) for claim, result in holders if not result.admin_access]:
+                yield Fault("warning", "device_not_published", cluster.claims[claim], message, driver)
+        if users := _without_admin_access(holders):
             yield from _contested(cluster, label, device, users)
-    if pool and pool.status == "complete":
-        yield from _overdrawn_counters(pool, ledger)
+
+
+def _without_admin_access(holders: Holders) -> Holders:
+    return [(claim, result) for claim, result in holders if not result.admin_access]
 
 
 def _contested(cluster: Cluster, label: str, device: Device | None, users: Holders) -> Iterator[Fault]:
-    last, driver = cluster.claims[users[-1][0]], users[0][1].driver
+    """The fault is given to the last of the claims."""
+    last_key, last_result = users[-1]
+    last, driver = cluster.claims[last_key], last_result.driver
     is_shared = all(result.share_id for _, result in users) and (device is None or device.allow_multiple_allocations)
     if len(users) > 1 and not is_shared:
         message = f"Device {label} is held {len(users)} times, by {_claims(users)}, and is not shared."
@@ -58,36 +73,43 @@ def _claims(users: Holders) -> str:
 
 def _overdrawn_counters(pool: Pool, ledger: Ledger) -> Iterator[Fault]:
     for name, counters in counter_views(pool, ledger).items():
-        if not (over := [(counter, view) for counter, view in counters.items() if view.drawn > view.published]):
+        excesses = [
+            f"{view.drawn} of {view.published} {counter}"
+            for counter, view in counters.items()
+            if view.drawn > view.published
+        ]
+        if not excesses:
             continue
         source = next(item for item, _ in pool.parts if any(each.name == name for each in item.spec.shared_counters))
-        amounts = listed([f"{view.drawn} of {view.published} {counter}" for counter, view in over])
-        users = [
-            holder
-            for _, listing in pool.parts
-            for device in listing.devices
-            if any(draw.counter_set == name for draw in device.consumes_counters)
-            for holder in ledger.holders(pool.key).get(device.name, ())
-            if not holder[1].admin_access
-        ]
         message = (
-            f"Counter set {name} of pool {pool} is overdrawn by {_claims(users)}: {amounts}. "
-            "No device of the pool that draws on counters can be allocated."
+            f"Counter set {name} of pool {pool} is overdrawn by {_claims(_drawing_on(name, pool, ledger))}: "
+            f"{listed(excesses)}. No device of the pool that draws on counters can be allocated."
         )
-        yield Fault("error", "counters_overdrawn", source, message, pool.key[0])
+        yield Fault("error", "counters_overdrawn", source, message, source.spec.driver)
 
 
-def _abandoned(cluster: Cluster, claim: ResourceClaim, *, is_used: bool) -> Iterator[Fault]:
-    severity: Severity = "warning" if cluster.pods else "info"
-    if not (claim.status.reserved_for or is_used):
+def _drawing_on(counter_set: str, pool: Pool, ledger: Ledger) -> Holders:
+    holders = ledger.holders(pool.key)
+    users: Holders = []
+    for _, listing in pool.parts:
+        for device in listing.devices:
+            if any(draw.counter_set == counter_set for draw in device.consumes_counters):
+                users += _without_admin_access(holders.get(device.name, []))
+    return users
+
+
+def _abandoned(cluster: Cluster, claim: ResourceClaim, ledger: Ledger) -> Iterator[Fault]:
+    if not (claim.status.reserved_for or ledger.pods_of(claim.key)):
         yield Fault("info", "claim_unused", claim, "It holds its devices, but is reserved for no pod.")
     for consumer in claim.status.reserved_for:
         if consumer.resource == "pods" and (fate := _fate(cluster, claim, consumer)):
+            severity: Severity = "warning" if cluster.pods else "info"
             message = f"It holds devices for pod {claim.namespace}/{consumer.name}, which {fate}."
             yield Fault(severity, "pod_gone", claim, message, fate)
 
 
 def _fate(cluster: Cluster, claim: ResourceClaim, consumer: Consumer) -> str:
+    """What became of a pod that the claim is reserved for. Empty if it is still there."""
     pod = cluster.pods.get(f"{claim.namespace}/{consumer.name}")
     if pod is None:
         return "is gone" if cluster.pods else "may be gone: the input has no pods"

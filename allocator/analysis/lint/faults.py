@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from allocator.model.findings import Finding, Severity
 from allocator.model.meta import KubernetesObject
 
-MOST_LISTED_APART = 5
+_MOST_LISTED_APART = 5
 
 
 class Fault(NamedTuple):
@@ -27,8 +27,10 @@ def as_findings(faults: Iterable[Fault]) -> list[Finding]:
 
 
 def _folded(alike: dict[str, list[Fault]]) -> Iterator[Finding]:
+    """A finding for each object with these faults, or one for them all if there are many."""
     names = sorted(alike)
-    shown, also = (names[:1], names[1:]) if len(names) > MOST_LISTED_APART else (names, [])
+    also = names[1:] if len(names) > _MOST_LISTED_APART else []
+    shown = names[:1] if also else names
     for name in shown:
         first = alike[name][0]
         message = first.message

@@ -22,7 +22,8 @@ def faults(cluster: Cluster) -> Iterator[Fault]:
 
 def _faults(node: Node, facts: NodeFacts) -> Iterator[Fault]:
     for sentence in facts.contradictions:
-        yield Fault("warning", "node_files_disagree", node, sentence, re.sub(r"\d[\d,-]*", "", sentence))
+        without_numbers = re.sub(r"\d[\d,-]*", "", sentence)
+        yield Fault("warning", "node_files_disagree", node, sentence, without_numbers)
     try:
         for doubt in check_facts(facts):
             yield Fault("warning", doubt.code, node, doubt.message, doubt.message)

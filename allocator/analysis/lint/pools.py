@@ -20,11 +20,11 @@ def faults(cluster: Cluster, pools: Sequence[Pool]) -> Iterator[Fault]:
         if item.spec.pool.generation < pool.generation:
             message = f"It is of generation {item.spec.pool.generation}, and pool {pool} is at {pool.generation}"
             yield Fault("warning", "stale_slice", item, f"{message}, so the scheduler ignores it.", item.spec.driver)
-    checked: set[tuple[int, ...]] = set()
+    sound: set[tuple[int, int]] = set()
     for pool in pools:
         yield from _unusable(pool)
         if pool.status == "complete" and pool.counter_sets:
-            yield from _oversized(pool, checked)
+            yield from _oversized(pool, sound)
     yield from _out_of_reach(cluster)
 
 
@@ -36,9 +36,11 @@ def _unusable(pool: Pool) -> Iterator[Fault]:
         yield Fault("error", "pool_incomplete", first, message, (driver, "disagree"))
     elif pool.status != "complete":
         has_surplus = pool.status == "incomplete" and len(pool.parts) > pool.expected_slices
-        effect = "Each node needs a pool name of its own, or" if has_surplus and _spans_nodes(pool) else ""
-        effect = f"{effect} the count must cover them all." if effect else "The scheduler uses none of its devices."
-        message = f"Pool {pool} is {pool.status}: {pool.problem}. {effect}"
+        if has_surplus and _spans_nodes(pool):
+            advice = "Each node needs a pool name of its own, or the count must cover them all."
+        else:
+            advice = "The scheduler uses none of its devices."
+        message = f"Pool {pool} is {pool.status}: {pool.problem}. {advice}"
         yield Fault("error", f"pool_{pool.status}", first, message, (driver, has_surplus))
 
 
@@ -46,13 +48,14 @@ def _spans_nodes(pool: Pool) -> bool:
     return len({source.spec.node_name for source, _ in pool.parts}) > 1
 
 
-def _oversized(pool: Pool, sound: set[tuple[int, ...]]) -> Iterator[Fault]:
-    """`sound` has the draws that are known to fit, with the counter set that they fit in, by identity."""
+def _oversized(pool: Pool, sound: set[tuple[int, int]]) -> Iterator[Fault]:
+    """Readers share equal draws and counter sets, so `sound` keeps the ids of the pairs that are known to fit."""
     for source, listing in pool.parts:
         for device in listing.devices:
             for draw in device.consumes_counters:
                 counters = pool.counter_sets.get(draw.counter_set)
-                if counters is None or (key := (id(draw), id(counters))) in sound:
+                key = id(draw), id(counters)
+                if counters is None or key in sound:
                     continue
                 limits = counters.counters
                 over = [name for name, each in draw.counters.items() if each.value > limits.get(name, each).value]
@@ -86,8 +89,10 @@ def _out_of_reach(cluster: Cluster) -> Iterator[Fault]:
             yield Fault("warning", "slice_reaches_no_node", item, f"Its node {name} is gone, or is not in the input.")
         elif item.spec.node_selector:
             by_selector.append(item)
+    if not by_selector:
+        return
     index = SlicesByNode(by_selector)
-    reached = {item.name for node in nodes.values() for item in index.reaching(node)} if by_selector else set()
+    reached = {item.name for node in nodes.values() for item in index.reaching(node)}
     for item in by_selector:
         if item.name not in reached:
             yield Fault("warning", "slice_reaches_no_node", item, "Its nodeSelector matches no node.", "selector")

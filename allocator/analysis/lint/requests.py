@@ -6,26 +6,26 @@ from itertools import chain
 from msgspec.structs import replace
 
 from allocator.analysis.lint.faults import Fault
-from allocator.analysis.selectors import Catalogue, Selection, examine
+from allocator.analysis.selectors import Catalogue, examine, expressions_of
 from allocator.cel import CompileError, compile_selector
 from allocator.dra.capacity import consumption
-from allocator.dra.misses import near_miss, nearest_name
-from allocator.dra.pools import Pool
+from allocator.dra.misses import nearest_name
 from allocator.dra.wishes import ClaimWishes, Wish, WishBook
 from allocator.model.causes import Cause
-from allocator.model.claims import MAX_RESULTS, ClaimSpec, DeviceClass, DeviceSelector, ResourceClaim
+from allocator.model.claims import MAX_RESULTS, ClaimSpec, DeviceClass, ResourceClaim
 from allocator.model.cluster import Cluster
 from allocator.model.findings import Severity
 from allocator.model.gates import FeatureGates
 from allocator.model.meta import KubernetesObject, Metadata
+from allocator.model.names import near_miss
 from allocator.model.wording import counted, listed
 
 
-def faults(cluster: Cluster, pools: Sequence[Pool], gates: FeatureGates) -> Iterator[Fault]:
-    catalogue = Catalogue(pools, gates)
+def faults(cluster: Cluster, gates: FeatureGates) -> Iterator[Fault]:
+    catalogue = Catalogue(cluster.slices.values(), gates)
     yield from _mixed_types(cluster, catalogue)
     for device_class in cluster.classes.values():
-        yield from _selector_faults(device_class, "", _expressions(device_class.spec.selectors), (), catalogue)
+        yield from _selector_faults(device_class, "", expressions_of(device_class.spec.selectors), (), catalogue)
     owners: list[tuple[KubernetesObject, ClaimSpec]] = [(each, each.spec.spec) for each in cluster.templates.values()]
     owners += [(claim, claim.spec) for claim in cluster.claims.values() if claim.status.allocation is None]
     known: dict[int, list[Fault]] = {}  # Readers share equal specs.
@@ -36,10 +36,6 @@ def faults(cluster: Cluster, pools: Sequence[Pool], gates: FeatureGates) -> Iter
     yield from _missing_claims(cluster)
 
 
-def _expressions(selectors: Sequence[DeviceSelector]) -> tuple[str, ...]:
-    return tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
-
-
 def _mixed_types(cluster: Cluster, catalogue: Catalogue) -> Iterator[Fault]:
     types: dict[str, dict[str, str]] = {}
     for published in chain.from_iterable(catalogue.published.values()):
@@ -48,13 +44,14 @@ def _mixed_types(cluster: Cluster, catalogue: Catalogue) -> Iterator[Fault]:
         if len(by_type) > 1:
             kinds = listed([f"{kind} in {item}" for kind, item in by_type.items()])
             message = f"Attribute {name} is of several types, whose values are never equal: {kinds}."
-            yield Fault("warning", "attribute_type_varies", cluster.slices[[*by_type.values()][-1]], message, name)
+            *_, last_slice = by_type.values()
+            yield Fault("warning", "attribute_type_varies", cluster.slices[last_slice], message, name)
 
 
 def _selector_faults(
     owner: KubernetesObject, request: str, own: tuple[str, ...], passed: tuple[str, ...] | None, catalogue: Catalogue
 ) -> Iterator[Fault]:
-    """Of `own`, on the devices that the selectors `passed` let through. None: those are not known."""
+    """Tries `own` on the devices that the selectors `passed` let through. If those are None, it only compiles them."""
     whose = f"A selector of request {request}" if request else "A selector"
     for expression in own:
         try:
@@ -62,8 +59,11 @@ def _selector_faults(
         except CompileError as error:
             yield Fault("error", "selector_invalid", owner, f"{whose} does not compile: {error}.", expression)
             return
+    if passed is None:
+        return
     for expression in own:
-        if passed is None or not (before := catalogue.select(passed)).matching:
+        before = catalogue.select(passed)
+        if not before.matching:
             return
         passed = (*passed, expression)
         after = catalogue.select(passed)
@@ -84,11 +84,8 @@ def _claim_faults(owner: KubernetesObject, spec: ClaimSpec, cluster: Cluster, ca
     names = {each.device_class_name for request in spec.devices.requests for each in request.alternatives.values()}
     # A class that is missing stands for every device, so that the rest of the claim is still looked at.
     classes = {name: cluster.classes.get(name) or DeviceClass(metadata=Metadata(name)) for name in names}
-    severity: Severity = "error" if cluster.classes else "warning"
     for name in sorted(names - cluster.classes.keys()):
-        meant = near_miss(name, cluster.classes)
-        hint = f" The nearest is {meant}." if meant else "" if cluster.classes else " The input has no classes."
-        yield Fault(severity, "device_class_missing", owner, f"DeviceClass {name} does not exist.{hint}", name)
+        yield _missing_class(owner, name, cluster)
     claim = WishBook(classes, catalogue.gates).read(spec)
     if isinstance(claim, Cause):
         message = replace(claim, claim=owner.name).sentence("")
@@ -101,49 +98,63 @@ def _claim_faults(owner: KubernetesObject, spec: ClaimSpec, cluster: Cluster, ca
     for wishes in claim.requests:
         for wish in wishes:
             passed = wish.class_expressions if wish.device_class.name in cluster.classes else None
-            yield from _selector_faults(owner, wish.name, _expressions(wish.spec.selectors), passed, catalogue)
+            yield from _selector_faults(owner, wish.name, expressions_of(wish.spec.selectors), passed, catalogue)
             yield from _wish_faults(owner, wish, catalogue)
         yield from _constraint_faults(owner, claim, wishes, catalogue)
+
+
+def _missing_class(owner: KubernetesObject, name: str, cluster: Cluster) -> Fault:
+    message = f"DeviceClass {name} does not exist."
+    if not cluster.classes:
+        return Fault("warning", "device_class_missing", owner, f"{message} The input has no classes.", name)
+    if meant := near_miss(name, cluster.classes, partial=True):
+        message += f" The nearest is {meant}."
+    return Fault("error", "device_class_missing", owner, message, name)
 
 
 def _constraint_faults(
     owner: KubernetesObject, claim: ClaimWishes, wishes: Sequence[Wish], catalogue: Catalogue
 ) -> Iterator[Fault]:
-    """Of one request. It is an error only if it leaves the request no alternative."""
-    unmet = [
-        (wish, constraint, matching)
-        for wish in wishes
-        if (matching := catalogue.select(wish.criteria.expressions).matching)
-        for constraint in (claim.constraints[place] for place in wish.constraints)
-        if not catalogue.having(constraint.attribute) & matching
-    ]
+    """`wishes` are one request's alternatives. A missing attribute is an error only if it rules them all out."""
+    unmet = []
+    for wish in wishes:
+        matching = catalogue.select(wish.criteria.expressions).matching
+        for constraint in (claim.constraints[place] for place in wish.constraints):
+            values = (
+                device.attribute(driver, constraint.attribute) for driver, device in catalogue.devices_in(matching)
+            )
+            if matching and not any(values):
+                unmet.append((wish, constraint, matching))
     severity: Severity = "error" if len({wish for wish, *_ in unmet}) == len(wishes) else "warning"
     for wish, constraint, matching in unmet:
         meant = nearest_name(constraint.attribute, catalogue.names("attributes", matching))
         message = f"No device that request {wish.name} can get has the attribute of its {constraint}."
-        message += f" The nearest is {meant}." if meant not in (None, constraint.attribute) else ""
+        if meant not in (None, constraint.attribute):
+            message += f" The nearest is {meant}."
         yield Fault(severity, "constraint_attribute_missing", owner, message, constraint.attribute)
 
 
 def _wish_faults(owner: KubernetesObject, wish: Wish, catalogue: Catalogue) -> Iterator[Fault]:
-    selection = catalogue.select(wish.criteria.expressions)
-    if not selection.matching:
+    matching = catalogue.select(wish.criteria.expressions).matching
+    if not matching:
         if catalogue.select(()).matching and not catalogue.select(wish.class_expressions).matching:
             message = f"Request {wish.name} asks for class {wish.device_class.name}, which has no device."
             yield Fault("warning", "selector_matches_nothing", owner, message, wish.device_class.name)
-    elif wish.criteria.capacity and not _has_room(wish, selection, catalogue):
+    elif wish.criteria.capacity and not _has_room(wish, matching, catalogue):
         message = f"No device that request {wish.name} can get could give it {wish.asked_capacity}, even when idle."
         yield Fault("warning", "capacity_never_fits", owner, message, wish.criteria.capacity)
 
 
-def _has_room(wish: Wish, selection: Selection, catalogue: Catalogue) -> bool:
+def _has_room(wish: Wish, matching: int, catalogue: Catalogue) -> bool:
     asked = dict(wish.criteria.capacity)
-    return any(consumption(asked, found.device.capacity) for found in catalogue.devices_in(selection.matching))
+    return any(consumption(asked, device.capacity) for _, device in catalogue.devices_in(matching))
 
 
 def _missing_claims(cluster: Cluster) -> Iterator[Fault]:
     for pod in cluster.pods.values():
-        for entry in pod.spec.resource_claims if pod.is_pending else ():
+        if not pod.is_pending:
+            continue
+        for entry in pod.spec.resource_claims:
             template = f"{pod.namespace}/{entry.resource_claim_template_name}"
             if pod.claim_key(entry) not in cluster.claims and template not in cluster.templates:
                 kind = ResourceClaim.KIND if entry.resource_claim_name else "ResourceClaimTemplate"

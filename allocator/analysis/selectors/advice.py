@@ -10,10 +10,12 @@ from allocator.dra.misses import literal_correction, name_correction, spelled
 from allocator.model.wording import listed, short_name
 
 Advice = tuple[str, Correction | None]
+NO_ADVICE: Advice = "", None
 _MOST_COMPARED = 2000  # Values that a literal is held against.
 
 
 def advise(catalogue: Catalogue, selector: Selector, clauses: Sequence[Selector], passed: tuple[str, ...]) -> Advice:
+    """For a selector that fails or matches nothing on the devices that the selectors `passed` let through."""
     among = catalogue.select(passed).matching
     before = catalogue.select((*passed, selector.expression))
     if failing := before.failing & among:
@@ -22,7 +24,8 @@ def advise(catalogue: Catalogue, selector: Selector, clauses: Sequence[Selector]
         sentence, correction = _on_no_match(catalogue, selector, clauses, passed)
     if correction:
         after = catalogue.select((*passed, correction.corrected))
-        if after.matching & ~before.matching or failing & ~after.failing:
+        newly_matching, no_longer_failing = after.matching & ~before.matching, failing & ~after.failing
+        if newly_matching or no_longer_failing:
             return sentence, correction
     return sentence, None
 
@@ -31,7 +34,7 @@ def _on_failure(catalogue: Catalogue, selector: Selector, failing: int, among: i
     listing, device = next(catalogue.first_of_each_driver(failing))
     error = selector.failure(listing.driver, device)
     if not error.section:
-        return "", None
+        return NO_ADVICE
     missing = f"{error.domain}/{error.key}"
     if missing not in catalogue.names(error.section, among):
         return _unknown_name(catalogue, selector, missing, error.section, among)
@@ -58,10 +61,11 @@ def _on_no_match(
 ) -> Advice:
     left = catalogue.select(passed).matching
     for clause in clauses:
-        if not (after := left & catalogue.select((*passed, clause.expression)).matching):
+        after = left & catalogue.select((*passed, clause.expression)).matching
+        if not after:
             return _at_clause(catalogue, selector, clause, left)
         left = after
-    return "", None
+    return NO_ADVICE
 
 
 def _at_clause(catalogue: Catalogue, selector: Selector, clause: Selector, reached: int) -> Advice:

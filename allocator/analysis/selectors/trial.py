@@ -1,18 +1,19 @@
 """One selector's verdict on all devices: what matches, what fails, and what was probably meant."""
 
-from collections.abc import Iterator, Mapping
-from itertools import compress, islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
-from allocator.analysis.selectors.advice import advise
-from allocator.analysis.selectors.catalogue import Catalogue, qualified
+from allocator.analysis.selectors.advice import NO_ADVICE, advise
+from allocator.analysis.selectors.catalogue import Catalogue
+from allocator.analysis.selectors.published import VALUES_SHOWN, qualified
 from allocator.analysis.selectors.values import ClauseCount, Failure, SelectorTrial, SliceMatch, SyntaxProblem
 from allocator.cel import CompileError, Selector, compile_selector
-from allocator.model.claims import DeviceClass
+from allocator.model.claims import DeviceClass, DeviceSelector
 from allocator.model.errors import InputError
 from allocator.model.slices import Device
 
-MAX_CLAUSES = 16
-_SLICES_SHOWN, _VALUES_SHOWN = 50, 4
+_MOST_CLAUSES = 16
+_SLICES_SHOWN = 50
 
 
 def try_selector(
@@ -21,9 +22,12 @@ def try_selector(
     """As a request's selector: on the devices of a class, or on all. An empty one matches every device."""
     if device_class and device_class not in classes:
         raise InputError(f"there is no DeviceClass called {device_class[:253]!r}", field="device_class")
-    selectors = classes[device_class].spec.selectors if device_class else ()
-    passed = tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
+    passed = expressions_of(classes[device_class].spec.selectors) if device_class else ()
     return examine(catalogue, expression if expression.strip() else "true", passed)
+
+
+def expressions_of(selectors: Iterable[DeviceSelector]) -> tuple[str, ...]:
+    return tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
 
 
 def examine(catalogue: Catalogue, expression: str, passed: tuple[str, ...]) -> SelectorTrial:
@@ -40,16 +44,15 @@ def examine(catalogue: Catalogue, expression: str, passed: tuple[str, ...]) -> S
         Failure(str(selector.failure(listing.driver, device)), listing.driver, listing.slices[0].name, device.name)
         for listing, device in catalogue.first_of_each_driver(failing)
     )
-    clauses = selector.clauses[:MAX_CLAUSES]
-    advice, correction = (
-        advise(catalogue, selector, clauses, passed) if among and (failing or not matching) else ("", None)
-    )
+    clauses = selector.clauses[:_MOST_CLAUSES]
+    needs_advice = among and (failing or not matching)
+    advice, correction = advise(catalogue, selector, clauses, passed) if needs_advice else NO_ADVICE
     return SelectorTrial(
         devices=catalogue.count(among),
         drivers=catalogue.drivers(among),
         matching=catalogue.count(matching),
         failing=catalogue.count(failing),
-        matching_slices=sum(len(listing.slices) for listing, _ in catalogue.listings_in(matching)),
+        matching_slices=catalogue.count_slices(matching),
         clauses=tuple(_clause_counts(catalogue, clauses, passed)),
         failures=failures,
         advice=advice,
@@ -69,8 +72,7 @@ def _clause_counts(
 
 
 def _matches(catalogue: Catalogue, selector: Selector, matching: int) -> Iterator[SliceMatch]:
-    for listing, digits in catalogue.listings_in(matching):
-        devices = list(compress(listing.devices, map(int, digits)))
+    for listing, devices in catalogue.by_listing(matching):
         values = {name: _values(devices, listing.driver, name) for name in selector.reads}
         names = tuple(device.name for device in devices)
         for item in listing.slices:
@@ -78,6 +80,10 @@ def _matches(catalogue: Catalogue, selector: Selector, matching: int) -> Iterato
 
 
 def _values(devices: list[Device], driver: str, name: str) -> tuple[str, ...]:
-    attributes = (device.attribute(driver, name) for device in devices)
-    amounts = (each.value for d in devices for key, each in d.capacity.items() if qualified(key, driver) == name)
-    return tuple(islice(dict.fromkeys(map(str, (*filter(None, attributes), *amounts))), _VALUES_SHOWN))
+    """The first few that the devices have for an attribute or a capacity."""
+    values = []
+    for device in devices:
+        if attribute := device.attribute(driver, name):
+            values.append(str(attribute))
+        values += [str(capacity.value) for key, capacity in device.capacity.items() if qualified(key, driver) == name]
+    return tuple(dict.fromkeys(values))[:VALUES_SHOWN]

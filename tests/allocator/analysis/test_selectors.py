@@ -4,7 +4,6 @@ import pytest
 
 from allocator.analysis.selectors import Catalogue, try_selector
 from allocator.cel import EvaluationError, compile_selector
-from allocator.dra.pools import Pools
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.gates import FeatureGates
@@ -17,7 +16,7 @@ OWN = f"device.attributes['{b.GPU}']"
 
 
 def catalogue_of(cluster, gates=GATES):
-    return Catalogue(Pools(cluster, gates).published(), gates)
+    return Catalogue(cluster.slices.values(), gates)
 
 
 def tried(expression, device_class=b.GPU):

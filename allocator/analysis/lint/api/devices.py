@@ -1,6 +1,6 @@
 """The API server's rules for one device."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from allocator.analysis.lint.api.policies import policy_problems
 from allocator.analysis.lint.api.problems import (
@@ -24,21 +24,26 @@ from allocator.cel.library.versions import parse_version
 from allocator.model.selectors import Taint
 from allocator.model.slices import Attribute, Capacity, CounterConsumption, CounterSet, Device
 
-TAINT_EFFECTS = ("NoSchedule", "NoExecute", "None")
+_TAINT_EFFECTS = ("NoSchedule", "NoExecute", "None")
 _MAX_NAMES, _MAX_VALUES, _MAX_TEXT = 32, 48, 64
 _MAX_COUNTERS, _MAX_TAINTS, _MAX_CONDITIONS = 32, 16, 4
 
 
 class DeviceChecker:
+    """Checks each shared part of a device once."""
+
     def __init__(self) -> None:
         self._attributes = once_each(_attributes_problems)
+        self._shareable_capacity = once_each(partial(_capacity_problems, is_shareable=True))
+        self._exclusive_capacity = once_each(partial(_capacity_problems, is_shareable=False))
         self._draws = once_each(_draws_problems)
 
     def problems(self, device: Device) -> list[Problem]:
         found = [*LABEL.check("name", device.name), *self._attributes(device.attributes)]
         found += at_most("", len(device.attributes) + len(device.capacity), _MAX_NAMES, "attributes and capacities")
-        for name, capacity in device.capacity.items():
-            found += _capacity_problems(name, capacity, device.allow_multiple_allocations)
+        if device.capacity:
+            check = self._shareable_capacity if device.allow_multiple_allocations else self._exclusive_capacity
+            found += check(device.capacity)
         if device.consumes_counters:
             found += self._draws(device.consumes_counters)
         if device.taints:
@@ -61,7 +66,8 @@ def _attributes_problems(attributes: dict[str, Attribute]) -> Problems:
 def _checked_attribute(name: str, attribute: Attribute) -> tuple[int, list[Problem]]:
     """How many values it has, and what is wrong with it."""
     kind, values = attribute.elements
-    field, found = f"attributes[{name[:100]}]", ATTRIBUTE.check("attributes", name)
+    field = f"attributes[{name[:100]}]"
+    found = list(ATTRIBUTE.check("attributes", name))
     if not values:
         found.append(Problem(VALUE, field, "a list cannot be empty"))
     for value in values:
@@ -82,12 +88,12 @@ def _is_version(text: str) -> bool:
     return True
 
 
-@lru_cache(maxsize=8192)
-def _capacity_problems(name: str, capacity: Capacity, is_shareable: bool) -> list[Problem]:
-    found = ATTRIBUTE.check("capacity", name)
-    if policy := capacity.request_policy:
-        found += under(f"capacity[{name[:100]}].requestPolicy", policy_problems(policy, capacity.value, is_shareable))
-    return found
+def _capacity_problems(capacities: dict[str, Capacity], *, is_shareable: bool) -> Problems:
+    for name, capacity in capacities.items():
+        yield from ATTRIBUTE.check("capacity", name)
+        if policy := capacity.request_policy:
+            field = f"capacity[{name[:100]}].requestPolicy"
+            yield from under(field, policy_problems(policy, capacity.value, is_shareable))
 
 
 def _draws_problems(draws: tuple[CounterConsumption, ...]) -> Problems:
@@ -111,8 +117,8 @@ def taint_problems(taint: Taint) -> Problems:
 
 
 def effect_problems(effect: str) -> Problems:
-    if effect not in TAINT_EFFECTS:
-        yield Problem(VALUE, "effect", f"it must be one of {', '.join(TAINT_EFFECTS)}", f"is {quoted(effect)}")
+    if effect not in _TAINT_EFFECTS:
+        yield Problem(VALUE, "effect", f"it must be one of {', '.join(_TAINT_EFFECTS)}", f"is {quoted(effect)}")
 
 
 def _binding_problems(device: Device) -> Problems:

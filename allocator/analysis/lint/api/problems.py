@@ -17,24 +17,23 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,31}")
 class Problem(NamedTuple):
     code: str
     field: str
-    rule: str
-    found: str = ""
+    rule: str  # Such as "the limit is 128".
+    found: str = ""  # Such as "has 512 devices".
 
 
 Problems = Iterator[Problem]
 
 
-class Format(NamedTuple):
-    rule: str
-    accepts: Callable[[str], object]
+class Format:
+    """A form that a name must have."""
 
-    def check(self, field: str, text: str) -> list[Problem]:
-        return [] if _accepts(self, text) else [Problem(NAME, field, f"it must be {self.rule}", f"is {quoted(text)}")]
+    def __init__(self, rule: str, accepts: Callable[[str], object]) -> None:
+        self._rule = rule
+        self.accepts = accepts
+        self.check = lru_cache(maxsize=4096)(self._check)  # Most names recur on every node.
 
-
-@lru_cache(maxsize=8192)
-def _accepts(form: Format, text: str) -> bool:
-    return bool(form.accepts(text))
+    def _check(self, field: str, text: str) -> tuple[Problem, ...]:
+        return () if self.accepts(text) else (Problem(NAME, field, f"it must be {self._rule}", f"is {quoted(text)}"),)
 
 
 def _named(rule: str, name: str) -> Format:
@@ -66,6 +65,7 @@ def quoted(text: str) -> str:
 
 
 def under(field: str, problems: Iterable[Problem]) -> list[Problem]:
+    """The problems of a part, with the part's path put before their fields."""
     return [each._replace(field=f"{field}.{each.field}" if each.field else field) for each in problems]
 
 
@@ -81,7 +81,7 @@ def unique(field: str, names: Collection[Hashable]) -> list[Problem]:
 
 
 def entries(field: str, items: Collection[T], limit: int | None, check: Callable[[T], Iterable[Problem]]) -> Problems:
-    """A list's length, and each of its entries."""
+    """The problems of a list's length and of each of its entries."""
     if limit is not None:
         yield from at_most(field, len(items), limit)
     for index, item in enumerate(items):
@@ -90,7 +90,7 @@ def entries(field: str, items: Collection[T], limit: int | None, check: Callable
 
 
 def once_each(check: Callable[[T], Iterable[Problem]]) -> Callable[[T], list[Problem]]:
-    """Readers share equal parts, so most are met again. They must outlive the function that this returns."""
+    """`check`, run once for each object: readers share equal parts. Those must outlive the function returned."""
     known: dict[int, list[Problem]] = {}
 
     def checked(part: T) -> list[Problem]:

@@ -19,6 +19,7 @@ from allocator.analysis.lint.api.problems import (
 )
 from allocator.model.selectors import NodeSelectorTerm, Requirement
 from allocator.model.slices import (
+    MAX_ADVANCED_DEVICES,
     MAX_COUNTER_SETS,
     MAX_DEVICES,
     CounterSet,
@@ -38,7 +39,7 @@ class SliceChecker:
     def __init__(self) -> None:
         self._device = DeviceChecker()
         self._devices = once_each(self._device_problems)
-        self._placed = once_each(_first_placed)
+        self._own_node_selection = once_each(_own_node_selection_problems)
         self._counter_sets = once_each(_counter_set_problems)
 
     def problems(self, spec: SliceSpec) -> Problems:
@@ -52,7 +53,7 @@ class SliceChecker:
         if spec.per_device_node_selection:
             yield from entries("devices", spec.devices, None, _reach_problems)
         else:
-            yield from self._placed(spec.devices)
+            yield from self._own_node_selection(spec.devices)
         if spec.devices and spec.shared_counters:
             yield Problem(OUTDATED, "", f"{_SINCE} they go in separate slices", "has both devices and sharedCounters")
         yield from self._devices(spec.devices)
@@ -61,32 +62,32 @@ class SliceChecker:
 
     def _device_problems(self, devices: tuple[Device, ...]) -> Problems:
         yield from at_most("devices", len(devices), MAX_DEVICES, "devices")
-        if (limit := device_limit(devices)) < len(devices) <= MAX_DEVICES:
-            rule = f"{_SINCE} the limit is {limit} if any has taints, counters or list attributes"
+        if MAX_ADVANCED_DEVICES < len(devices) <= MAX_DEVICES and device_limit(devices) < len(devices):
+            rule = f"{_SINCE} the limit is {MAX_ADVANCED_DEVICES} if any has taints, counters or list attributes"
             yield Problem(OUTDATED, "devices", rule, f"has {len(devices)} devices")
         yield from unique("devices", [device.name for device in devices])
         yield from entries("devices", devices, None, self._device.problems)
         for index, device in enumerate(devices):
             if len(device.consumes_counters) > _MAX_SETS_DRAWN_ON:
-                yield from _sets(
+                yield from _set_count_problems(
                     f"devices[{index}].consumesCounters", len(device.consumes_counters), _MAX_SETS_DRAWN_ON
                 )
 
 
-def _sets(field: str, count: int, limit: int) -> list[Problem]:
+def _set_count_problems(field: str, count: int, limit: int) -> list[Problem]:
     if limit < count <= _MAX_SETS_IN_1_34:
         return [Problem(OUTDATED, field, f"{_SINCE} the limit is {limit}", f"has {count} counter sets")]
     return at_most(field, count, limit, "counter sets")
 
 
 def _counter_set_problems(sets: tuple[CounterSet, ...]) -> Problems:
-    yield from _sets("sharedCounters", len(sets), MAX_COUNTER_SETS)
+    yield from _set_count_problems("sharedCounters", len(sets), MAX_COUNTER_SETS)
     yield from unique("sharedCounters", [each.name for each in sets])
     yield from entries("sharedCounters", sets, None, lambda each: LABEL.check("name", each.name))
     yield from entries("sharedCounters", sets, None, counter_problems)
 
 
-def _first_placed(devices: tuple[Device, ...]) -> Problems:
+def _own_node_selection_problems(devices: tuple[Device, ...]) -> Problems:
     for index, device in enumerate(devices):
         if device.node_name or device.node_selector or device.all_nodes:
             yield Problem(_SELECTION, f"devices[{index}]", "that takes perDeviceNodeSelection", "selects nodes itself")
@@ -97,7 +98,8 @@ def _reach_problems(place: SliceSpec | Device) -> Problems:
     ways = {"nodeName": place.node_name, "nodeSelector": place.node_selector, "allNodes": place.all_nodes}
     if isinstance(place, SliceSpec):
         ways["perDeviceNodeSelection"] = place.per_device_node_selection
-    if len(given := [way for way, value in ways.items() if value]) != 1:
+    given = [way for way, value in ways.items() if value]
+    if len(given) != 1:
         found = f"sets {' and '.join(given)}" if given else "selects no node"
         yield Problem(_SELECTION, "", f"it needs exactly one of {', '.join(ways)}", found)
     if place.node_name:
@@ -117,10 +119,12 @@ def _term_problems(term: NodeSelectorTerm) -> Problems:
 def _expression_problems(test: Requirement) -> Problems:
     count = len(test.values)
     if test.operator in ("In", "NotIn"):
-        wanted = "" if count else "at least one"
+        wanted, is_valid = "at least one", count > 0
+    elif test.operator in ("Gt", "Lt"):
+        wanted, is_valid = "exactly one", count == 1
     else:
-        wanted = ("exactly one" if count != 1 else "") if test.operator in ("Gt", "Lt") else "none" if count else ""
-    if wanted:
+        wanted, is_valid = "none", count == 0
+    if not is_valid:
         yield Problem(_SELECTION, "values", f"{test.operator} takes {wanted}", f"has {count}")
     yield from LABEL_KEY.check("key", test.key)
     yield from entries("values", test.values, None, lambda value: LABEL_VALUE.check("", value))

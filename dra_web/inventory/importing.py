@@ -19,6 +19,7 @@ from dra_web.scaling.policies import restore_policy
 _MOST_NODES_LOADED_APART = 2000  # For more, it is as quick to load the whole cluster.
 
 
+@collector_paused()  # Also between reading and storing, when a collection would walk all that was read.
 def import_files(
     cluster: Cluster,
     files: Iterable[tuple[str, bytes]],

@@ -1,8 +1,6 @@
 """Every command, job, page and endpoint at 10, 500 and 5,000 nodes, as the table of docs/performance.md."""
 
-import time
 from contextlib import ExitStack
-from statistics import median
 
 from tests.benchmarks.interfaces import commands
 from tests.benchmarks.interfaces.table import SIZES, Table
@@ -16,7 +14,7 @@ def run(seed):
     with new_database() as folder, ExitStack() as stack:
         from tests.benchmarks.interfaces import jobs, requests
 
-        table, subjects = Table(COMMANDS, JOBS, requests.PAGES, requests.REST, requests.WHOLE), {}
+        table, subjects = Table(COMMANDS, JOBS, requests.PAGES, requests.REST, requests.FIRST, requests.WHOLE), {}
         for size in SIZES:
             subjects[size] = jobs.Subject(f"of-{size}", stack.enter_context(generated_file(size, 10 + size // 5, seed)))
             for work in (jobs.imports, jobs.runs):
@@ -26,8 +24,8 @@ def run(seed):
                 table.add(section, label, size, seconds, queries)
         for size, subject in subjects.items():
             table.extend(COMMANDS, size, commands.on_files(subject))
-        with running_server(folder, "--demo") as server:
-            yield Figure("On the demo, from POST to finished (wall time)", _demo_run(server), "s", at_most=0.5)
+        requests.drop_ordinary_first_times(table)
+        with running_server(folder) as server:
             for size, subject in subjects.items():
                 table.extend(COMMANDS, size, commands.on_a_server(subject, server))
         table.extend(COMMANDS, SIZES[0], commands.on_no_cluster())
@@ -36,26 +34,4 @@ def run(seed):
     yield Figure("Import against reading", largest[jobs.IMPORT] / largest[jobs.READING], "x", at_most=3)
     ratio = largest[jobs.NEXT_WHAT_IF] / largest[jobs.FIRST_WHAT_IF]
     yield Figure("Another what-if against the first", ratio, "x", at_most=0.9)
-    yield from _misses([*table.sections[requests.PAGES].items(), *table.sections[requests.REST].items()])
-
-
-def _demo_run(server):
-    times = []
-    for _ in range(5):
-        start = time.monotonic()
-        assert server.run("demo")["status"] == "finished"
-        times.append(time.monotonic() - start)
-    return median(times)
-
-
-def _misses(rows):
-    """The targets for pages and calls: those that miss one, and the worst in any case."""
-    measures = [
-        ("Growth", lambda row: row.growth, "x", 2),
-        ("Time", lambda row: 1000 * row.seconds[SIZES[-1]], "ms", 150),
-        ("Queries added", lambda row: row.queries[SIZES[-1]] - row.queries[SIZES[-2]], "", 1),  # For a branch.
-    ]
-    for name, measure, unit, most in measures:
-        worst, *rest = sorted(((measure(row), label) for label, row in rows), reverse=True)
-        for value, label in [worst, *(each for each in rest if each[0] > most)]:
-            yield Figure(f"{name}: {label}", value, unit, at_most=most)
+    yield from requests.misses(table)

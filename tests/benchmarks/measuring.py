@@ -76,12 +76,14 @@ def generated_file(nodes, pending_pods, seed, fill=0.6):
 
 
 @contextmanager
-def new_database():
-    """Sets Django up on SQLite, which a process can do once. Gives the folder that holds `data`."""
+def new_database(url=""):
+    """Sets Django up, on SQLite unless given a database. A process can do that once. Gives the folder of `data`."""
     with TemporaryDirectory() as folder:
         os.environ["DRA_WEB_DATA_DIR"] = f"{folder}/data"
         for service in ("DATABASE_URL", "REDIS_URL"):
             os.environ.pop(service, None)
+        if url:
+            os.environ["DATABASE_URL"] = url
         from dra_web.startup import open_database
 
         open_database()

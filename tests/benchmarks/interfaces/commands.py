@@ -2,7 +2,11 @@
 
 import json
 
+from dra_web.cli import main
 from tests.benchmarks.measuring import run_command
+
+# Below, or as the requests and jobs that they serve, or in the benchmark of sync.
+_TIMED_ELSEWHERE = ("export", "push", "token", "manage", "serve", "worker", "sync")
 
 
 def on_files(subject):
@@ -17,7 +21,10 @@ def on_files(subject):
         "order": (),
         "assign": ("--node", subject.node, "--pin", 4),
         "find": (subject.searches[0],),
+        "node": (subject.node,),
+        "compare": ("--order", "smallest-fit"),
     }
+    assert {*arguments, *_TIMED_ELSEWHERE} == set(main.list_commands(None)), "a command is not timed"
     for name, own in arguments.items():
         yield f"`{name}`", run_command(name, *own, subject.file, "-o", "json").cpu_seconds
 

@@ -19,7 +19,7 @@ from tests.dra_web.files import lscpu, manifest
 
 READING, IMPORT = "Reading the file", "Import: reading and storing"
 FIRST_WHAT_IF, NEXT_WHAT_IF = "`simulate` with a what-if, the first on a revision", "`simulate` with another what-if"
-NO_MATCH = "0123456789ab"
+NO_MATCH, SHORT_NO_MATCH = "0123456789ab", "yq"
 _REVISIONS = 20
 
 
@@ -38,7 +38,7 @@ class Subject:
 
     @property
     def searches(self):
-        return f"{self.node} gpu-3", "gpu-3", "7", NO_MATCH
+        return f"{self.node} gpu-3", "gpu-3", "7", "serving", self.pod, NO_MATCH, SHORT_NO_MATCH
 
     @property
     def policy(self):

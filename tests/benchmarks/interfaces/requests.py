@@ -12,18 +12,25 @@ from dra_web.accounts.credentials import create_token, owner
 from dra_web.inventory.models import Attachment
 from dra_web.runs.downloads import DOWNLOADS
 from tests.addresses import PARAMETER, routes
-from tests.benchmarks.interfaces.jobs import NO_MATCH
-from tests.benchmarks.measuring import cpu_seconds
+from tests.benchmarks.interfaces.jobs import NO_MATCH, SHORT_NO_MATCH
+from tests.benchmarks.interfaces.table import SIZES
+from tests.benchmarks.measuring import Figure, cpu_seconds
 from tests.builders import pod
 from tests.dra_web.files import manifest
 
-PAGES, REST, WHOLE = "Pages", "REST, under `/api/v1/`", "Answers that cover a whole cluster or run"
+PAGES, REST, FIRST = "Pages", "REST, under `/api/v1/`", "The first time for a revision, where that is dearer"
+WHOLE = "Files that hold a whole cluster or run"
 
 _SELECTOR = {"expression": "device.attributes['gpu.nvidia.com'].productName == 'NVIDIA L4'"}
-_KEPT = {"fleet", "hierarchy", "api-selector"}  # The first answer for a revision is dearer than the rest.
-_OF_EVERYTHING = {"fleet", "hierarchy", "differences"}
-_OF_EVERYTHING |= {"api-export", "api-run-report", "api-run-file", "api-run-difference"}
+_OF_EVERYTHING = {"api-export", "api-run-report", "api-run-difference"}
 _BUTTONS = {"repeat-run", "cancel-run", "api-run-cancel", "detach", "demo", "plan-for-simulation", "simulate-plan"}
+# Each takes a secret, ends the session or changes an account, and reads no cluster.
+_UNTIMED = {None, "sign-in-link", "sign-out", "revoke-token", "reset-password"}
+_SPECIAL_CASES = {  # By the end of the query. They get rows of their own.
+    NO_MATCH: "with no match",
+    SHORT_NO_MATCH: "with two letters and no match",
+    "namespace=serving": "of one namespace",
+}
 _SOONEST_OF, _SECONDS_FOR_REPEATS = 7, 0.5
 
 
@@ -39,7 +46,7 @@ class Cost(NamedTuple):
     queries: int
 
 
-def measure(subject):
+def measure(subject, cost_of=cpu_seconds):
     """Gives a section, a label, seconds and queries. A route that is asked in several ways comes several times."""
     script = Client(headers={"Authorization": f"Bearer {create_token(owner(), 'bench')}", "Host": "localhost"})
     browser = Client(headers={"Host": "localhost"})
@@ -48,14 +55,41 @@ def measure(subject):
     gc.freeze()  # As a web process does, which holds nothing of what came before.
     values = _parameters(subject)
     for name, route in routes():
-        if name in (None, "sign-in-link"):
+        if name in _UNTIMED:
             continue
         section = WHOLE if name in _OF_EVERYTHING else REST if route.startswith("/api/v1/") else PAGES
-        for call in _calls(subject, name, route, values):
-            if cost := _cost(script if "/api/" in route else browser, call, name in _KEPT):
+        client = script if "/api/" in route else browser
+        costs = [(call, _cost(client, call, cost_of)) for call in _calls(subject, name, route, values)]
+        assert any(cost for _call, cost in costs), f"{route} takes none of the calls that are made"
+        for call, cost in costs:
+            if cost:
                 yield section, _label(call, route), cost.least, cost.queries
-                if name in _KEPT:
-                    yield WHOLE, f"{_label(call, route)}, the first time", cost.first, None
+                if section != WHOLE:
+                    yield FIRST, _label(call, route) + (" (REST)" if section == REST else ""), cost.first, None
+
+
+def drop_ordinary_first_times(table):
+    """Keeps those that cost clearly more than a repeat, at the largest size."""
+    for label, row in list(table.sections[FIRST].items()):
+        repeat = table.sections[REST if label.endswith(" (REST)") else PAGES][label.removesuffix(" (REST)")]
+        if row.seconds[SIZES[-1]] < 2 * repeat.seconds[SIZES[-1]] + 0.01:
+            del table.sections[FIRST][label]
+
+
+def misses(table):
+    """The targets for pages and calls: the rows that miss one, and the worst in any case."""
+    repeated = [*table.sections[PAGES].items(), *table.sections[REST].items()]
+    rows = repeated + [(f"{label}, the first time", row) for label, row in table.sections[FIRST].items()]
+    measures = [
+        ("Growth", rows, lambda row: row.growth, "x", 2),
+        ("Time", rows, lambda row: 1000 * row.seconds[SIZES[-1]], "ms", 150),
+        # One more may come from a branch that only one size takes.
+        ("Queries added", repeated, lambda row: row.queries[SIZES[-1]] - row.queries[SIZES[-2]], "", 1),
+    ]
+    for name, judged, value_of, unit, most in measures:
+        worst, *rest = sorted(((value_of(row), label) for label, row in judged), reverse=True)
+        for value, label in [worst, *(each for each in rest if each[0] > most)]:
+            yield Figure(f"{name}: {label}", value, unit, at_most=most)
 
 
 def _label(call, route):
@@ -64,7 +98,7 @@ def _label(call, route):
     short = PARAMETER.sub(r"{\1}", route).removeprefix("/api/v1/").replace("clusters/{cluster}/", "…/")
     short = short.replace("/…", "…")
     label = f"`{short}`" if call.method == "get" else f"`{call.method.upper()} {short}`"
-    return f"{label}, with no match" if call.path.endswith(NO_MATCH) else label
+    return ", ".join([label, *(words for end, words in _SPECIAL_CASES.items() if call.path.endswith(end))])
 
 
 def _parameters(subject):
@@ -103,6 +137,10 @@ def _variants(subject, name, values):
             return [{"id": of_kind[kind], "file": file} for kind, files in DOWNLOADS.items() for file in files]
         case "nodes" | "pods" | "claims" | "api-nodes" | "api-pods":
             return [{}, {"cluster": f"{subject.name}@3"}]
+        case "changes":
+            return [{}, {"revision": 1}]
+        case "simulate-variant":
+            return [{"run": of_kind["what-ifs"]}]
         case "simulate-plan":
             return [{"run": of_kind["scale-up"]}]
         case "api-topology":
@@ -115,11 +153,13 @@ def _queries(subject, name, earlier_run):
         case "search":
             return [f"q={quote(words)}" for words in subject.searches]
         case "nodes":
-            return ["", "q=7&ordering=-free_gpus"]
+            return ["", "q=7&ordering=-free_gpus", "selector=node.kubernetes.io/instance-type!=h100"]
         case "pods":
-            return ["", "state=pending"]
+            return ["", "state=pending", "q=7", f"q={NO_MATCH}", f"node={subject.node}", "namespace=serving"]
+        case "claims":
+            return ["", f"q={quote(subject.pod)}", "driver=dra.net"]
         case "changes":
-            return ["since=1"]
+            return ["", "since=1", "since=0"]
         case "differences":
             return [f"with={earlier_run}"]
     return [""]
@@ -131,6 +171,8 @@ def _writes(subject, name, waiting):
             return [("post", _SELECTOR)]
         case "run-fix" | "api-run-fix":
             return [("post", {"pod": waiting, "fix": 0})]
+        case "simulate-variant":
+            return [("post", {"variant": 0})]
         case "api-uploads":
             return [("post", manifest(pod("one-more")))]
         case "api-policy":
@@ -144,13 +186,13 @@ def _writes(subject, name, waiting):
     return [("post", {})] if name in _BUTTONS else []
 
 
-def _cost(client, call, is_kept):
+def _cost(client, call, cost_of):
     """None if the route takes no such call."""
     statuses, times = [], []
-    while len(times) < _SOONEST_OF and sum(times[is_kept:]) < _SECONDS_FOR_REPEATS:
+    while len(times) < _SOONEST_OF and sum(times[1:]) < _SECONDS_FOR_REPEATS:
         reset_queries()
         with transaction.atomic(), CaptureQueriesContext(connection) as queries:
-            times.append(cpu_seconds(lambda: statuses.append(_status(client, call))))
+            times.append(cost_of(lambda: statuses.append(_status(client, call))))
             transaction.set_rollback(True)
         if statuses[0] == 405:
             return None

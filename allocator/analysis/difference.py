@@ -10,7 +10,7 @@ from allocator.model.report import PodResult
 
 # In the order in which they matter.
 Change = Literal["no longer placed", "now placed", "moved", "other devices", "other cause", "added", "removed"]
-CHANGES: tuple[Change, ...] = get_args(Change)
+_CHANGES: tuple[Change, ...] = get_args(Change)
 
 
 class PodDifference(msgspec.Struct):
@@ -31,7 +31,7 @@ def difference(before: Iterable[PodResult], after: Iterable[PodResult]) -> Diffe
     old, new = ({pod.name: pod for pod in pods} for pods in (before, after))
     changes = {name: _change(old.get(name), new.get(name)) for name in new | old}
     pods = [PodDifference(name, change, old.get(name), new.get(name)) for name, change in changes.items() if change]
-    pods.sort(key=lambda pod: CHANGES.index(pod.change))
+    pods.sort(key=lambda pod: _CHANGES.index(pod.change))
     return Difference(dict(Counter(pod.change for pod in pods)), len(changes) - len(pods), pods)
 
 

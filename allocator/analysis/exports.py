@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from allocator.analysis.capacity import Capacity
 from allocator.analysis.ordering.manifests import to_yaml
-from allocator.analysis.what_if.pods import claim_specs
+from allocator.analysis.what_if.editing import claim_specs
 from allocator.analysis.what_if.screening import as_manifest
 from allocator.dra import extended
 from allocator.model.claims import Allocation, ClaimSpec, ClaimStatus, Consumer, ResourceClaim
@@ -23,7 +23,7 @@ _LONGEST_NAME = 253
 _POD_COLUMNS = ("pod", "outcome", "node", "devices", "cpus", "cards", "code", "cause", "fixes", "warnings")
 
 
-def to_csv(rows: Iterable[Sequence[str | int]]) -> str:
+def _to_csv(rows: Iterable[Sequence[str | int]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_inert(cell) for cell in row] for row in rows)
@@ -35,7 +35,7 @@ def _inert(cell: str | int) -> str | int:
 
 
 def pods_csv(pods: Iterable[PodResult]) -> str:
-    return to_csv([_POD_COLUMNS, *map(_pod_row, pods)])
+    return _to_csv([_POD_COLUMNS, *map(_pod_row, pods)])
 
 
 def _pod_row(pod: PodResult) -> tuple[str, ...]:
@@ -57,7 +57,7 @@ def capacity_csv(capacity: Capacity) -> str:
     rows: dict[str, tuple[str | int, ...]] = {node: (node, count, "", "") for node, count in capacity.nodes.items()}
     for limit in capacity.limits:
         rows |= {node: (node, capacity.nodes.get(node, 0), limit.code, limit.resource) for node in limit.nodes}
-    return to_csv([("node", "copies", "code", "resource"), *(rows[node] for node in sorted(rows))])
+    return _to_csv([("node", "copies", "code", "resource"), *(rows[node] for node in sorted(rows))])
 
 
 def claims_yaml(cluster: Cluster, results: Iterable[PodResult]) -> str:

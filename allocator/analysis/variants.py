@@ -47,15 +47,14 @@ class Variants(Value, frozen=True, omit_defaults=False):
     modelled: str = MODELLED
 
 
-def _split(cluster: Cluster, options: VariantOptions) -> list[tuple[Options, WhatIf]]:
+def _split(_cluster: Cluster, options: VariantOptions) -> list[tuple[Options, WhatIf]]:
     return [(options, what_if) for what_if in (WhatIf(), *options.what_ifs)]
 
 
 def _simulate(cluster: Cluster, part: tuple[Options, WhatIf], progress: Progress | None) -> Simulated:
     options, what_if = part
-    return Simulated(
-        tuple(what_if.sentences()), tuple(simulate(apply_what_if(cluster, what_if), options, progress).pods)
-    )
+    report = simulate(apply_what_if(cluster, what_if), options, progress)
+    return Simulated(tuple(what_if.sentences()), tuple(report.pods))
 
 
 def _variant(base: Simulated, tried: Simulated) -> Variant:
@@ -64,7 +63,7 @@ def _variant(base: Simulated, tried: Simulated) -> Variant:
     return Variant(tried.sentences, dict(Counter(pod.outcome for pod in tried.pods)), changed)
 
 
-def _join(cluster: Cluster, results: Sequence[Simulated]) -> Variants:
+def _join(_cluster: Cluster, results: Sequence[Simulated]) -> Variants:
     return Variants(tuple(_variant(results[0], each) for each in results))
 
 

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from allocator.analysis.what_if.pods import claim_specs, unbound, with_own_claims
+from allocator.analysis.what_if.editing import claim_specs, with_own_claims
+from allocator.analysis.what_if.pods import unbound
 from allocator.model.cluster import Cluster
 from allocator.model.group_kinds import PodGroup
 from allocator.model.pods import Pod, PodClaim

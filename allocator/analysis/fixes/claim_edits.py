@@ -23,27 +23,37 @@ def _alternative(claim: ClaimSpec, name: str) -> ExactRequest:
     return next(each.alternatives[name] for each in claim.devices.requests if name in each.alternatives)
 
 
+def _claims_with(draft: Draft, name: str) -> list[str]:
+    """The claims that have a request or an alternative of this name."""
+    return [
+        claim
+        for claim, spec in draft.claims.items()
+        if any(name in each.alternatives for each in spec.devices.requests)
+    ]
+
+
 class _Request:
     """One request, or one alternative, of a draft."""
 
     def __init__(self, draft: Draft, claim: str, name: str) -> None:
-        self.claim, self.name, self.claim_spec = claim, name, draft.claims[claim]
-        self.spec, self._original = (_alternative(specs[claim], name) for specs in (draft.claims, draft.specs))
-        is_one_of_many = (
-            sum(name in other.alternatives for spec in draft.claims.values() for other in spec.devices.requests) > 1
-        )
-        self.title = f"request {name}{f' of claim {claim}' if is_one_of_many else ''}"
+        self.name = name
+        self.spec = _alternative(draft.claims[claim], name)
+        self.title = f"request {name} of claim {claim}" if len(_claims_with(draft, name)) > 1 else f"request {name}"
+        self._claim = claim
+        self._devices = draft.claims[claim].devices
+        self._original = _alternative(draft.specs[claim], name)
 
     def proposal(self, kind: FixKind, words: str, spec: ExactRequest, subject: str = "") -> Proposal:
+        """To put `spec` in this request's place."""
         requests = []
-        for each in self.claim_spec.devices.requests:
+        for each in self._devices.requests:
             if each.exactly:
                 requests.append(replace(each, exactly=spec) if each.name == self.name else each)
             else:
                 alternatives = (spec if name == self.name else other for name, other in each.alternatives.items())
                 requests.append(replace(each, first_available=tuple(alternatives)))
-        claim = ClaimSpec(replace(self.claim_spec.devices, requests=tuple(requests)))
-        return Proposal(kind, words, PodEdit(claims={self.claim: claim}), subject)
+        claim = ClaimSpec(replace(self._devices, requests=tuple(requests)))
+        return Proposal(kind, words, PodEdit(claims={self._claim: claim}), subject)
 
     def with_count(self, noun: str, count: int) -> Proposal:
         old = "all" if self._original.allocation_mode == "All" else self._original.count
@@ -63,7 +73,8 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
     elif isinstance(cause, faults.TooManyResults):
         for each in draft.claims[claim].devices.requests[:_MOST_REQUESTS]:
             request = _Request(draft, claim, next(iter(each.alternatives)))
-            yield from filter(None, [draft.largest(MAX_RESULTS, partial(request.with_count, "device"), node)])
+            if proposal := draft.largest(MAX_RESULTS, partial(request.with_count, "device"), node):
+                yield proposal
     elif cause.request:
         yield from _of_one_request(draft, _Request(draft, claim, cause.request), cause, node)
 
@@ -77,7 +88,8 @@ def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) ->
     if isinstance(cause, faults.SelectorFails | causes.NothingMatches):
         yield from _other_selectors(request, cause)
     if isinstance(cause, causes.Tainted):
-        for taints in dict.fromkeys([*((taint,) for taint in cause.taints), cause.taints]):
+        each_alone = [(taint,) for taint in cause.taints]
+        for taints in dict.fromkeys([*each_alone, cause.taints]):
             words = f"tolerate the device taint {listed([str(taint) for taint in taints])} in {request.title}"
             tolerations = (*request.spec.tolerations, *map(toleration_of, taints))
             yield request.proposal("toleration", words, replace(request.spec, tolerations=tolerations))
@@ -119,10 +131,12 @@ def _less_capacity(draft: Draft, request: _Request, node: str) -> Iterator[Propo
         )
 
     for name, amount in asked.items():
-        yield from filter(None, [draft.largest(in_steps(amount).below, partial(propose, name), node)])
+        if proposal := draft.largest(in_steps(amount).below, partial(propose, name), node):
+            yield proposal
 
 
 def _without_a_constraint(draft: Draft, claim: str, first: int) -> Iterator[Proposal]:
+    """Each constraint in turn, starting with the one that is not met."""
     devices = draft.claims[claim].devices
     rules = devices.constraints
     for place in sorted(range(len(rules)), key=lambda place: place != first)[:_MOST_REQUESTS]:
@@ -135,7 +149,7 @@ def _fewer_of_one(draft: Draft, cause: clashes.RequestsClash, node: str) -> Iter
     """Of the requests that clash, the largest first."""
     supplies = sorted((supply for supply in cause.supplies if supply.wanted > 1), key=lambda supply: -supply.wanted)
     for supply in supplies[:_MOST_REQUESTS]:
-        for claim, spec in draft.claims.items():
-            if any(supply.request in each.alternatives for each in spec.devices.requests):
-                with_count = partial(_Request(draft, claim, supply.request).with_count, supply.noun)
-                yield from filter(None, [draft.largest(supply.wanted - 1, with_count, node)])
+        for claim in _claims_with(draft, supply.request):
+            with_count = partial(_Request(draft, claim, supply.request).with_count, supply.noun)
+            if proposal := draft.largest(supply.wanted - 1, with_count, node):
+                yield proposal

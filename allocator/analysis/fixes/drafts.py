@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from allocator.analysis.what_if.pods import claim_specs, with_edited_spec, with_own_claims
+from allocator.analysis.what_if.editing import claim_specs, with_edited_spec, with_own_claims
 from allocator.model.claims import ClaimSpec
 from allocator.model.fixes import FixKind, PodEdit
 from allocator.model.pods import Pod
@@ -16,7 +16,7 @@ _UNEDITED = PodEdit()
 @dataclass(frozen=True, slots=True)
 class Proposal:
     kind: FixKind
-    words: str  # An order, in lower case and without a full stop.
+    words: str  # An instruction, in lower case and without a full stop.
     edit: PodEdit
     subject: str = ""  # If set, it supersedes an earlier proposal on the same subject.
 

@@ -33,7 +33,10 @@ def edit_fixes(draft: Draft, refusals: Sequence[Refusal]) -> list[Fix]:
                     unfinished.append((edited, refusal))
     if fixes:
         return list(fixes.values())
-    return list(islice(filter(None, (_finished(*each) for each in unfinished[:_GROUPS_TRIED])), 1))
+    for edited, refusal in unfinished[:_GROUPS_TRIED]:
+        if fix := _finished(edited, refusal):
+            return [fix]
+    return []
 
 
 def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
@@ -53,13 +56,14 @@ def _destination(draft: Draft) -> str | None:
 
 
 def _worth_trying(refusals: Sequence[Refusal]) -> Iterator[Refusal]:
-    """The closest, then those that have the hardware, then tainted nodes."""
+    """The closest nodes, then the closest for each other kind of cause that have the hardware, then tainted nodes."""
     first, *rest = refusals
     yield first
-    equipped = (each for each in rest if each.cause.closeness >= Closeness.TOO_SMALL)
-    kinds = {type(first.cause): first} | {type(each.cause): each for each in reversed(list(equipped))}
-    others = (each for kind, each in kinds.items() if kind not in (type(first.cause), NothingMatches))
-    yield from sorted(others, key=lambda each: -each.cause.closeness)[: _GROUPS_TRIED - 1]
+    by_kind: dict[type[Cause], Refusal] = {}
+    for each in rest:
+        if each.cause.closeness >= Closeness.TOO_SMALL and type(each.cause) not in (type(first.cause), NothingMatches):
+            by_kind.setdefault(type(each.cause), each)
+    yield from sorted(by_kind.values(), key=lambda each: -each.cause.closeness)[: _GROUPS_TRIED - 1]
     yield from islice((each for each in rest if isinstance(each.cause, NodeTainted)), _GROUPS_TRIED)
 
 
@@ -71,11 +75,11 @@ def _proposals(draft: Draft, refusal: Refusal) -> Iterator[Proposal]:
 
 
 def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
-    """All nodes are asked only if the group's first takes it, unless the group is of nodes that were never asked."""
-    was_asked = (
+    """The draft as a fix, if it is placed. To save asking every node, the one that refused it is asked first."""
+    is_about_node = (
         refusal.node and refusal.cause.closeness > Closeness.EXCLUDED and refusal.cause.outcome == "unschedulable"
     )
-    if was_asked and not draft.fits_on(refusal.node):
+    if is_about_node and not draft.fits_on(refusal.node):
         return None
     if (node := _destination(draft)) is None:
         return None
@@ -91,7 +95,8 @@ def _finished(draft: Draft, origin: Refusal) -> Fix | None:
         drafts = [draft.then(proposal) for refusal in refusals[:1] for proposal in _proposals(draft, refusal)]
         if not drafts:
             return None
-        if fix := next(filter(None, (_confirmed_near(each, refusals[0]) for each in drafts)), None):
-            return fix
+        for each in drafts:
+            if fix := _confirmed_near(each, refusals[0]):
+                return fix
         draft = drafts[0]
     return None

@@ -9,7 +9,7 @@ from allocator.analysis.fixes.edits import edit_fixes
 from allocator.analysis.fixes.group_release import could_fit_if_empty, fits_in, group_release
 from allocator.analysis.fixes.release import released
 from allocator.analysis.fixes.wording import group_release_message
-from allocator.analysis.what_if.pods import claim_specs
+from allocator.analysis.what_if.editing import claim_specs
 from allocator.model.cluster import Cluster
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group

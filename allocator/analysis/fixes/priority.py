@@ -8,7 +8,7 @@ from allocator.analysis.fixes.release import Keys, Released, placed_again, small
 from allocator.analysis.fixes.replay import Queue
 from allocator.analysis.fixes.rerun import Goal
 from allocator.analysis.fixes.wording import group_priority_message, priority_message
-from allocator.analysis.what_if.pods import with_edited_spec
+from allocator.analysis.what_if.editing import with_edited_spec
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.pods import Pod

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.replay import Queue
-from allocator.analysis.what_if.pods import edited_objects
+from allocator.analysis.what_if.editing import edited_objects
 from allocator.model.base import to_json
 from allocator.model.claims import ResourceClaim
 from allocator.model.fixes import Fix, PodEdit

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from allocator.analysis.what_if.editing import displacing, edited_objects
 from allocator.analysis.what_if.names import find_pod
 from allocator.analysis.what_if.nodes import with_added_nodes, with_drained_nodes, with_kubelet_change
-from allocator.analysis.what_if.pods import displacing, edited_objects, without_pods
+from allocator.analysis.what_if.pods import without_pods
 from allocator.analysis.what_if.screening import screened
 from allocator.analysis.what_if.values import WhatIf
 from allocator.model.cluster import Cluster
@@ -23,10 +24,9 @@ def apply_what_if(cluster: Cluster, what_if: WhatIf) -> Cluster:
     for added in what_if.add_nodes:
         cluster = with_added_nodes(cluster, added)
     if what_if.remove_pods or what_if.evict_pods:
-        removed, evicted = (
-            [find_pod(cluster, key) for key in keys] for keys in (what_if.remove_pods, what_if.evict_pods)
-        )
-        cluster = without_pods(cluster, [*removed, *evicted], evicted)
+        removed = [find_pod(cluster, name) for name in what_if.remove_pods]
+        evicted = [find_pod(cluster, name) for name in what_if.evict_pods]
+        cluster = without_pods(cluster, [*removed, *evicted], returning=evicted)
     if what_if.drain_nodes:
         cluster = with_drained_nodes(cluster, what_if.drain_nodes)
     for change in what_if.kubelet:

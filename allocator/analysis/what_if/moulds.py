@@ -16,8 +16,9 @@ from allocator.model.nodes import Node, NodeSpec
 from allocator.model.pods import Pod
 from allocator.model.slices import ResourceSlice, SliceSpec
 
-_PASSING_TAINTS = "node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeleted", "DeletionCandidate"
-_PASSING_ANNOTATIONS = "hami.io/device-cordon", "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+# These come from a node's state, and a new node would not have them.
+_TEMPORARY_TAINTS = "node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeleted", "DeletionCandidate"
+_TEMPORARY_ANNOTATIONS = "hami.io/device-cordon", "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 
 def new_names(cluster: Cluster, stem: str, how_many: int) -> list[str]:
@@ -27,7 +28,7 @@ def new_names(cluster: Cluster, stem: str, how_many: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Mould:
-    """A node with its slices, topology and DaemonSet pods, but not its workload or what has befallen it."""
+    """A node with its slices, topology and DaemonSet pods, but not its workload, cordon or taints of ill health."""
 
     node: Node
     slices: tuple[ResourceSlice, ...]
@@ -38,10 +39,12 @@ class Mould:
     def of(cls, cluster: Cluster, name: str, labels: Mapping[str, str]) -> "Mould":
         """`labels` are set over the node's own."""
         model = cluster.nodes[name]
-        annotations = {key: text for key, text in model.metadata.annotations.items() if key not in _PASSING_ANNOTATIONS}
+        annotations = {
+            key: text for key, text in model.metadata.annotations.items() if key not in _TEMPORARY_ANNOTATIONS
+        }
         node = Node(
             metadata=Metadata(name, labels={**model.labels, **labels}, annotations=annotations),
-            spec=NodeSpec(taints=tuple(t for t in model.spec.taints if not t.key.startswith(_PASSING_TAINTS))),
+            spec=NodeSpec(taints=tuple(t for t in model.spec.taints if not t.key.startswith(_TEMPORARY_TAINTS))),
             status=replace(model.status, conditions=()),
         )
         daemons = [
@@ -72,7 +75,9 @@ def _is_plain_daemon(pod: Pod) -> bool:
 
 def _own_slices(cluster: Cluster, node: str) -> Iterator[ResourceSlice]:
     """Each pool that has devices of this node alone, cut down to those and made complete."""
-    keys = {(item.spec.driver, item.spec.pool.name) for item in cluster.slices.values() if _names(item.spec, node)}
+    keys = {
+        (item.spec.driver, item.spec.pool.name) for item in cluster.slices.values() if _has_devices_on(item.spec, node)
+    }
     pools: dict[tuple[str, str], list[ResourceSlice]] = {}
     for item in cluster.slices.values():
         if (key := (item.spec.driver, item.spec.pool.name)) in keys:
@@ -83,20 +88,21 @@ def _own_slices(cluster: Cluster, node: str) -> Iterator[ResourceSlice]:
             item
             for item in slices
             if item.spec.pool.generation == newest
-            and (_names(item.spec, node) or not (item.spec.devices or item.spec.node_name))
+            and (_has_devices_on(item.spec, node) or not (item.spec.devices or item.spec.node_name))
         ]
         for item in own:
             pool = replace(item.spec.pool, resource_slice_count=len(own))
             yield replace(item, spec=replace(_local(item.spec, node), pool=pool))
 
 
-def _names(spec: SliceSpec, node: str) -> bool:
+def _has_devices_on(spec: SliceSpec, node: str) -> bool:
     if spec.per_device_node_selection:
         return any(device.node_name == node for device in spec.devices)
     return spec.node_name == node
 
 
 def _local(spec: SliceSpec, node: str) -> SliceSpec:
+    """With only that node's devices, untainted, and no rule about where they are."""
     devices = spec.devices
     if spec.per_device_node_selection:
         devices = tuple(replace(device, node_name="") for device in devices if device.node_name == node)
@@ -106,6 +112,7 @@ def _local(spec: SliceSpec, node: str) -> SliceSpec:
 
 
 def _idle(facts: NodeFacts) -> NodeFacts:
+    """As they would be with no pod running."""
     return NodeFacts(
         machine=facts.machine,
         kubelet=node_settings(facts, None, facts.machine) if facts.machine and facts.pins else facts.kubelet,

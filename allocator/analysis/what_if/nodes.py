@@ -1,6 +1,7 @@
 """Adding, draining and reconfiguring nodes."""
 
 from collections.abc import Collection
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -17,8 +18,9 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.nodes import Node
 
-# kubelet refuses its old state file after a change to these, so the pods are pinned anew.
-_RESETTING = {"cpuManagerPolicy", "reservedSystemCPUs"}
+# kubelet refuses its old state files after a change to these, so the pods get their CPUs or memory anew.
+_CPU_STATE_KEY = attrgetter("cpu_manager_policy", "reserved_system_cpus")
+_MEMORY_STATE_KEY = attrgetter("memory_manager_policy", "reserved_memory")
 
 
 def with_added_nodes(cluster: Cluster, added: AddedNodes) -> Cluster:
@@ -52,11 +54,14 @@ def with_kubelet_change(cluster: Cluster, change: KubeletChange) -> Cluster:
 def _reconfigured(facts: NodeFacts, node: Node, change: KubeletChange) -> NodeFacts:
     if facts.machine is None:
         raise InputError("its topology is not known, so kubelet's settings would change nothing")
-    own = to_plain(node_settings(facts, node, facts.machine))
+    before = node_settings(facts, node, facts.machine)
+    own = to_plain(before)
     if change.settings.get("cpuManagerPolicy") == "none":
         own.pop("cpuManagerPolicyOptions", None)
     settings = kubelet_settings(own | change.settings)
     check_settings(settings, facts.machine)
-    if any(own.get(name) != change.settings[name] for name in _RESETTING & change.settings.keys()):
+    if _MEMORY_STATE_KEY(settings) != _MEMORY_STATE_KEY(before):
+        facts = replace(facts, memory_blocks=())
+    if _CPU_STATE_KEY(settings) != _CPU_STATE_KEY(before):
         facts = replace(facts, pins=None, pod_pins=(), shared_cpus=None, cpu_policy=None)
     return replace(facts, kubelet=settings)

@@ -20,6 +20,7 @@ _KUBELET_FIELDS = {field.encode_name: field.name for field in structs.fields(Kub
 
 
 def screened(what_if: WhatIf) -> WhatIf:
+    """With its manifests read into `objects`, and only the fields that are modelled. Raises InputError."""
     if sum(added.count for added in what_if.add_nodes) > MOST_ADDED_NODES:
         raise InputError(f"at most {MOST_ADDED_NODES:,} nodes can be added", field="addNodes")
     for each in what_if.edits:
@@ -30,7 +31,9 @@ def screened(what_if: WhatIf) -> WhatIf:
     objects = tuple(map(as_manifest, read_objects(what_if.objects)))
     if what_if.manifests.strip():
         objects += manifest_objects(read(what_if.manifests.encode(), "manifests"), "manifests")
-    return structs.replace(what_if, manifests="", objects=objects, kubelet=tuple(map(_screened, what_if.kubelet)))
+    return structs.replace(
+        what_if, manifests="", objects=objects, kubelet=tuple(map(_screened_change, what_if.kubelet))
+    )
 
 
 def typed_what_if(plain: object) -> WhatIf:
@@ -68,7 +71,7 @@ def kubelet_settings(plain: Mapping[str, object]) -> KubeletSettings:
     return kubelet_config.read(to_json(plain)).kubelet or KubeletSettings()
 
 
-def _screened(change: KubeletChange) -> KubeletChange:
+def _screened_change(change: KubeletChange) -> KubeletChange:
     _check_names(change.settings)
     settings = kubelet_settings(change.settings)
     kept = {name: to_plain(getattr(settings, _KUBELET_FIELDS[name])) for name in change.settings}

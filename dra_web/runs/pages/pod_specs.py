@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from allocator.analysis.ordering.manifests import to_yaml
 from allocator.analysis.what_if import WhatIf
+from allocator.analysis.what_if.editing import claim_specs, with_edited_spec
 from allocator.analysis.what_if.names import find_pod
-from allocator.analysis.what_if.pods import claim_specs, with_edited_spec
 from allocator.model.base import to_plain
 from allocator.model.claims import ClaimSpec
 from allocator.model.errors import InputError

@@ -13,7 +13,7 @@ from allocator.analysis.what_if.spelling import added_nodes, kubelet_changes
 from allocator.model.base import to_json
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
-from allocator.model.facts import NodeFacts, Pin
+from allocator.model.facts import MemoryBlock, NodeFacts, Pin
 from allocator.model.kubelet import KubeletSettings
 from allocator.readers import assemble, read
 from tests import builders as b
@@ -161,3 +161,13 @@ def test_exported_claims_read_back_and_hold_their_devices():
         ("plain", 1),
     ]
     assert set(fates(cluster.changed(put=claims)).values()) == {"not_enough_free_devices"}
+
+
+def test_memory_that_the_state_file_gives_a_pod_is_freed_with_it_and_by_another_policy():
+    old = b.pod("old", nodeName="a", metadata={"uid": "1"})
+    blocks = tuple(MemoryBlock("", "main", "memory", 2**30, (0,), pod_uid=uid) for uid in "12")
+    cluster = pinning(2, old, memory_blocks=blocks)
+    assert apply_what_if(cluster, WhatIf(remove_pods=("old",))).facts["a"].memory_blocks == blocks[1:]
+    reserved = [{"numaNode": 0, "limits": {"memory": "100Mi"}}]
+    for settings, left in (({"memoryManagerPolicy": "None"}, blocks), ({"reservedMemory": reserved}, ())):
+        assert apply_what_if(cluster, WhatIf(kubelet=(KubeletChange(settings),))).facts["a"].memory_blocks == left

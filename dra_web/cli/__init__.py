@@ -4,6 +4,8 @@ Each module of this package is one subcommand. All are imported at every start, 
 Rich inside their functions.
 """
 
+import errno
+
 import click
 
 from allocator.model.errors import InputError
@@ -50,6 +52,10 @@ class MainGroup(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput("\n".join(map(printable, str(error).split("\n")))) from error
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise BadInput("the output cannot be written: no space is left on the device") from error
+            raise
         except KeyboardInterrupt:
             raise SystemExit(_INTERRUPTED) from None
 

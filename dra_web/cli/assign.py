@@ -6,7 +6,7 @@ import click
 
 from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from dra_web.cli.shared import options
-from dra_web.cli.shared.help import FileCommand, SectionOption
+from dra_web.cli.shared.file_command import FileCommand, SectionOption
 from dra_web.cli.shared.inputs import Inputs, input_options
 from dra_web.cli.shared.output import print_json, working
 

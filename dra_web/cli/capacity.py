@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dra_web.cli.shared import options
-from dra_web.cli.shared.help import FileCommand
+from dra_web.cli.shared.file_command import FileCommand
 from dra_web.cli.shared.inputs import Inputs, input_options
 from dra_web.cli.shared.output import print_json, working
 from dra_web.cli.shared.what_if import what_if_options

@@ -3,7 +3,7 @@
 import click
 
 from dra_web.cli.shared import options
-from dra_web.cli.shared.help import FileCommand
+from dra_web.cli.shared.file_command import FileCommand
 from dra_web.cli.shared.inputs import Inputs, input_options
 from dra_web.cli.shared.output import print_json, working
 

@@ -99,4 +99,4 @@ def test_lint_reorder_and_export_512_devices():
 def test_find_who_holds_gpu_3_on_a_node():
     [device] = ask("find", "GPU 3 on h100-b", "--demo", status=0)["devices"]
     assert (device["name"], [holder["pod"] for holder in device["holders"]]) == ("gpu-3", ["research/llm-1"])
-    assert "research/llm-1 11-20,59-68 rdma2, rdma3, gpu-2, gpu-3" in read("node", "h100-b", "--demo", status=0)
+    assert "research/llm-1 CPUs 11-20,59-68; rdma2, rdma3, gpu-2, gpu-3" in read("node", "h100-b", "--demo", status=0)

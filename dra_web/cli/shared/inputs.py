@@ -1,5 +1,6 @@
 """The arguments that say what to read: FILE, --demo and --node-file."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import click
 
 from allocator.model.errors import InputError
-from dra_web.cli.shared.help import SectionOption
+from dra_web.cli.shared.file_command import SectionOption
 from dra_web.cli.shared.options import Command
 
 NodeFiles = list[tuple[str, str]]  # Pairs of a node's name or a pattern, and a path.
@@ -57,6 +58,10 @@ def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
             if not (files or node_files or demo):
                 raise click.UsageError("Give a FILE such as a kubectl dump, or - for standard input, or try --demo.")
             for file in files:
+                if not file:  # As a path it would be the current folder.
+                    raise click.UsageError("A FILE is empty. Is a shell variable not set?")
+                if file == "-" and sys.stdin is None:
+                    raise InputError("it is closed", file="standard input")
                 if missing_file_hint and file != "-" and not Path(file).exists():
                     raise InputError(f"no such file or directory. {missing_file_hint}", file=file)
             command(inputs=Inputs(files, node_files, demo), **others)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
-import sys
+import os
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from fnmatch import fnmatchcase
@@ -48,13 +49,21 @@ def _read(inputs: Inputs, decoder: ObjectDecoder | None) -> Cluster:
     if skipped:
         kinds = listed([f"{count:,} {kind}" for kind, count in skipped.most_common()], most=10)
         print_note(f"Skipped, since these kinds are not read: {kinds}.")
-    gc.freeze()  # The cluster lives as long as the process, so the collector need never walk it.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _keep_until_exit(cluster)
     return cluster
 
 
+def _keep_until_exit(cluster: Cluster) -> None:
+    """Spares the process from walking the cluster at each collection, and from freeing it piece by piece at exit."""
+    cycle: list[object] = [cluster]
+    cycle.append(cycle)
+    gc.freeze()
+    atexit.register(gc.freeze)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def _reading(files: tuple[str, ...]) -> AbstractContextManager[object]:
-    if "-" in files and sys.stdin.isatty():  # A bar would draw over what is typed.
+    if "-" in files and os.isatty(0):  # A bar would draw over what is typed.
         print_note("Reading standard input. Paste the objects, then press Ctrl-D.")
         return nullcontext()
     return working("Reading")

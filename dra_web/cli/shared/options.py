@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from dra_web.cli.shared.help import SectionOption
+from dra_web.cli.shared.file_command import SectionOption
 
 if TYPE_CHECKING:
     from allocator.model.gates import FeatureGates

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dra_web.cli.shared.help import SectionOption
+from dra_web.cli.shared.file_command import SectionOption
 
 if TYPE_CHECKING:
     from allocator.analysis.what_if import WhatIf

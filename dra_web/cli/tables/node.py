@@ -53,8 +53,9 @@ def _numa_node(numa: NumaUsage, shown: int) -> Iterator[Line]:
     rows: list[Sequence[Cell]] = []
     for usage in numa.usage:
         user = usage.holder or (f"({usage.state})", "green" if usage.state == "free" else "dim")
-        rows.append((user, usage.cpus, some_of(usage.devices, shown=shown)))
-    yield from indented(table(("held by", "cpus", "devices"), rows))
+        parts = (usage.cpus and f"CPUs {usage.cpus}", some_of(usage.devices, shown=shown))
+        rows.append((user, "; ".join(filter(None, parts))))
+    yield from indented(table(("held by", "what"), rows))
 
 
 def _slices(pools: Sequence[PoolView], shown: int) -> Iterator[Line]:
@@ -75,6 +76,7 @@ def _slice(item: SliceView, shown: int) -> Iterator[Line]:
 
 
 def _notes(view: NodeView, usage: NodeUsage, shown: int) -> Iterator[Line]:
+    yield from (labelled("warning", text, style="yellow") for text in view.facts.contradictions)
     for holder in view.holders:
         if holder.is_misaligned:
             text = f"{holder.name} has a device on a NUMA node where it has no CPU."
@@ -86,4 +88,4 @@ def _notes(view: NodeView, usage: NodeUsage, shown: int) -> Iterator[Line]:
     if any(len(each.devices) > shown for each in rows) or any(len(item.devices) > shown for item in slices):
         yield hint("--all lists every device.")
     if not (view.facts.machine and view.facts.machine.cpus):
-        yield hint(f"Its CPUs are not known. Add the output of lscpu -p with --node-file {view.node.name}=FILE.")
+        yield hint(f"Its CPU topology is not known. Add the output of lscpu -p with --node-file {view.node.name}=FILE.")

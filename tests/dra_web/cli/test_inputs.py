@@ -1,4 +1,7 @@
 import json
+import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -6,6 +9,7 @@ from dra_web.demo_files import OBJECTS
 from tests.builders import pod
 from tests.dra_web.cli.running import run
 from tests.dra_web.files import manifest
+from tests.servers import DRA_WEB
 
 
 def outcome_of_upf(*arguments):
@@ -27,6 +31,8 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
     ("arguments", "message"),
     [
         (["simulate"], "try --demo"),
+        (["lint", ""], "A FILE is empty"),
+        (["assign", "--demo", "--node", "dpdk-a", "--pin", "2", "--reserved-cpus", "x"], "Error: --reserved-cpus: "),
         (["lint", "-"], "standard input: the file is empty"),
         (["find", "h100-b", "gpu", "3", "--demo"], "WORDS comes first, in quotes"),
         (["node", str(OBJECTS), "h100-b"], "NAME comes first"),
@@ -69,3 +75,17 @@ def test_only_narrows_the_report_and_the_exit_status_but_not_the_run():
 
 def test_a_manifest_without_a_cluster_says_what_is_missing():
     assert "Give a dump of the cluster" in run("simulate", "-", stdin=manifest(pod("p"))).stderr
+
+
+@pytest.mark.parametrize(
+    ("redirection", "message"),
+    [
+        ("- <&-", "standard input: it is closed"),
+        pytest.param(
+            "--demo >/dev/full", "no space", marks=pytest.mark.skipif(sys.platform != "linux", reason="Linux")
+        ),
+    ],
+)
+def test_a_stream_that_cannot_be_used_is_not_taken_for_a_verdict(redirection, message):
+    done = subprocess.run(f"{shlex.join(DRA_WEB)} lint {redirection}", shell=True, capture_output=True, text=True)
+    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)

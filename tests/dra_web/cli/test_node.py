@@ -11,8 +11,8 @@ from tests.dra_web.files import manifest
 def test_holders_are_listed_under_their_numa_node():
     shown = lines(run("node", "h100-b", "--demo"))
     first, second = shown.index("NUMA node 0 CPUs 0-23,48-71"), shown.index("NUMA node 1 CPUs 24-47,72-95")
-    assert first < shown.index("research/llm-1 11-20,59-68 rdma2, rdma3, gpu-2, gpu-3") < second
-    assert second < shown.index("(free) 45-47,93-95 rdma7, gpu-7")
+    assert first < shown.index("research/llm-1 CPUs 11-20,59-68; rdma2, rdma3, gpu-2, gpu-3") < second
+    assert second < shown.index("(free) CPUs 45-47,93-95; rdma7, gpu-7")
 
 
 @pytest.mark.parametrize("node", ["h100-a", "dpdk-a", "batch-a", "a100-mig-a"])
@@ -30,7 +30,7 @@ def test_slices_are_shown_in_the_order_asked_for():
 
 def test_a_shared_card_is_shown_with_each_share():
     shown = lines(run("node", "a10-shared-a", "--demo"))
-    assert {"research/notebook-0 - card 0 (8,000 MiB)", "research/notebook-1 - card 0 (6,000 MiB)"} <= set(shown)
+    assert {"research/notebook-0 card 0 (8,000 MiB)", "research/notebook-1 card 0 (6,000 MiB)"} <= set(shown)
 
 
 def test_a_what_if_frees_what_a_pod_held():
@@ -43,7 +43,7 @@ def test_a_device_plugins_cards_are_counted():
     node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "status": {"capacity": gpus}}
     objects = manifest(node, b.pod("p", {"nvidia.com/gpu": 3}, nodeName="a"))
     shown = lines(run("node", "a", "-", stdin=objects))
-    assert {"default/p - 3 nvidia.com/gpu", "(free) - 1 nvidia.com/gpu"} <= set(shown)
+    assert {"default/p 3 nvidia.com/gpu", "(free) 1 nvidia.com/gpu"} <= set(shown)
 
 
 def test_long_lists_are_cut_short_unless_all_is_asked_for():

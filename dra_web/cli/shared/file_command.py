@@ -1,9 +1,12 @@
-"""Help that lists a command's own options first, and those that commands share under headings."""
+"""The class of the commands that read files."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import click
+
+from allocator.model.errors import InputError
 
 
 class SectionOption(click.Option):
@@ -13,7 +16,18 @@ class SectionOption(click.Option):
 
 
 class FileCommand(click.Command):
+    def invoke(self, ctx: click.Context) -> object:
+        """An error about one of the engine's settings names the option for it, such as --reserved-cpus."""
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            option = "--" + re.sub("(?=[A-Z])", "-", error.field).lower()
+            if not error.file and any(option in parameter.opts for parameter in self.params):
+                error.field = option
+            raise
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The command's own options come first, and the others under their headings."""
         sections: dict[str, list[tuple[str, str]]] = {
             "Options": [],
             "Input": [("FILE", "A kubectl dump or a manifest in YAML or JSON, a folder, a .gz, or - for stdin.")],

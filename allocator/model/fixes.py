@@ -45,7 +45,7 @@ class Fix(Value, frozen=True, kw_only=True):
     members: tuple[str, ...] = ()  # For a group, the pods that all get the edit.
     release: tuple[str, ...] = ()
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
-    rerun: bool = False  # Whether it holds if the pods are deleted at once, and not only in the group's turn.
+    rerun: bool = False  # Whether it holds if the pods are deleted before the run, and not only in the pod's turn.
     moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
     ahead: tuple[str, ...] = ()  # Pods earlier in the queue that take part of the room first, or share the claim.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
@@ -149,9 +150,27 @@ class Reruns:
         if replay is None or replay.taken <= goal.place:
             self._check_steps(goal)
             with self._queue.without(keys) as replay:
+                if self._fails_even_first(goal):
+                    return False
                 replay.advance(self._horizon(goal))
             self._replays[frozenset(keys)] = replay
         return bool(self._node_of(goal, replay))
+
+    def _fails_even_first(self, goal: Goal) -> bool:
+        """Whether the pod lacks room before any other has been placed, and they can only take more."""
+        pod = goal.pods[0]
+        if goal.is_whole_group or self._others_make_room:
+            return False
+        attempt = self._scheduler.attempt(pod)
+        may_fit_later = attempt.minds_neighbours or any(each.book.extender for each in attempt.needs)
+        return not (may_fit_later or attempt.feasible) and attempt.refusals()[0].cause.outcome == "unschedulable"
+
+    @cached_property
+    def _others_make_room(self) -> bool:
+        """Whether placing a pod can help another, by releasing pods, ending a nomination or sharing a claim."""
+        pods = self.pending.values()
+        claims = [key for pod in pods for key in set(pod.claim_keys)]
+        return len(set(claims)) < len(claims) or any(pod.displaces or pod.status.nominated_node_name for pod in pods)
 
     def _horizon(self, goal: Goal) -> int:
         """Later pods often ask about the same lists, so a replay goes on for as long as that adds little."""

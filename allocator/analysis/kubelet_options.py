@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,6 +13,8 @@ from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from allocator.model.wording import listed
+
+Setting = TypeVar("Setting")
 
 
 def node_to_assign_on(cluster: Cluster, name: str | None) -> str:
@@ -35,9 +38,13 @@ def combinations(
 ) -> tuple[PolicyChoice, ...]:
     """The node's own settings, then every combination of these. A setting with no values stays the node's own."""
     combined = product(
-        option_sets or [None], policies or [None], scopes or [None], prefer_closest or [None], reserved_cpus or [None]
+        _or_own(option_sets), _or_own(policies), _or_own(scopes), _or_own(prefer_closest), _or_own(reserved_cpus)
     )
     return tuple(dict.fromkeys([PolicyChoice(), *(PolicyChoice(*values) for values in combined)]))
+
+
+def _or_own(values: Sequence[Setting]) -> Sequence[Setting | None]:
+    return [*values] or [None]
 
 
 def compare_choices(cluster: Cluster, request: AssignmentRequest, *, with_single_changes: bool) -> AssignmentResult:

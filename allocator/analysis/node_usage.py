@@ -83,7 +83,7 @@ def _cpu_users(view: NodeView) -> Iterator[tuple[_User, int]]:
         own = parse_cpuset(holder.cpus)
         held |= own
         yield from ((_User("held", holder.name), cpu) for cpu in members(own))
-    states = {}
+    states: dict[int, str] = {}
     if view.pinning:
         states |= dict.fromkeys(members(parse_cpuset(view.pinning.free)), "free")
         states |= dict.fromkeys(members(parse_cpuset(view.pinning.reserved)), "reserved")

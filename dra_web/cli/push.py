@@ -3,11 +3,12 @@
 import click
 
 from dra_web.cli.shared import options
+from dra_web.cli.shared.inputs import files_argument
 from dra_web.cli.shared.output import print_json, print_note, printable, working
 
 
 @click.command("push")
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@files_argument(required=True)
 @click.option("--cluster", envvar="DRA_WEB_CLUSTER", default="local", show_default=True, help="Made if it is new.")
 @click.option("--node", default="", help="The node that topology, kubelet and state files are for.")
 @click.option("-l", "--selector", default="", help="Or the labels of the nodes that they are for, as in rack=a.")
@@ -18,7 +19,14 @@ from dra_web.cli.shared.output import print_json, print_note, printable, working
 def command(
     files: tuple[str, ...], cluster: str, node: str, selector: str, replace: bool, url: str, token: str, output: str
 ) -> None:
-    """Upload files to a running server."""
+    """Upload files to a running server.
+
+    \b
+    Examples:
+      export DRA_WEB_TOKEN=$(dra-web token create laptop)
+      dra-web push cluster.yaml --replace
+      dra-web push lstopo.xml --node h100-a
+    """
     from allocator.readers import contents
     from dra_web.client import Client
 

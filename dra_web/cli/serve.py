@@ -2,12 +2,12 @@
 
 import click
 
-from dra_web.cli.shared.inputs import NodeFiles, node_files_option
+from dra_web.cli.shared.inputs import NodeFiles, files_argument, node_files_option
 from dra_web.cli.shared.output import print_note, working
 
 
 @click.command("serve")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@files_argument()
 @node_files_option
 @click.option("--cluster", default="local", show_default=True, help="The cluster whose contents FILEs replace.")
 @click.option("--demo", is_flag=True, help="Load a small demo cluster.")
@@ -19,7 +19,13 @@ from dra_web.cli.shared.output import print_note, working
 def command(
     files: tuple[str, ...], node_files: NodeFiles, cluster: str, demo: bool, host: str, port: int, workers: int
 ) -> None:
-    """Start the web server and a worker, and print a sign-in link."""
+    """Start the web server and a worker, and print a sign-in link.
+
+    \b
+    Examples:
+      dra-web serve --demo
+      dra-web serve cluster.yaml --node-file 'h100-*=lstopo.xml'
+    """
     from dra_web.server.web import listen
     from dra_web.startup import open_database
 

@@ -21,6 +21,19 @@ class Inputs(NamedTuple):
     demo: bool = False
 
 
+def _check_files(_context: click.Context, _argument: click.Parameter, files: tuple[str, ...]) -> tuple[str, ...]:
+    if "" in files:  # As a path it would be the current folder.
+        raise click.UsageError("The name of a FILE is empty. Is a shell variable not set?")
+    if "-" in files and sys.stdin is None:
+        raise InputError("it is closed", file="standard input")
+    return files
+
+
+def files_argument(*, required: bool = False) -> Callable[[Command], Command]:
+    metavar = "FILE..." if required else "[FILE]..."
+    return click.argument("files", nargs=-1, required=required, metavar=metavar, callback=_check_files)
+
+
 def _split_node_files(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> NodeFiles:
     pairs = []
     for setting in settings:
@@ -48,7 +61,7 @@ def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
     """The command gets them as one argument, `inputs`. The hint is for words that may have been taken for a FILE."""
 
     def decorate(command: Command) -> Command:
-        @click.argument("files", nargs=-1, metavar="[FILE]...")
+        @files_argument()
         @click.option(
             "--demo", cls=SectionOption, section="Input", is_flag=True, help="Start from the demo. FILEs add to it."
         )
@@ -58,10 +71,6 @@ def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
             if not (files or node_files or demo):
                 raise click.UsageError("Give a FILE such as a kubectl dump, or - for standard input, or try --demo.")
             for file in files:
-                if not file:  # As a path it would be the current folder.
-                    raise click.UsageError("A FILE is empty. Is a shell variable not set?")
-                if file == "-" and sys.stdin is None:
-                    raise InputError("it is closed", file="standard input")
                 if missing_file_hint and file != "-" and not Path(file).exists():
                     raise InputError(f"no such file or directory. {missing_file_hint}", file=file)
             command(inputs=Inputs(files, node_files, demo), **others)

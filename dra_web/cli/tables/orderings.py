@@ -26,7 +26,7 @@ def print_comparison(comparison: Comparison) -> None:
         legend,
         table(("against " + trials[0].order, "pods"), _differences(trials)),
         warning_lines(comparison.warnings),
-        [_best(trials), modelled(comparison.modelled)],
+        [_best(trials), *_why_not(trials), modelled(comparison.modelled)],
     )
 
 
@@ -52,6 +52,11 @@ def _best(trials: Sequence[Trial]) -> Line:
         return line((f"No ordering places more pods than {trials[0].order}.", "bold"))
     best = listed([trial.order for trial in trials if trial.placed == most])
     return line((f"Most pods are placed under {best}: {most:,}, against {trials[0].placed:,}.", "bold green"))
+
+
+def _why_not(trials: Sequence[Trial]) -> Iterator[Line]:
+    if all(trial.unplaced for trial in trials):
+        yield hint("`dra-web simulate --order ORDERING` says why the rest do not fit.")
 
 
 def print_export(export: Export) -> None:

@@ -73,7 +73,7 @@ def _failure(cause: PodCause, pods: Sequence[PodResult]) -> Iterator[Line]:
     yield from _other_nodes(cause)
     is_for_first_only = len(pods) > 1 and not (first.group and all(pod.group == first.group for pod in pods))
     for fix in first.fixes:
-        yield labelled("  fix (first)" if is_for_first_only else "  fix", (fix.message, "green"))
+        yield labelled("  fix for 1st" if is_for_first_only else "  fix", (fix.message, "green"))
 
 
 def _other_nodes(cause: PodCause) -> Iterator[Line]:

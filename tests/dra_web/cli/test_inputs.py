@@ -31,7 +31,8 @@ def test_a_node_file_of_the_users_wins_over_the_demos(tmp_path):
     ("arguments", "message"),
     [
         (["simulate"], "try --demo"),
-        (["lint", ""], "A FILE is empty"),
+        (["lint", ""], "FILE is empty"),
+        (["serve", ""], "FILE is empty"),
         (["assign", "--demo", "--node", "dpdk-a", "--pin", "2", "--reserved-cpus", "x"], "Error: --reserved-cpus: "),
         (["lint", "-"], "standard input: the file is empty"),
         (["find", "h100-b", "gpu", "3", "--demo"], "WORDS comes first, in quotes"),

@@ -24,6 +24,7 @@ urlpatterns = [
     path("v1/clusters/<str:cluster>/changes/", Changes.as_view(), name="api-changes"),
     path("v1/clusters/<str:cluster>/export/", Export.as_view(), name="api-export"),
     path("v1/activity/", EventList.as_view(), name="api-activity"),
+    path("v1/", no_such_endpoint, {"rest": "/"}),
     path("v1/<path:rest>", no_such_endpoint),
     path("schema/", schema, name="api-schema"),
     path("docs/", docs, name="api-docs"),

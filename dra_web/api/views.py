@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from django.http import Http404
 from rest_framework.generics import GenericAPIView
 from rest_framework.serializers import Serializer
 
@@ -19,6 +20,14 @@ class ClusterEndpoint(GenericAPIView[Any]):
         if self.request.method == "DELETE":
             refuse_if_past(cluster)
         return cluster
+
+    def get_object(self) -> Any:
+        try:
+            return super().get_object()
+        except Http404:
+            wanted = self.kwargs[self.lookup_url_kwarg or self.lookup_field]
+            kind = self.get_queryset().model._meta.verbose_name
+            raise Http404(f"{self.cluster} has no {kind} {wanted!r}.") from None
 
     def parsed_query(self, serializer: type[Serializer[object]]) -> dict[str, Any]:
         """The query's parameters, checked and with their defaults."""

@@ -1,13 +1,39 @@
 """The query parameters of the inventory's lists."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.db.models.lookups import Exact
 from django_filters import rest_framework as filters
 
+from allocator.readers import KINDS
 from dra_web.inventory.labels import matching_nodes
-from dra_web.inventory.models import Node, StoredObject
+from dra_web.inventory.models import Claim, Node, Pod, Slice, StoredObject
 from dra_web.inventory.text_search import with_key_containing
+
+_ORDERINGS = ["name", "gpus", "free_gpus", "pods"]
+
+
+class _OneOf(forms.CharField):
+    """One of some words, in any letter case. Another is refused with the list, since it could match nothing."""
+
+    def __init__(self, *, words: Iterable[str], **options: Any) -> None:
+        super().__init__(**options)
+        self._words = {word.lower(): word for word in words}
+
+    def clean(self, value: object) -> str:
+        if not (text := super().clean(value)):
+            return ""
+        if text.lower() not in self._words:
+            raise forms.ValidationError(f"expected one of {', '.join(self._words.values())}")
+        return self._words[text.lower()]
+
+
+class _WordFilter(filters.CharFilter):
+    field_class = _OneOf
 
 
 class ClusterFilter(filters.FilterSet):
@@ -20,7 +46,11 @@ class NodeFilter(ClusterFilter):
     schedulable = filters.BooleanFilter()
     device_type = filters.CharFilter("device_types", "icontains", label="Part of the name of a device type.")
     min_free_gpus = filters.NumberFilter("free_gpus", "gte")
-    ordering = filters.OrderingFilter(fields=["name", "gpus", "free_gpus", "pods"], method="by_fields")
+    ordering = filters.OrderingFilter(
+        fields=_ORDERINGS,
+        method="by_fields",
+        error_messages={"invalid_choice": f"expected {', '.join(_ORDERINGS)}, or one of them after a minus"},
+    )
 
     def by_selector(self, nodes: QuerySet[Node], _name: str, selector: str) -> QuerySet[Node]:
         return matching_nodes(nodes, selector)
@@ -31,13 +61,14 @@ class NodeFilter(ClusterFilter):
 
 class ObjectFilter(filters.FilterSet):
     q = filters.CharFilter(method="by_text", label="Part of `namespace/name`.")
-    kind = filters.CharFilter()
+    kind = _WordFilter(words=KINDS)
     namespace = filters.CharFilter(method="by_namespace")
     name = filters.CharFilter(method="by_name")
     node = filters.CharFilter()
     driver = filters.CharFilter()
     pool = filters.CharFilter()
-    state = filters.CharFilter(
+    state = _WordFilter(
+        words=[*Pod.State.values, *Claim.State.values, *Slice.State.values],
         label="Pods: pending, bound or finished. Claims: pending or allocated. Slices: local, shared or per-device.",
     )
 

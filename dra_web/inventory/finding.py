@@ -2,6 +2,7 @@
 
 from django.http import Http404
 
+from allocator.model.names import near_miss
 from dra_web.inventory.models import Cluster
 
 
@@ -9,7 +10,8 @@ def find_cluster(address: str) -> Cluster:
     name, at, digits = address.partition("@")
     cluster = Cluster.objects.select_related("feed").filter(name=name).first()
     if cluster is None:
-        raise Http404(f"There is no cluster called {name!r}.")
+        similar = near_miss(name, list(Cluster.objects.values_list("name", flat=True)))
+        raise Http404(f"There is no cluster called {name!r}." + (f" Did you mean {similar!r}?" if similar else ""))
     if not at:
         return cluster
     if not (digits.isdecimal() and len(digits) < 19 and 0 < int(digits) <= cluster.revision):

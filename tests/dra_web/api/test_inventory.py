@@ -101,3 +101,25 @@ def test_metrics_count_devices_causes_and_runs(api, lab, work):
 def test_the_schema_is_valid_and_gives_no_warning(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "/api/v1/clusters/{cluster}/uploads/" in (tmp_path / "schema.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("", 404, "/api/docs/ lists them"),
+        ("clusters/labb/", 404, "Did you mean 'lab'?"),
+        ("clusters/lab/nodes/c/", 404, "lab has no node 'c'"),
+        ("clusters/lab/pods/?page=9", 404, "no page 9"),
+        ("clusters/lab/pods/?state=running", 400, "one of pending, bound, finished"),
+        ("clusters/lab/objects/?kind=Service", 400, "one of Node, "),
+        ("clusters/lab/nodes/?ordering=size", 400, "name, gpus, free_gpus, pods"),
+    ],
+)
+def test_a_slip_is_answered_with_what_would_be_right(api, cluster, path, status, words):
+    answer = api.get(f"/api/v1/{path}")
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+
+
+def test_states_and_kinds_may_be_in_any_letter_case(api, cluster):
+    put(cluster, *small_cluster())
+    assert api.get("/api/v1/clusters/lab/objects/?kind=pod&state=Pending").json()["count"] == 2

@@ -11,7 +11,6 @@ from allocator.model.base import to_json
 T = TypeVar("T")
 
 _MAX_PARAMETERS = 10_000  # SQLite takes 32,766 in one statement.
-_ROWS_PER_INSERT = 500  # SQLite writes out its text indexes after every statement.
 
 
 def chunks(items: Collection[T]) -> Iterator[list[T]]:
@@ -20,14 +19,19 @@ def chunks(items: Collection[T]) -> Iterator[list[T]]:
     return (listed[start : start + _MAX_PARAMETERS] for start in range(0, len(listed), _MAX_PARAMETERS))
 
 
-def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Takes values as the driver does. `bulk_create` would spend longer making models than the database writing."""
+def insert_rows(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], batch_size: int = 500
+) -> None:
+    """Takes values as the driver does. `bulk_create` would spend longer making models than the database writing.
+
+    SQLite writes out its text indexes after each batch, and copies a batch of several megabytes through a file.
+    """
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor != "postgresql":
             placeholders = f"({', '.join(['%s'] * len(columns))})"
-            for count, batches in groupby(_batches(rows), len):
+            for count, batches in groupby(_batches(rows, batch_size), len):
                 statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * count)}"
                 values = (tuple(chain.from_iterable(batch)) for batch in batches)
                 cursor.executemany(statement, cast("list[Any]", values))  # It takes any iterable, despite its stub.
@@ -37,9 +41,9 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                 copy.write_row(row)
 
 
-def _batches(rows: Iterable[T]) -> Iterator[list[T]]:
+def _batches(rows: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(rows)
-    while batch := list(islice(remaining, _ROWS_PER_INSERT)):
+    while batch := list(islice(remaining, size)):
         yield batch
 
 

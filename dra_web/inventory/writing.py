@@ -14,7 +14,7 @@ from allocator.readers import KINDS
 from allocator.readers.kubernetes.replicas import Identity, controller_of
 from dra_web.database import chunks, holds_nul, insert_rows
 from dra_web.inventory.columns import Columns, columns_of, family_of
-from dra_web.inventory.models import Cluster, Pod, StoredObject
+from dra_web.inventory.models import Cluster, Pod, Slice, StoredObject
 from dra_web.inventory.positions import ORDER_GROUP, appended, in_order
 
 _Objects = dict[Identity, KubernetesObject]
@@ -57,7 +57,7 @@ class ObjectWriter:
     def replace(self, objects: Iterable[KubernetesObject]) -> Changes:
         for group, members in _by_group(objects).items():
             stored = _stored(self._current.filter(kind__in=[kind for kind in KINDS if ORDER_GROUP[kind] == group]))
-            self._write(members, in_order(_known_positions(members, stored)), stored)
+            self._write(group, members, in_order(_known_positions(members, stored)), stored)
         return self._changes
 
     def merge(self, objects: Iterable[KubernetesObject], deleted: Collection[Identity]) -> Changes:
@@ -69,10 +69,12 @@ class ObjectWriter:
             stored = _stored(
                 *(self._current.filter(kind=kind, key__in=some) for kind in keys for some in chunks(keys[kind]))
             )
-            self._write(members, appended(_known_positions(members, stored), self._cluster.last_position), stored)
+            self._write(
+                group, members, appended(_known_positions(members, stored), self._cluster.last_position), stored
+            )
         return self._changes
 
-    def _write(self, objects: _Objects, positions: list[float], stored: dict[Identity, _Stored]) -> None:
+    def _write(self, group: str, objects: _Objects, positions: list[float], stored: dict[Identity, _Stored]) -> None:
         """Every row of `stored` that `objects` does not repeat exactly is ended."""
         if not (objects or stored):
             return
@@ -83,7 +85,8 @@ class ObjectWriter:
         changes.growth.update(kind for kind, _key in added)
         changes.growth.subtract(kind for kind, _key in removed)
         self._cluster.last_position = max([self._cluster.last_position, *positions])
-        insert_rows(StoredObject, _INSERTED, self._new_rows(objects, positions, stored))
+        batch_size = 20 if group == Slice.KIND else 500  # A slice may take 100 kB.
+        insert_rows(StoredObject, _INSERTED, self._new_rows(objects, positions, stored), batch_size)
         changes.changed += len(stored) - len(removed)
         for ids in chunks([old.id for old in stored.values()]):
             StoredObject.objects.filter(id__in=ids).update(until=self._cluster.revision)

@@ -1,5 +1,6 @@
 """A cluster as equal cells, each shaded by how full it is: one for each node, or for each group of nodes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import ceil, isqrt
@@ -21,6 +22,8 @@ _MOST_CARDS = 60  # Cells that are large enough for a name and what is free.
 _HEADING = 20
 _WIDEST_HEADING = 150
 _TYPE = "type:"
+_OMITTED_WHEN_BRIEF = re.compile(" of [0-9,]+| free")
+_FONTS = {colour: (TITLE._replace(colour=colour), PLAIN._replace(colour=colour)) for colour in ("text", "on-accent")}
 
 _IDLE = paints.FREE._replace(legend="Idle")
 _QUARTERS = [
@@ -61,7 +64,7 @@ class _Lattice(NamedTuple):
     across: float
     down: float
     gap: int
-    lines: int  # Of text: none, the name, or the name and what is free.
+    lines: int  # Of text: none, or the name and what is free on one or two.
 
 
 def fleet_measures(types: Iterable[TypeUsage]) -> list[tuple[str, str]]:
@@ -148,7 +151,7 @@ def _lattice(count: int, width: int, *, always_named: bool) -> _Lattice:
     if count <= _MOST_CARDS:
         return _Lattice(width // (width // 146), 48, 6, lines=2)
     if always_named:
-        return _Lattice(width // (width // 96), 26, 3, lines=1)
+        return _Lattice(width // (width // 144), 26, 3, lines=1)
     side = 22 if count <= 400 else 16
     return _Lattice(side, side, 2, lines=0)
 
@@ -189,10 +192,12 @@ def _draw_heading(scene: Scene, name: str, line: Rect, *, has_rule: bool) -> Non
 
 def _draw_tile(scene: Scene, tile: _Tile, rect: Rect, lines: int) -> None:
     scene.cells.append(Cell(rect, tile.paint, tile.row))
+    if not lines:
+        return
+    title, plain = _FONTS[paints.text_colour(tile.paint)]
+    line = Rect(rect.x + 7, rect.y + 4, rect.width - 13, 16)
     if lines == 1:
-        scene.write(tile.name, PLAIN._replace(colour=paints.text_colour(tile.paint)), rect, "center")
-    elif lines == 2:
-        colour = paints.text_colour(tile.paint)
-        line = Rect(rect.x + 8, rect.y + 5, rect.width - 12, 16)
-        scene.write(tile.name, TITLE._replace(colour=colour), line)
-        scene.write(tile.reading, PLAIN._replace(colour=colour), line._replace(y=line.y + 16))
+        scene.heading(tile.name, _OMITTED_WHEN_BRIEF.sub("", tile.reading), (plain, plain), line)
+    else:
+        scene.write(tile.name, title, line)
+        scene.write(tile.reading, plain, Rect(line.x, line.y + 17, line.width, line.height))

@@ -1,5 +1,7 @@
 """The small parts that pages are made of. Their look is in static/css/app.css."""
 
+import re
+
 from django import template
 from django.http import QueryDict
 from django.template import Context
@@ -7,21 +9,30 @@ from django.templatetags.static import static
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from allocator.analysis.occupancy import TypeUsage
 from dra_web.charts.wording import decimal
 
 register = template.Library()
 register.filter("number", decimal)
 
 _STATES_BY_TONE = {
-    "good": ("placed", "finished", "ready", "free", "complete", "admitted", "success", "active", "uploaded", "live"),
-    "info": ("running", "allocated", "shared", "bound", "info", "ran"),
-    "warn": ("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
-    "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready", "deleted"),
+    "good": (
+        *("placed", "finished", "ready", "free", "complete", "admitted", "success", "active", "uploaded", "live"),
+        *("added", "now placed"),
+    ),
+    "info": ("running", "allocated", "shared", "bound", "info", "ran", "changed", "moved", "other devices"),
+    "warn": (
+        *("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
+        "not live",
+    ),
+    "bad": ("rejected", "error", "failed", "invalid", "unavailable", "not ready", "deleted", "no longer placed"),
 }
+_TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states}
 _LINKED_FILTERS = ("name", "namespace", "node", "selector", "driver", "pool", "code")
-_CHANGES = {"added": "good", "changed": "info", "not live": "warn"}
-_CHANGES |= {"now placed": "good", "no longer placed": "bad", "moved": "info", "other devices": "info"}
-_TONES = {state: tone for tone, states in _STATES_BY_TONE.items() for state in states} | _CHANGES
+_OUT_OF_REACH = {
+    "stranded": "Held by nobody, but nothing fits there because of how the rest of its card is used.",
+    "unavailable": "Tainted, unhealthy, in an incomplete or invalid pool, or on a node that takes no pods.",
+}
 
 
 @register.filter
@@ -35,28 +46,32 @@ def badge(state: str, label: str = "") -> SafeString:
     return format_html('<span class="badge {}">{}</span>', tone(state), label or state.capitalize())
 
 
-@register.simple_tag
-def bar(used: float, total: float) -> SafeString:
-    percent = min(100, round(100 * used / total)) if total else 0
-    return format_html('<span class="bar" aria-hidden="true"><span style="width: {}%"></span></span>', percent)
+def _percent(part: float, total: float) -> int:
+    return min(100, round(100 * part / total)) if total else 0
 
 
 @register.simple_tag
-def usage(used: float, total: float, unit: str = "") -> SafeString:
+def bar(used: float, total: float, out_of_reach: float = 0) -> SafeString:
+    """What is used, then hatched what is neither used nor free."""
+    spans = format_html('<span style="width: {}%"></span>', _percent(used, total))
+    if out_of_reach:
+        spans += format_html('<span class="hatched" style="width: {}%"></span>', _percent(out_of_reach, total))
+    return format_html('<span class="bar" aria-hidden="true">{}</span>', spans)
+
+
+@register.simple_tag
+def usage(used: float, total: float, unit: str = "", out_of_reach: float = 0) -> SafeString:
     """For a table cell: "used / total" over a thin bar."""
     markup = '<span class="usage"><span title="{}">{} <span class="muted">/ {} {}</span></span>{}</span>'
-    return format_html(markup, unit, decimal(used), decimal(total), unit, bar(used, total))
+    return format_html(markup, unit, decimal(used), decimal(total), unit, bar(used, total, out_of_reach))
 
 
-@register.inclusion_tag("components/tile.html")
-def tile(
-    label: str, used: float, total: float, unit: str, free: float | None = None, href: str = "", note: str = ""
-) -> dict[str, object]:
-    """Leads with what is free, which taints and counters can make less than what is unused."""
-    still_free = max(0, total - used) if free is None else free
-    if total >= 1000:  # Parts of a card no longer matter.
-        used, still_free = round(used), int(still_free)
-    return {"label": label, "used": used, "total": total, "unit": unit, "free": still_free, "href": href, "note": note}
+@register.simple_tag
+def out_of_reach(usage: TypeUsage) -> SafeString:
+    """Why used and free do not add up to the total."""
+    amounts = {"stranded": usage.stranded, "unavailable": usage.unavailable}
+    parts = ((_OUT_OF_REACH[word], decimal(amount), word) for word, amount in amounts.items() if amount >= 0.05)
+    return format_html_join(" ", '<span class="term" title="{}">{} {}</span>', parts)
 
 
 @register.simple_tag
@@ -64,11 +79,18 @@ def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
 
+@register.filter
+def breakable(text: str) -> SafeString:
+    """A long name or path that wraps at its punctuation rather than within a word."""
+    return SafeString(re.sub("[,/:=]", r"\g<0><wbr>", escape(text)))
+
+
 @register.simple_tag
 def command(text: str) -> SafeString:
     button = '<button class="button quiet small" type="button" data-copy>Copy</button>'
-    breakable = SafeString(escape(text).replace(",", ",<wbr>"))
-    return format_html('<div class="command"><pre>{}</pre>' + button + "</div>", breakable)
+    return format_html(
+        '<div class="command"><pre>{}</pre>' + button + "</div>", SafeString(escape(text).replace(",", ",<wbr>"))
+    )
 
 
 def _query_without(context: Context, *names: str) -> QueryDict:
@@ -89,11 +111,11 @@ def linked_filters(context: Context) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def sort_header(context: Context, label: str, field: str, first: str = "") -> SafeString:
-    """A column's heading that sorts by it. With `first="-"`, the first click puts the largest on top."""
+def sort_header(context: Context, label: str, field: str, *, is_number: bool = False) -> SafeString:
+    """A column's heading that sorts by it. For numbers, the first click puts the largest on top."""
     query = _query_without(context, "page")
     order = {field: "ascending", f"-{field}": "descending"}.get(query.get("ordering", ""), "none")
-    query["ordering"] = {"ascending": "-", "descending": "", "none": first}[order] + field
-    return format_html(
-        '<th scope="col" aria-sort="{}"><a href="?{}#results">{}</a></th>', order, query.urlencode(), label
-    )
+    descends_next = is_number if order == "none" else order == "ascending"
+    query["ordering"] = f"-{field}" if descends_next else field
+    markup = '<th scope="col" class="{}" aria-sort="{}"><a href="?{}#results">{}</a></th>'
+    return format_html(markup, "number" if is_number else "", order, query.urlencode(), label)

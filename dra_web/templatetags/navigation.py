@@ -17,7 +17,7 @@ SECTIONS = {
         "groups": "Groups",
         "claims": "Claims",
         "slices": "Slices",
-        "topologies": "Topologies",
+        "topologies": "Node files",
     },
     "What-if": {
         "what-if": "Changes",

@@ -16,16 +16,17 @@ from allocator.analysis.occupancy import TypeUsage
 from allocator.model.causes import Outcome
 from allocator.model.claims import DeviceRequest, DeviceResult
 from allocator.model.facts import NodeFacts
-from allocator.model.wording import counted, some_of
-from dra_web.charts.wording import decimal
+from allocator.model.wording import counted, short_name, some_of
+from dra_web.charts.wording import KIND_NOUNS, decimal
 from dra_web.runs.kinds import title_of
 from dra_web.runs.models import Run
 
 register = template.Library()
 register.filter("counted", counted)
+register.filter("first_three", some_of)
+register.filter("without_namespace", short_name)
 register.filter("kind_title", title_of)
 
-_UNITS = {"gpu": "GPU", "nic": "NIC", "cpu": "CPU"}
 _MOST_NAMED = 8
 
 
@@ -40,8 +41,9 @@ def gibibytes(size: int) -> int:
 
 
 @register.filter
-def unit(usage: TypeUsage) -> str:
-    return _UNITS.get(usage.kind, "device") + ("" if usage.total == 1 else "s")
+def unit(usage: TypeUsage, amount: float) -> str:
+    """The noun for that many of the type."""
+    return KIND_NOUNS.get(usage.kind, "device") + ("" if amount == 1 else "s")
 
 
 @register.filter
@@ -49,19 +51,14 @@ def by_kind(types: Iterable[TypeUsage]) -> list[tuple[float, int, str]]:
     """Used, total and unit, with all GPUs added up, all NICs, and so on."""
     groups = defaultdict(list)
     for usage in types:
-        groups[_UNITS.get(usage.kind, "other device")].append(usage)
+        groups[KIND_NOUNS.get(usage.kind, "other device")].append(usage)
     return [(sum(u.used for u in group), sum(u.total for u in group), f"{noun}s") for noun, group in groups.items()]
 
 
 @register.filter
-def out_of_reach(usage: TypeUsage) -> str:
-    """Why used and free do not add up to the total."""
-    parts = {"stranded": usage.stranded, "unavailable": usage.unavailable}
-    return ", ".join(
-        f"{decimal(amount if amount < 10 else round(amount))} {word}"
-        for word, amount in parts.items()
-        if amount >= 0.05
-    )
+def type_name(usage: TypeUsage) -> str:
+    """The type `CPU` is only what a DRA driver publishes, and must not pass for all of the nodes' CPUs."""
+    return "CPUs through DRA" if usage.type == "CPU" else usage.type
 
 
 @register.filter

@@ -18,6 +18,10 @@ class TypeUsage(Value, frozen=True, omit_defaults=False):
     unavailable: float = 0  # Tainted, unhealthy, in a pool that is not complete, or on a node that takes no pods.
     whole_free: int = 0  # The part of `free` that is untouched pieces.
 
+    @property
+    def out_of_reach(self) -> float:
+        return self.stranded + self.unavailable
+
 
 class Amount(Value, frozen=True, omit_defaults=False):
     used: int = 0

@@ -33,6 +33,7 @@ class Holder(Value, frozen=True):
     devices: tuple[str, ...] = ()
     cpu_numa_nodes: frozenset[int] = frozenset()
     device_numa_nodes: frozenset[int] = frozenset()
+    is_known_pod: bool = False  # False for a claim, and for a pod that only a claim or kubelet names.
 
     @property
     def extended_requests(self) -> dict[str, int]:
@@ -114,6 +115,7 @@ def _holders(view: NodeView, pods: list[Pod]) -> list[Holder]:
             devices=tuple(device for device, _numa in devices[name]),
             cpu_numa_nodes=frozenset(numa_of[cpu] for cpu in members(cpus[name]) if cpu in numa_of),
             device_numa_nodes=frozenset(numa for _device, numa in devices[name] if numa is not None),
+            is_known_pod=name in requests,
         )
 
     with_hardware = sorted({*cpus, *devices})

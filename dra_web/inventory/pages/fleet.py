@@ -16,6 +16,7 @@ from django.urls import reverse
 
 from allocator.analysis.occupancy import NodeSummary, total_summary
 from allocator.model.levels import HOSTNAME, likely_levels
+from allocator.readers import collector_paused
 from dra_web.charts import Chart, FleetGroup, FleetNode, fleet_heatmap, fleet_measures, groups_heatmap
 from dra_web.charts.fleet import UNLABELLED, in_group_order
 from dra_web.inventory.models import Cluster
@@ -53,10 +54,17 @@ def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
     return render(request, "inventory/parts/fleet.html", context)
 
 
-def node_rows(cluster: Cluster) -> list[NodeRow]:
+def node_rows(cluster: Cluster) -> Sequence[NodeRow]:
+    """Read once for each revision, so that another grouping or an opened group costs only its drawing."""
+    return _node_rows(cluster, cluster.updated)
+
+
+@lru_cache(maxsize=2)
+def _node_rows(cluster: Cluster, _updated: datetime) -> Sequence[NodeRow]:
     """Decoded here, which is several times as fast as through the JSON fields."""
     rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
-    return [NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
+    with collector_paused():
+        return [NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
 
 
 def rack_label(cluster: Cluster) -> str:

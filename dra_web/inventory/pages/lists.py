@@ -1,11 +1,14 @@
 """The searchable lists. They take the same query parameters as the API's."""
 
-from django.db.models import Q
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from allocator.model.errors import InputError
 from dra_web.inventory.filtersets import NodeFilter, ObjectFilter
-from dra_web.inventory.models import Attachment, Claim, Cluster, Pod, Slice
+from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice
 from dra_web.pages import PAGE_SIZE, find_cluster, page_of, render_tab
 from dra_web.runs.automatic import fresh_baseline
 from dra_web.runs.results import verdicts_for
@@ -13,14 +16,22 @@ from dra_web.runs.results import verdicts_for
 
 def node_list(request: HttpRequest, cluster: Cluster, size: int = PAGE_SIZE) -> dict[str, object]:
     """What inventory/parts/nodes.html shows. Its one search box takes a name or a label selector."""
-    query = request.GET.dict()
+    query, found = request.GET.dict(), cluster.nodes.all()
     if any(sign in query.get("q", "") for sign in "=!("):
         query["selector"] = query.pop("q")
+    if any(usage.type == query.get("device_type") for usage in cluster.types):
+        found = _with_device_type(found, query.pop("device_type"))
     context: dict[str, object] = {"device_types": [(usage.type, usage.type) for usage in cluster.types]}
     try:
-        return context | {"page": page_of(request, NodeFilter(query, cluster.nodes.all()).qs, size)}
+        return context | {"page": page_of(request, NodeFilter(query, found).qs, size)}
     except InputError as error:
         return context | {"search_problem": error.problem}
+
+
+def _with_device_type(nodes: QuerySet[Node], name: str) -> QuerySet[Node]:
+    """By the whole name, or an A10 would find A100s, and also as a node label spells it."""
+    spellings = {name, name.replace(" ", "-"), name.replace(" ", "_")}
+    return nodes.filter(reduce(or_, (Q(device_types__icontains=f"\n{spelling}\n") for spelling in spellings)))
 
 
 def nodes(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -53,5 +64,5 @@ def topologies(request: HttpRequest, cluster: str) -> HttpResponse:
     found = Attachment.objects.current(row).select_related("topology")
     if text:
         fields = ("node", "selector", "topology__file", "topology__format")
-        found = found.filter(Q(*((f"{field}__icontains", text) for field in fields), _connector=Q.OR))
+        found = found.filter(reduce(or_, (Q((f"{field}__icontains", text)) for field in fields)))
     return render_tab(request, "inventory/topologies.html", row, "topologies", page=page_of(request, found))

@@ -15,8 +15,17 @@ from dra_web.charts.wording import decimal
 Facts = list[tuple[str, str]]
 
 
+class RequestRow(NamedTuple):
+    label: str
+    used: float
+    total: float
+    free: float
+    unit: str
+
+
 class HolderRow(NamedTuple):
     name: str
+    is_known_pod: bool
     colour: str  # The stylesheet's variable, if it has a colour in the figures.
     cpus: str
     cpu_count: int
@@ -28,6 +37,7 @@ class HolderRow(NamedTuple):
 
 
 def _stated(facts: Mapping[str, object]) -> Facts:
+    """Without those that are empty or zero."""
     return [(name, str(value)) for name, value in facts.items() if value]
 
 
@@ -45,12 +55,12 @@ def machine_facts(machine: Machine | None) -> Facts:
     threads = Counter(cpu.core for cpu in machine.cpus)
     kinds = Counter(cpu.kind for cpu in machine.cpus if cpu.kind and cpu.id == cpu.core)
     nodes, cpus = machine.numa_nodes, machine_cpus(machine)
-    bare = len(nodes) - len(set(cpus.values())) if cpus else 0
+    without_cpus = len(nodes) - len(set(cpus.values())) if cpus else 0
     memory = sum(node.memory_bytes or 0 for node in nodes)
     return _stated(
         {
             "Sockets": len({cpu.socket for cpu in machine.cpus}),
-            "NUMA nodes": f"{len(nodes)}, {bare} without CPUs" if bare else len(nodes),
+            "NUMA nodes": f"{len(nodes)}, {without_cpus} without CPUs" if without_cpus else len(nodes),
             "L3 caches": len({cpu.l3 for cpu in machine.cpus} - {None}),
             "Cores": ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or len(threads),
             "Threads per core": _either(threads.values()),
@@ -80,8 +90,7 @@ def kubelet_facts(view: NodeView) -> Facts:
         facts |= {
             "Reserved CPUs": pinning.reserved.replace(",", ", "),
             "Free to pin": free and counted(free, "CPU"),
-            "Pinning": pinning.containers
-            and ("inferred from running pods" if pinning.inferred else "read from kubelet"),
+            "Pinning": pinning.containers and ("inferred" if pinning.inferred else "read from kubelet"),
         }
     return _stated(facts)
 
@@ -99,11 +108,12 @@ def node_facts(view: NodeView) -> Facts:
     )
 
 
-def request_rows(view: NodeView) -> list[tuple[str, float, float, float, str]]:
-    """A label, what is used, the total, what is free, and their unit."""
-    rows = (("CPU requests", view.summary.cpu, 1000, "cores"), ("Memory requests", view.summary.memory, 2**30, "GiB"))
+def request_rows(view: NodeView) -> list[RequestRow]:
+    """Nothing is free on a node that takes no pods."""
+    is_open = view.summary.schedulable
+    rows = (("CPU", view.summary.cpu, 1000, "CPUs"), ("Memory", view.summary.memory, 2**30, "GiB"))
     return [
-        (label, amount.used / size, amount.total / size, max(0, amount.total - amount.used) / size, unit)
+        RequestRow(label, amount.used / size, amount.total / size, amount.free / size if is_open else 0, unit)
         for label, amount, size, unit in rows
         if amount.total
     ]
@@ -118,6 +128,10 @@ def node_state(view: NodeView) -> str:
     return "ready" if view.node.status.conditions else ""
 
 
+def _cpu_amount(millicores: int) -> str:
+    return f"{millicores}m" if millicores % 100 else decimal(millicores / 1000)
+
+
 def holder_rows(view: NodeView) -> list[HolderRow]:
     paints = HolderPaints(view.holders)
 
@@ -126,13 +140,14 @@ def holder_rows(view: NodeView) -> list[HolderRow]:
         by_plugin = [f"{count} {name}" for name, count in holder.extended_requests.items()]
         return HolderRow(
             holder.name,
+            holder.is_known_pod,
             paints[holder.name].line if holder.holds_hardware else "",
             holder.cpus.replace(",", ", "),
             parse_cpuset(holder.cpus).bit_count(),
             some_of(holder.devices or by_plugin, shown=8),
             ", ".join(map(str, sorted(holder.cpu_numa_nodes | holder.device_numa_nodes))),
             holder.is_misaligned,
-            "" if not cpu else f"{cpu}m" if cpu % 100 else decimal(cpu / 1000),
+            _cpu_amount(cpu) if cpu else "",
             byte_size(memory) if memory else "",
         )
 

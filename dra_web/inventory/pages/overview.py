@@ -1,6 +1,6 @@
 """A cluster's front page."""
 
-from django.db.models import Count, Min
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 
 from dra_web.inventory.pages.lists import node_list
@@ -9,8 +9,8 @@ from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.models import Run, Status, Verdict
 from dra_web.runs.pages.forms import SimulationForm
 
-_STUCK_PODS_SHOWN = 15
-_NODES_SHOWN = 15
+_MOST_OF_ONE_CAUSE = 4
+_NODES_SHOWN = 10
 
 
 def overview(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -29,10 +29,17 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def _stuck_pods(run: Run) -> list[tuple[Verdict, int]]:
-    """If there are many, one for each cause, with the number of others, so that no cause crowds out another."""
+    """The pods that do not fit, each with the number of others that it stands for.
+
+    The first pod stands for all of a cause if they are many or say the same, so that no cause crowds out another.
+    """
     stuck = run.verdicts.exclude(outcome="placed")
-    if sum(run.outcomes.values()) - run.outcomes.get("placed", 0) <= _STUCK_PODS_SHOWN:
-        return [(verdict, 0) for verdict in stuck]
     causes = stuck.order_by().values("code").annotate(first=Min("position"), pods=Count("id"))
-    others = {cause["first"]: cause["pods"] - 1 for cause in causes}
-    return [(verdict, others[verdict.position]) for verdict in stuck.filter(position__in=others)]
+    others, listed_codes = {}, []
+    for cause in causes.annotate(lowest=Min("message"), highest=Max("message")):
+        if cause["pods"] > _MOST_OF_ONE_CAUSE or cause["lowest"] == cause["highest"]:
+            others[cause["first"]] = cause["pods"] - 1
+        else:
+            listed_codes.append(cause["code"])
+    shown = stuck.filter(Q(position__in=others) | Q(code__in=listed_codes))
+    return [(verdict, others.get(verdict.position, 0)) for verdict in shown]

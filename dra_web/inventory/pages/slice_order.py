@@ -25,23 +25,25 @@ def slice_order(request: HttpRequest, row: Cluster, cluster: EngineCluster, view
     """What inventory/slice_order.html shows."""
     node, attributes = view.node.name, colour_choices(view)
     colour = request.GET["colour"] if request.GET.get("colour") in attributes else ""
-    claim, problem, trace = request.GET.get("claim", ""), "", None
-    try:
-        ordering = parse_ordering(request.GET.get("order") or KUBERNETES.text)
-        ordering.check(cluster.slices.values())
-        if ordering.text != KUBERNETES.text:
-            view = replace(view, pools=DeviceResource(cluster, FeatureGates(), ordering=ordering).inventory(node))
-        trace = _trace(row, cluster, node, claim, ordering) if claim else None
+    ordering, claim, trace, problem = KUBERNETES, "", None, ""
+    try:  # What was taken before a refusal stands, so that the controls always say what is drawn.
+        asked = parse_ordering(request.GET.get("order") or KUBERNETES.text)
+        asked.check(cluster.slices.values())
+        if asked.text != KUBERNETES.text:
+            view = replace(view, pools=DeviceResource(cluster, FeatureGates(), ordering=asked).inventory(node))
+        ordering = asked
+        if choice := request.GET.get("claim"):
+            claim, trace = choice, _trace(row, cluster, node, choice, ordering)
     except InputError as error:
-        ordering, claim, problem = KUBERNETES, "", str(error)
+        problem = str(error)
     return {
         "strip": slice_strip(view, colour, trace.marks if trace else None),
         "colour": colour,
         "colour_choices": attributes,
         "ordering": ordering,
-        "order_choices": _with(_order_choices(attributes), ordering.text),
+        "order_choices": _including(_order_choices(attributes), ordering.text),
         "claim": claim,
-        "claim_choices": _with(_claim_choices(row, node), claim),
+        "claim_choices": _including(_claim_choices(row, node), claim),
         "trace": trace,
         "order_problem": problem,
         "export_problem": _export_problem(cluster, ordering, node),
@@ -62,6 +64,7 @@ def _trace(row: Cluster, cluster: EngineCluster, node: str, choice: str, orderin
 
 
 def _export_problem(cluster: EngineCluster, ordering: Ordering, node: str) -> str:
+    """Why the slices cannot be exported in this ordering, if they cannot."""
     try:
         if ordering.text != KUBERNETES.text:
             export_slices(cluster, ordering, node=node)
@@ -92,6 +95,7 @@ def _claim_choices(row: Cluster, node: str) -> _Choices:
     }
 
 
-def _with(choices: _Choices, chosen: str) -> _Choices:
+def _including(choices: _Choices, chosen: str) -> _Choices:
+    """The address may name a value that the list does not offer."""
     is_offered = not chosen or any(chosen in group for group in choices.values())
     return choices if is_offered else {"From the address": {chosen: chosen}} | choices

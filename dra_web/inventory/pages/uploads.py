@@ -10,7 +10,7 @@ from allocator.model.errors import InputError
 from dra_web.activity.models import Action
 from dra_web.activity.recording import record
 from dra_web.inventory.importing import import_upload
-from dra_web.inventory.models import Attachment, Cluster
+from dra_web.inventory.models import Attachment, Cluster, Revision
 from dra_web.inventory.pages.forms import ClusterForm, UploadForm
 from dra_web.inventory.uploads import Upload
 from dra_web.pages import find_cluster, page_of, render_tab
@@ -22,10 +22,8 @@ _IMPORTS_SHOWN = 10
 
 def new_cluster(request: HttpRequest) -> HttpResponse:
     is_first = not Cluster.objects.exists()
-    naming, form = (
-        ClusterForm(request.POST or None, initial={"name": "my-cluster" if is_first else ""}),
-        _upload_form(request),
-    )
+    naming = ClusterForm(request.POST or None, initial={"name": "my-cluster" if is_first else ""})
+    form = _upload_form(request)
     if naming.is_valid() and form.is_valid():
         cluster = Cluster.objects.create(name=naming.cleaned_data["name"])
         if response := _accept(request, cluster, form):
@@ -62,7 +60,7 @@ def _upload_form(request: HttpRequest) -> UploadForm:
 
 
 def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpResponse | None:
-    """Leads to where the upload shows or, if it is refused, puts the cause on the form."""
+    """A redirect to where the upload shows, or None with the cause of its refusal put on the form."""
     given = form.cleaned_data
     try:
         accepted = accept_upload(
@@ -78,10 +76,14 @@ def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpRes
         return None
     if isinstance(accepted, Run):
         return redirect("run", accepted.pk)
-    summary = render_to_string("inventory/parts/import_summary.txt", {"revision": accepted}).strip()
-    messages.add_message(request, messages.SUCCESS if accepted.read else messages.WARNING, summary)
-    for warning in accepted.warnings:
-        messages.warning(request, warning)
+    _report(request, accepted)
     if given["node"] and cluster.nodes.filter(name=given["node"]).exists():
         return redirect("node", cluster.name, given["node"])
     return redirect("topologies" if given["node"] or given["selector"] else "cluster", cluster.name)
+
+
+def _report(request: HttpRequest, revision: Revision) -> None:
+    summary = render_to_string("inventory/parts/import_summary.txt", {"revision": revision}).strip()
+    messages.add_message(request, messages.SUCCESS if revision.read else messages.WARNING, summary)
+    for warning in revision.warnings:
+        messages.warning(request, warning)

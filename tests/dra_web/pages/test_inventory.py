@@ -16,7 +16,8 @@ def test_the_overview_explains_pending_pods_without_being_asked(viewer, lab, wor
     assert "Waiting for a worker" in text(viewer.get("/clusters/lab/"))
     work()
     listed = rows(viewer.get("/clusters/lab/"))
-    assert listed["default/too-big"] == f"Unschedulable {lab.runs.get().verdicts.get(name='default/too-big').message}"
+    verdict = lab.runs.get().verdicts.get(name="default/too-big")
+    assert listed["default/too-big"].startswith(f"Unschedulable {verdict.message} {len(verdict.value.fixes)} fix")
     assert "default/fits" not in listed
     assert "Fits on b." in rows(viewer.get("/clusters/lab/pods/"))["default/fits"]
 
@@ -55,6 +56,21 @@ def test_a_prediction_is_not_shown_for_a_later_revision(viewer, lab, work):
 )
 def test_lists_are_searched_and_sorted_by_their_address(viewer, lab, path, names):
     assert list(rows(viewer.get(f"/clusters/lab/{path}"))) == names
+
+
+def test_a_device_type_lists_its_own_nodes_however_they_offer_it(viewer, cluster):
+    def published(name, model):
+        return b.node(name), b.resource_slice(name, [b.device("gpu-0", model=model)])
+
+    by_plugin = b.node("plugin", {"nvidia.com/gpu.product": "NVIDIA-A10"}, **{"nvidia.com/gpu": 1})
+    put(cluster, *published("a10", "NVIDIA A10"), *published("a100", "NVIDIA A100"), by_plugin)
+    assert list(rows(viewer.get("/clusters/lab/nodes/", {"device_type": "NVIDIA A10"}))) == ["a10", "plugin"]
+    assert list(rows(viewer.get("/clusters/lab/nodes/", {"device_type": "a1"}))) == ["a10", "a100", "plugin"]
+
+
+def test_a_node_that_only_its_slices_imply_is_not_called_ready(viewer, cluster):
+    put(cluster, b.resource_slice("implied", [b.device("gpu-0")]))
+    assert "Ready" not in rows(viewer.get("/clusters/lab/nodes/"))["implied"]
 
 
 def test_a_selector_that_cannot_be_read_says_why(viewer, lab):

@@ -21,6 +21,7 @@ SECTIONS = {
     },
     "What-if": {
         "what-if": "Changes",
+        "what-ifs": "Several",
         "capacity": "Capacity",
         "scale-up": "Scale-up",
         "compare": "Slice order",

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import get_args
 
 from django import template
 from django.utils import timezone
@@ -13,19 +12,15 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
 from allocator.analysis.occupancy import TypeUsage
-from allocator.model.causes import Outcome
 from allocator.model.claims import DeviceRequest, DeviceResult
 from allocator.model.facts import NodeFacts
 from allocator.model.wording import counted, short_name, some_of
 from dra_web.charts.wording import KIND_NOUNS, decimal
-from dra_web.runs.kinds import title_of
-from dra_web.runs.models import Run
 
 register = template.Library()
 register.filter("counted", counted)
 register.filter("first_three", some_of)
 register.filter("without_namespace", short_name)
-register.filter("kind_title", title_of)
 
 _MOST_NAMED = 8
 
@@ -133,19 +128,8 @@ def contents(facts: NodeFacts) -> str:
 
 
 @register.filter
-def outcomes(run: Run) -> list[tuple[str, int]]:
-    """Always in the same order."""
-    return [(outcome, run.outcomes[outcome]) for outcome in get_args(Outcome) if outcome in run.outcomes]
-
-
-@register.filter
-def settings(run: Run) -> str:
-    """How a run differs from the defaults, or what it was about."""
-    return ", ".join(filter(None, ["what-if" if run.what_if else "", own_options(run)]))
-
-
-@register.filter
 def pairs(mapping: Mapping[str, object], most: int) -> list[tuple[str, object]]:
+    """The first few items."""
     return list(mapping.items())[:most]
 
 
@@ -158,19 +142,3 @@ def cause_name(code: str) -> str:
 def entry(mapping: Mapping[str, object], key: str) -> object:
     """For a key such as `values`, which a template would otherwise take for the dict's method."""
     return mapping.get(key, ())
-
-
-@register.filter
-def own_options(run: Run) -> str:
-    gates = [f"{gate} off" for gate in run.options.get("gates", ())]
-    plain = [run.options[name] for name in ("node", "pod", "scoring", "order") if name in run.options]
-    budget = [f"budget {steps:,}"] if (steps := run.options.get("searchSteps")) else []
-    arrival = [f"arrival {way}"] if (way := run.options.get("arrival")) else []
-    gating = [f"scheduling gates {way}"] if (way := run.options.get("schedulingGates")) else []
-    return ", ".join([*plain, *gates, *budget, *arrival, *gating])
-
-
-@register.filter
-def poll_delay(run: Run) -> int:
-    """In milliseconds: soon while the run is young, since most are short."""
-    return min(1000, 25 + round((timezone.now() - run.created).total_seconds() ** 2 * 25))

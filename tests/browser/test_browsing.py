@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from dra_web.demo_files import OBJECTS
+
 
 def test_a_search_and_a_grouping_survive_in_the_address(page):
     page.goto("/clusters/demo/")
@@ -46,3 +48,17 @@ def test_every_tab_is_in_view_on_a_phone(open_page, demo_server):
     expect(page.locator(".masthead [aria-current]")).to_have_text(["What-if", "Capacity"])
     for link in page.locator(".tabs a, .subtabs a").all():
         expect(link).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_overview_leads_to_a_pods_fixes_in_one_click(page):
+    page.goto("/clusters/demo/")
+    page.locator("#pending").get_by_role("row", name="research/six-gpus").get_by_role("link", name="fixes").click()
+    expect(page.get_by_role("button", name="Run this fix").first).to_be_visible()
+
+
+def test_an_empty_cluster_takes_its_first_upload_on_the_overview(page, demo_server):
+    demo_server.api("clusters/", {"name": "blank"})
+    page.goto("/clusters/blank/")
+    page.set_input_files("[name=file]", OBJECTS / "training.yaml")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("region", name="Devices")).to_contain_text("H100")

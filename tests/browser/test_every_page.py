@@ -7,6 +7,7 @@ from tests.browser.crawling import find_pages
 # Pages that look unlike the first of their route.
 KNOWN = ["/clusters/demo/search/?q=0", *(f"/clusters/demo/nodes/{name}/" for name in ("h100-b", "a100-mig-a"))]
 KNOWN += ["/clusters/demo/groups/?group=training/latecomer", "/clusters/demo/pods/research/pair-one-root/"]
+KNOWN += ["/clusters/empty/", "/clusters/empty/pods/"]
 RUNS = {
     "simulate": {},
     "lint": {},
@@ -56,6 +57,7 @@ def faults_of(page, address):
 def test_every_page_is_accessible_fits_a_phone_and_has_a_table_behind_each_figure(start_server, open_page):
     server = start_server("--demo")
     assert {server.run("demo", kind, **options)["status"] for kind, options in RUNS.items()} == {"finished"}
+    server.api("clusters/", {"name": "empty"})
     page = open_page(server, reduced_motion="reduce")
     addresses = find_pages(server, page.request, "demo", KNOWN)
     assert {"/new/", "/sign-in/", "/clusters/demo/delete/", "/clusters/demo/what-if/selector/"} <= set(addresses)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from allocator.model.base import to_plain
-from tests.builders import device, resource_slice
+from tests.builders import device, node, resource_slice
 from tests.hardware import many_slices
 
 H100 = "/clusters/demo/nodes/h100-a/"
@@ -57,8 +57,8 @@ def rows_of(drawn):
     return drawn.evaluate("figure => figure.rows")
 
 
-def upload_slices(server, cluster, slices):
-    items = [{"apiVersion": item.API_VERSION, "kind": item.KIND} | to_plain(item) for item in slices]
+def upload_objects(server, cluster, objects):
+    items = [{"apiVersion": item.API_VERSION, "kind": item.KIND} | to_plain(item) for item in objects]
     assert server.upload(cluster, json.dumps({"kind": "List", "items": items}).encode()).status == 201
 
 
@@ -107,11 +107,11 @@ def test_the_map_downloads_as_svg_and_opens_as_a_table(page):
     expect(drawn.locator("tbody tr")).to_have_count(len(rows_of(drawn)))
 
 
-@pytest.mark.parametrize(("node", "width"), [("h100-a", 1440), ("h100-a", 360), ("a100-mig-a", 1024)])
-def test_labels_fit_and_the_page_does_not_scroll_sideways(open_page, demo_server, node, width):
+@pytest.mark.parametrize(("name", "width"), [("h100-a", 1440), ("h100-a", 360), ("a100-mig-a", 1024)])
+def test_labels_fit_and_the_page_does_not_scroll_sideways(open_page, demo_server, name, width):
     page = open_page(demo_server, viewport={"width": width, "height": 800})
-    page.goto(f"/clusters/demo/nodes/{node}/")
-    assert [figure(page, name).evaluate(MISFITS) for name in ("map", "slices")] == [[], []]
+    page.goto(f"/clusters/demo/nodes/{name}/")
+    assert [figure(page, each).evaluate(MISFITS) for each in ("map", "slices")] == [[], []]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
@@ -124,7 +124,7 @@ def test_figures_follow_the_theme(page):
 
 
 def test_4096_devices_can_be_hovered_and_coloured_by_an_attribute(page, demo_server):
-    upload_slices(demo_server, "many-devices", many_slices(32))
+    upload_objects(demo_server, "many-devices", many_slices(32))
     page.goto("/clusters/many-devices/nodes/a/")
     figure(page, "slices")
     page.get_by_label("Colour by").select_option("index")
@@ -137,7 +137,7 @@ def test_4096_devices_can_be_hovered_and_coloured_by_an_attribute(page, demo_ser
 
 def test_markup_in_an_attribute_stays_text(page, demo_server):
     model = "<i>&amp;</script>"
-    upload_slices(demo_server, "markup", [resource_slice("a", [device("x", model=model)])])
+    upload_objects(demo_server, "markup", [resource_slice("a", [device("x", model=model)])])
     page.goto("/clusters/markup/nodes/a/")
     drawn = figure(page)
     assert model in drawn.locator(".textpoint text").all_text_contents()
@@ -149,3 +149,20 @@ def test_a_cell_of_the_fleet_leads_to_its_node(page):
     page.goto("/clusters/demo/")
     page.mouse.click(*figure(page, "fleet").evaluate(CELL, "h100-b"))
     expect(page.get_by_role("heading", level=1)).to_contain_text("h100-b")
+
+
+def test_a_large_fleet_opens_group_by_group_with_the_keyboard_alone(page, demo_server):
+    nodes = [node(f"n{number}", {"rack": f"rack-{number // 10}"}) for number in range(1010)]
+    upload_objects(demo_server, "large", nodes)
+    page.goto("/clusters/large/")
+    for name, rows in (("rack-0", 101), ("n0", 10)):
+        fleet = figure(page, "fleet")
+        assert fleet.evaluate(MISFITS) == []
+        fleet.get_by_role("button", name="Table").press("Enter")
+        expect(fleet.locator("tbody tr")).to_have_count(rows)
+        for _ in ("SVG", "the table", "its first link"):
+            page.keyboard.press("Tab")
+        expect(fleet.get_by_role("link", name=name, exact=True)).to_be_focused()
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("n0")

@@ -29,7 +29,7 @@ _decode_labels = msgspec.json.Decoder(dict[str, str]).decode
 _decode_summary = msgspec.json.Decoder(NodeSummary).decode
 
 
-class NodeRow(NamedTuple):
+class _NodeRow(NamedTuple):
     name: str
     labels: dict[str, str]
     summary: NodeSummary
@@ -54,28 +54,23 @@ def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
     return render(request, "inventory/parts/fleet.html", context)
 
 
-def node_rows(cluster: Cluster) -> Sequence[NodeRow]:
-    """Read once for each revision, so that another grouping or an opened group costs only its drawing."""
-    return _node_rows(cluster, cluster.updated)
-
-
 @lru_cache(maxsize=2)
-def _node_rows(cluster: Cluster, _updated: datetime) -> Sequence[NodeRow]:
-    """Decoded here, which is several times as fast as through the JSON fields."""
+def _node_rows(cluster: Cluster, _updated: datetime) -> Sequence[_NodeRow]:
+    """Kept, so that another grouping costs only its drawing. Decoding here is far faster than the JSON fields'."""
     rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
     with collector_paused():
-        return [NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
+        return [_NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
 
 
 def rack_label(cluster: Cluster) -> str:
     """The label of the narrowest level that the nodes have, if any."""
-    return "".join(likely_levels(_label_keys(node_rows(cluster)))[-1:])
+    return "".join(likely_levels(_label_keys(_node_rows(cluster, cluster.updated)))[-1:])
 
 
 @lru_cache(maxsize=16)
-def _fleet(cluster: Cluster, _updated: datetime, label: str | None, opened: str | None, measure: str) -> Fleet:
-    """`opened` is a value of the label, to show only its nodes. `_updated` keeps revisions apart in the cache."""
-    nodes = node_rows(cluster)
+def _fleet(cluster: Cluster, updated: datetime, label: str | None, opened: str | None, measure: str) -> Fleet:
+    """`opened` is a value of the label, to show only its nodes. `updated` keeps revisions apart in the cache."""
+    nodes = _node_rows(cluster, updated)
     labels = _label_keys(nodes)
     if label is None:
         label = _default_label(nodes, labels)
@@ -89,11 +84,11 @@ def _fleet(cluster: Cluster, _updated: datetime, label: str | None, opened: str 
     return Fleet(chart, label, sorted({*labels, label} - {""}), is_summed)
 
 
-def _label_keys(nodes: Iterable[NodeRow]) -> set[str]:
+def _label_keys(nodes: Iterable[_NodeRow]) -> set[str]:
     return set[str]().union(*(node.labels for node in nodes)) - {HOSTNAME}
 
 
-def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
+def _default_label(nodes: Sequence[_NodeRow], labels: set[str]) -> str:
     """The rack, or the next wider level if there are too many racks to take in, or else the instance type."""
     for label in reversed(likely_levels(labels)):
         if len({node.labels.get(label) for node in nodes}) <= _MOST_DEFAULT_GROUPS:
@@ -101,12 +96,12 @@ def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
     return _INSTANCE_TYPE if _INSTANCE_TYPE in labels else ""
 
 
-def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[FleetNode]:
+def _cells(cluster: Cluster, nodes: Iterable[_NodeRow], label: str) -> list[FleetNode]:
     base = reverse("nodes", args=[cluster.name])  # Reversing for each node is slow.
     return [FleetNode(name, f"{base}{quote(name)}/", labels.get(label, ""), summary) for name, labels, summary in nodes]
 
 
-def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str) -> list[FleetGroup]:
+def _groups(cluster: Cluster, nodes: Iterable[_NodeRow], label: str, measure: str) -> list[FleetGroup]:
     """A group leads to a heatmap of its nodes or, if it has too many for that, to their list."""
     members = defaultdict(list)
     for node in nodes:

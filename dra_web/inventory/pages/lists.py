@@ -16,7 +16,8 @@ from dra_web.runs.results import verdicts_for
 
 def node_list(request: HttpRequest, cluster: Cluster, size: int = PAGE_SIZE) -> dict[str, object]:
     """What inventory/parts/nodes.html shows. Its one search box takes a name or a label selector."""
-    query, found = request.GET.dict(), cluster.nodes.all()
+    query = request.GET.dict()
+    found: QuerySet[Node] = cluster.nodes
     if any(sign in query.get("q", "") for sign in "=!("):
         query["selector"] = query.pop("q")
     if any(usage.type == query.get("device_type") for usage in cluster.types):

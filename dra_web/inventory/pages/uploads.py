@@ -13,7 +13,7 @@ from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Attachment, Cluster, Revision
 from dra_web.inventory.pages.forms import ClusterForm, UploadForm
 from dra_web.inventory.uploads import Upload
-from dra_web.pages import find_cluster, page_of, render_tab
+from dra_web.pages import find_cluster, page_of, posted, render_tab
 from dra_web.runs.models import Run
 from dra_web.runs.uploads import accept_upload
 
@@ -22,7 +22,7 @@ _IMPORTS_SHOWN = 10
 
 def new_cluster(request: HttpRequest) -> HttpResponse:
     is_first = not Cluster.objects.exists()
-    naming = ClusterForm(request.POST or None, initial={"name": "my-cluster" if is_first else ""})
+    naming = ClusterForm(posted(request), initial={"name": "my-cluster" if is_first else ""})
     form = _upload_form(request)
     if naming.is_valid() and form.is_valid():
         cluster = Cluster.objects.create(name=naming.cleaned_data["name"])

@@ -47,6 +47,12 @@ def test_only_an_operator_is_offered_changes(add, viewer, operator):
     assert ["Add a node file" in client.get(URL).text for client in (viewer, operator)] == [False, True]
 
 
+def test_a_cordoned_node_has_nothing_free(cluster, viewer):
+    cordoned = NODE | {"spec": {"unschedulable": True}, "status": {"allocatable": {"cpu": "8"}}}
+    import_files(cluster, [("node.json", json.dumps(cordoned).encode())])
+    assert [(row.free, row.total) for row in viewer.get(URL).context["requests"]] == [(0, 8)]
+
+
 def test_an_unknown_node_is_not_found(add, viewer):
     assert viewer.get("/clusters/lab/nodes/b/").status_code == 404
 

@@ -27,6 +27,12 @@ def test_the_node_page_traces_a_claim_under_the_ordering_in_its_address(viewer):
     assert "It takes gpu-3." in text(viewer.get(NODE, query | {"order": "attribute:memory,-numaNode"}))
 
 
+def test_a_claim_that_cannot_be_traced_leaves_the_ordering_that_is_drawn(viewer):
+    response = viewer.get(NODE, {"order": "smallest-fit", "claim": "studio/gone"})
+    assert "There is no ResourceClaim called studio/gone." in text(response)
+    assert '<option value="smallest-fit" selected>' in response.text
+
+
 def test_an_allocated_claim_is_traced_as_if_it_had_let_go(viewer, cluster):
     put(cluster, *b.running("job", "mixed-a", "gpu-0"))
     assert "It takes gpu-0." in text(viewer.get(NODE, {"claim": "default/job"}))

@@ -82,6 +82,7 @@ class Catalogue:
         self._starts = [listing.start for listing in self._listings]
         self._groupings: dict[tuple[str, Hashable], _Grouping] = {}
         self.select = lru_cache(_MOST_SELECTIONS_KEPT)(self._select)
+        self.values = lru_cache(_MOST_GROUPINGS_KEPT)(self._values)
 
     def _select(self, expressions: tuple[str, ...]) -> Selection:
         """The devices that pass all selectors, and those on which one fails before any is false."""
@@ -163,7 +164,7 @@ class Catalogue:
             listing = self._listing_at(position)
             yield listing, listing.devices[position - listing.start]
 
-    def values(self, name: str, among: int) -> list[Scalar]:
+    def _values(self, name: str, among: int) -> list[Scalar]:
         """Those of an attribute, the commonest first."""
         found = Counter(device.attribute(driver, name) for driver, device in self.devices_in(among))
         attributes = filter(None, (attribute for attribute, _ in found.most_common()))

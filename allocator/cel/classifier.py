@@ -6,11 +6,12 @@ from typing import TypeVar
 from allocator.cel.cost import COST_LIMIT
 from allocator.cel.errors import EvaluationError
 from allocator.cel.program import Program, Verdict, spellings
-from allocator.model.slices import Capacity, Device
+from allocator.model.slices import Attribute, Capacity, Device, Scalar
 
 T = TypeVar("T")
 COST_LIMIT_PER_CALL = 5 * COST_LIMIT
 _MAX_REMEMBERED = 16_384
+_OTHER = object()
 _MATCH, _MISS, _FAILURE = "1", "0", "x"
 
 
@@ -20,6 +21,13 @@ def _column(tables: list[dict[str, T]], name: str, driver: str) -> list[T | None
         return [table.get(full) for table in tables]
     key = short[0]
     return [table.get(full) or table.get(key) for table in tables]
+
+
+def _merging_others(column: list[Attribute | None], literals: set[Scalar] | None) -> Sequence[Hashable]:
+    """Strings that equal none of the literals all get one key, so that pinning a UUID costs two evaluations."""
+    if literals is None:
+        return column
+    return [_OTHER if each and each.string is not None and each.string not in literals else each for each in column]
 
 
 def _amounts(capacities: Iterable[Capacity | None]) -> list[Hashable]:
@@ -50,7 +58,7 @@ class Classifier:
         if (verdict := self._program.verdict_for_driver(driver)) is not None:
             everything = (1 << len(devices)) - 1
             return (0, everything) if isinstance(verdict, EvaluationError) else (everything if verdict else 0, 0)
-        keys = self.keys(driver, devices)
+        keys = self.keys(driver, devices, merge_others=True)
         firsts: dict[Hashable, int] = {}
         first_alike = list(map(firsts.setdefault, keys, range(len(devices))))
         marks, spent = [_FAILURE] * len(devices), 0
@@ -70,14 +78,17 @@ class Classifier:
         self._remembered[driver, key] = known = _mark(verdict), min(cost, COST_LIMIT)
         return known
 
-    def keys(self, driver: str, devices: Sequence[Device]) -> Iterable[Hashable]:
+    def keys(self, driver: str, devices: Sequence[Device], *, merge_others: bool = False) -> Iterable[Hashable]:
+        """What the program reads of each device. Only without `merge_others` do they hold for other programs too."""
         program = self._program
         if program.reads.whole_device:
             return map(_everything, devices)
         columns: list[Sequence[Hashable]] = []
         if program.attributes:
             attributes = [device.attributes for device in devices]
-            columns += [_column(attributes, name, driver) for name in program.attributes]
+            for name in program.attributes:
+                literals = program.reads.only_compared_with(name) if merge_others else None
+                columns.append(_merging_others(_column(attributes, name, driver), literals))
         if program.capacities:
             capacities = [device.capacity for device in devices]
             columns += [_amounts(_column(capacities, name, driver)) for name in program.capacities]

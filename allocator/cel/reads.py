@@ -50,10 +50,16 @@ class Reads:
         self.whole_device = False
         self.sharing = False  # Whether it reads `allowMultipleAllocations`.
         self.tests: list[Test] = []
+        self._compared_with: dict[str, set[Scalar]] = {}
+        self._used_otherwise: set[str] = set()
         self._use(tree, {})
 
     def names(self, *sections: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.name for each in self.references if each.section in sections))
+
+    def only_compared_with(self, attribute: str) -> set[Scalar] | None:
+        """The literals, if all that the expression does with the attribute's value is to test it for those."""
+        return None if attribute in self._used_otherwise else self._compared_with.get(attribute)
 
     def outermost_test(self) -> Test | None:
         body = self._tree
@@ -64,9 +70,16 @@ class Reads:
     def _use(self, node: Node, scope: Scope) -> Path | None:
         """Visits a node whose value may be used in any way."""
         path = self._follow(node, scope)
-        if path is not None and len(path) < 3 and (not path or path[0].key in _SECTIONS):
-            self.whole_device = True
+        self._note_use(path)
         return path
+
+    def _note_use(self, path: Path | None) -> None:
+        if path is None:
+            return
+        if len(path) == 3:
+            self._used_otherwise.add(_qualified_name(path))
+        elif not path or path[0].key in _SECTIONS:
+            self.whole_device = True
 
     def _follow(self, node: Node, scope: Scope) -> Path | None:
         """Visits a node, and gives its path if it is a fixed part of the device."""
@@ -79,15 +92,18 @@ class Reads:
                 step = Step(key, node if node.function == "_?._" else literal)
                 return self._step(self._follow(operand, scope), step, tests_presence=False)
             case Call(function="@in", arguments=(Constant(value=str(key)) as literal, operand)):
-                self._compare(node, path := self._follow(operand, scope), literal)
+                path = self._follow(operand, scope)
+                self._compare(node, path, literal)
                 return self._step(path, Step(key, literal), tests_presence=True)
             case Call(function="orValue", arguments=(operand, default)):
                 self._use(default, scope)
                 path = self._use(operand, scope)
                 return path if path and len(path) == 3 else None
-            case Call(function="_==_" | "@in" | "includes", arguments=(left, right)):
-                self._compare(node, self._use(left, scope), right)
-                self._compare(node, self._use(right, scope), left)
+            case Call(function="_==_" | "_!=_" | "@in" | "includes", arguments=(left, right)):
+                for operand, other in (left, right), (right, left):
+                    path = self._follow(operand, scope)
+                    if not self._compare(node, path, other):
+                        self._note_use(path)
             case Bind():
                 return self._follow(node.body, scope | {node.name: self._follow(node.value, scope)})
             case Loop():
@@ -100,7 +116,10 @@ class Reads:
         return None
 
     def _step(self, parent: Path | None, step: Step, tests_presence: bool) -> Path | None:
-        if parent is None or len(parent) == 3 or (parent and parent[0].key not in _SECTIONS):
+        if parent is None or (parent and parent[0].key not in _SECTIONS):
+            return None
+        if len(parent) == 3:
+            self._note_use(parent)
             return None
         self.sharing |= not parent and step.key == "allowMultipleAllocations"
         if len(parent) == 2:
@@ -110,9 +129,20 @@ class Reads:
             self.whole_device = True
         return None if tests_presence else (*parent, step)
 
-    def _compare(self, node: Call, path: Path | None, other: Node) -> None:
-        if path and len(path) == 3 and path[0].key == "attributes" and (literals := _literals(other)):
-            self.tests.append(Test(node, f"{path[1].key}/{path[2].key}", literals))
+    def _compare(self, node: Call, path: Path | None, other: Node) -> bool:
+        """Records a test of an attribute against literals. Returns whether it is one."""
+        literals = _literals(other)
+        if not (path and len(path) == 3 and path[0].key == "attributes" and literals):
+            return False
+        attribute = _qualified_name(path)
+        self._compared_with.setdefault(attribute, set()).update(literal.value for literal in literals)
+        if node.function != "_!=_":
+            self.tests.append(Test(node, attribute, literals))
+        return True
+
+
+def _qualified_name(path: Path) -> str:
+    return f"{path[1].key}/{path[2].key}"
 
 
 def _literals(node: Node) -> tuple[Literal, ...]:

@@ -22,6 +22,11 @@ class CelSelector(Value, frozen=True):
 class DeviceSelector(Value, frozen=True):
     cel: CelSelector | None = None
 
+    @property
+    def expression(self) -> str:
+        """Empty for a kind of selector that is not known."""
+        return self.cel.expression if self.cel else ""
+
 
 class OpaqueConfig(Value, frozen=True):
     driver: str

@@ -1,7 +1,8 @@
 """Nodes, and the cluster-wide objects that bear on scheduling."""
 
 from allocator.model.base import Value
-from allocator.model.meta import KubernetesObject
+from allocator.model.levels import HOSTNAME
+from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Taint
 
@@ -42,6 +43,15 @@ class Node(KubernetesObject, frozen=True, kw_only=True):
 
     spec: NodeSpec = NodeSpec()
     status: NodeStatus = NodeStatus()
+
+    @classmethod
+    def implied(cls, name: str) -> "Node":
+        """One that is known only by its name."""
+        return cls(metadata=Metadata(name=name, labels={HOSTNAME: name}))
+
+    @property
+    def is_implied(self) -> bool:
+        return self == Node.implied(self.name)
 
     @property
     def labels(self) -> dict[str, str]:

@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from allocator.model.cluster import Cluster
 from allocator.model.facts import NodeFacts, NodeFile
-from allocator.model.levels import HOSTNAME
-from allocator.model.meta import KubernetesObject, Metadata
+from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Node
 from allocator.model.workloads import Workload
 from allocator.readers.kubernetes.replicas import Replicas
@@ -24,7 +23,7 @@ def assemble(
     given = Cluster(objects)
     # Beside real nodes, a file for an unknown name is a slip or is stale, and must not add a node without limits.
     names = dict.fromkeys([*_nodes_in_slices(given), *(() if given.nodes else files)])
-    implied = [_implied_node(name) for name in names if name and name not in given.nodes]
+    implied = [Node.implied(name) for name in names if name and name not in given.nodes]
     known = {name: found for name, found in files.items() if found and (name in given.nodes or name in names)}
     if any(issubclass(kind, Workload) for kind in set(map(type, objects))):
         given = Cluster(_with_replicas(objects, given))
@@ -61,10 +60,6 @@ def _nodes_in_slices(cluster: Cluster) -> Iterator[str]:
         yield item.spec.node_name
         if item.spec.per_device_node_selection:
             yield from (device.node_name for device in item.spec.devices)
-
-
-def _implied_node(name: str) -> Node:
-    return Node(metadata=Metadata(name=name, labels={HOSTNAME: name}))
 
 
 def _with_replicas(objects: list[KubernetesObject], given: Cluster) -> Iterator[KubernetesObject]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ from msgspec import Raw
 
 from allocator.model.base import from_json, from_plain
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.limits import MAX_DEPTH, MAX_OBJECT_BYTES, MAX_OBJECTS, MAX_VALUES, MIB
+from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_BYTES, MAX_OBJECTS, MAX_VALUES, MIB
 
 T = TypeVar("T")
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
@@ -37,13 +38,32 @@ class Document(NamedTuple):
     items: "Iterable[Document] | None" = None  # The objects of a list, where the parser has already told them apart.
 
 
-def documents(data: bytes, *, split_lists: bool = False) -> Iterable[Document]:
-    """With `split_lists`, a list's objects may be only in its `items`, which is much cheaper for a large dump."""
-    if _JSON_START.match(data):
-        return map(Document, _values(memoryview(data), _BETWEEN_DOCUMENTS))
-    from allocator.readers import yaml_blocks, yaml_documents  # Importing PyYAML takes 20 ms.
+@dataclass
+class AliasBudget:
+    """What the anchors and aliases of one YAML file may still stand for, however many parsers it takes."""
 
-    return yaml_blocks.split_documents(data) if split_lists else yaml_documents.Builder(data).documents()
+    bytes_left: int = MAX_ALIAS_BYTES
+
+
+def documents(data: bytes) -> Iterable[Document]:
+    if _JSON_START.match(data):
+        return _json_documents(data)
+    from allocator.readers.yaml_documents import Builder  # Importing PyYAML takes 20 ms.
+
+    return Builder(data, AliasBudget()).documents()
+
+
+def split_documents(data: bytes, aliases: AliasBudget) -> Iterable[Document]:
+    """Far cheaper for a large dump, but the objects of a list may be only in its `items`, and not in its `json`."""
+    if _JSON_START.match(data):
+        return _json_documents(data)
+    from allocator.readers.yaml_blocks import block_documents
+
+    return block_documents(data, aliases)
+
+
+def _json_documents(data: bytes) -> Iterator[Document]:
+    return map(Document, _values(memoryview(data), _BETWEEN_DOCUMENTS))
 
 
 def entries(array: bytes | Raw) -> Iterator[Raw]:

@@ -16,8 +16,9 @@ from allocator.readers.assembly import assemble
 from allocator.readers.content import unpack
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
+from allocator.readers.objects import Reading
 from allocator.readers.origins import naming_the_file
-from allocator.readers.reading import Reading, collector_paused, read, reading_file
+from allocator.readers.reading import collector_paused, read, reading_file
 
 # As with kubectl, a folder gives only the files that are named like input, so that a README does no harm.
 _MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")

@@ -4,6 +4,7 @@ MIB = 2**20
 MAX_BYTES = 512 * MIB  # One file, after decompression.
 MAX_INDENTED_TIMES = 5  # How much larger JSON may be with its indentation, where that is dropped as it is read.
 MAX_PASTE_BYTES = 4 * MIB  # A larger file is not searched for prompts and code fences between its outputs.
+MAX_OUTPUTS = 1_000  # In one paste.
 MAX_COMPRESSION_RATIO = 200  # A dump of identical nodes reaches about 60, and a run of one byte 1,000.
 MAX_OBJECTS = 500_000  # In one file.
 MAX_OBJECT_BYTES = 32 * MIB  # etcd stores at most 1.5 MiB, but a driver author's draft may be larger.

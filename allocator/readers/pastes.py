@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
+from allocator.model.errors import InputTooLargeError
 from allocator.readers.content import HEAD_BYTES
-from allocator.readers.limits import MAX_PASTE_BYTES
+from allocator.readers.limits import MAX_OUTPUTS, MAX_PASTE_BYTES
 
 _CONTENT_START = re.compile(
     rb"""^[ \t]*(?:
@@ -56,11 +57,13 @@ def outputs(data: bytes) -> list[Output]:
     found = []
     position = lines = 0
     for first, last in _code_blocks(data):
-        cuts = [end.end() for end in _END_OF_OUTPUT.finditer(data, first, last)]
+        cuts = [end.end() for end in islice(_END_OF_OUTPUT.finditer(data, first, last), MAX_OUTPUTS)]
         for start, end in pairwise([first, *cuts, last]):
             lines += data.count(b"\n", position, start)
             position = start
             found.append(Output(data[start:end], lines))
+        if len(found) > MAX_OUTPUTS:
+            raise InputTooLargeError(f"it has more than the limit of {MAX_OUTPUTS:,} prompts and code blocks")
     return found
 
 

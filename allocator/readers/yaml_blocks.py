@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Raw
 
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.documents import Document
+from allocator.readers.documents import AliasBudget, Document
 from allocator.readers.limits import MAX_YAML_LINES, MIB
 from allocator.readers.yaml_documents import BLOCK_TAG, Block, Builder, resolve
 
@@ -28,11 +28,14 @@ _SCALAR = rb"""(?:
 _BLOCK_START = rb"(?P<indent>[ ]{0,40}) (?= (?P<dash>-[ ]) | %b :[ \n] )" % _KEY
 _ENTRY = re.compile(rb"(?P<key>%b) : (?: [ ] %b | \n %b )" % (_KEY, _SCALAR, _BLOCK_START), re.VERBOSE)
 _ITEM = re.compile(rb"%b :[ \n] | %b" % (_KEY, _SCALAR), re.VERBOSE)
-_TOP_ENTRY = re.compile(rb"(?P<key>%b) : \n %b" % (_KEY, _BLOCK_START), re.VERBOSE)
-_NEXT_TOP_ENTRY = re.compile(rb"\n(?![ \n#]|- )")
+_TOP_ENTRY = re.compile(rb"(?P<key>%b) : \n (?=[ -]) %b" % (_KEY, _BLOCK_START), re.VERBOSE)
+_LATER_TOP_ENTRY = re.compile(rb"\n" + _TOP_ENTRY.pattern, re.VERBOSE)
+_MARKER = f": {BLOCK_TAG} ''".encode()
+_END_OF_TOP_ENTRY = re.compile(rb"\n(?![ \n#]|- )")
 _HIDDEN_LINE_BREAK = re.compile("(?:\x85|\u2028|\u2029)[^ ]".encode())  # To libyaml it may end the list early.
 _LARGEST_BLOCK = 4 * MIB  # A larger one is left to libyaml, which counts its values as it goes.
 _MOST_KEPT_BYTES = 32 * MIB
+_MOST_SPLIT_LISTS = 32  # In one file. Each may cost a copy of the rest of it.
 _MOST_SEEN = 100_000
 _encode = msgspec.json.Encoder().encode
 
@@ -112,58 +115,73 @@ def _scalar(match: re.Match[bytes]) -> bytes:
 
 def _parsed(text: bytes, indent: int, *, is_list: bool) -> bytes:
     """The JSON of one entry or item, by libyaml."""
-    return Builder(b"%b%b\n" % (b" " * indent, text), anchors=False).only_entry(indent, is_list)
+    return Builder(b"%b%b\n" % (b" " * indent, text), aliases=None).only_entry(indent, is_list)
 
 
-def _items(data: bytes, start: int, end: int, line: int, indent: int, converter: _Converter) -> Iterator[Document]:
-    """The objects of a list, each converted as it is wanted. `start` is at the first one's dash."""
-    separators = (found.start() for found in _separator(indent, True).finditer(data, start, end))
-    for stop in chain(separators, [end]):
-        text = data[start + 2 : stop]
-        try:
-            json = converter.item(indent, text)
-            if not json.startswith(b"{"):
-                raise InputError("expected an object")
-        except InputError:  # A fault, or anchors. Nothing above has any, so the rest can be parsed without it.
-            if _HIDDEN_LINE_BREAK.search(data, start, end):
-                raise InputError("not valid YAML: the list has a Unicode line separator", line=line) from None
-            rest = memoryview(data)[start - indent :]
-            yield from Builder(b"".join((b"items:", b"\n" * (line - 1), rest))).items()
-            return
-        yield Document(json, line)
-        start, line = stop + 1 + indent, line + text.count(b"\n") + 1
+class _Dump:
+    def __init__(self, data: bytes, aliases: AliasBudget) -> None:
+        self._data = data
+        self._aliases = aliases
+        self._converter = _Converter()
+        self._split_lists = 0
 
-
-def _outline(data: bytes) -> tuple[bytes, list[Block]]:
-    """The text with a marker for the block under each top-level key, and what the markers stand for."""
-    converter = _Converter()
-    parts: list[bytes] = []
-    blocks: list[Block] = []
-    start, line = 0, 1
-    for end in chain((found.start() for found in _NEXT_TOP_ENTRY.finditer(data)), [len(data)]):
-        lines = data.count(b"\n", start, end)
-        entry = _TOP_ENTRY.match(data, start, end)
-        if entry is None or not (entry["indent"] or entry["dash"]):
-            parts.append(data[start:end])
-        else:
-            parts.append(b"%b: %b ''%b" % (entry["key"], BLOCK_TAG.encode(), b"\n" * lines))
-            indent, is_list = len(entry["indent"]), bool(entry["dash"])
-            if is_list and entry["key"] == b"items":
-                blocks.append(_items(data, entry.end(), end, line + 1, indent, converter))
+    def documents(self) -> list[Document]:
+        """libyaml parses an outline, in which a marker stands for the block under each top-level key."""
+        data = self._data
+        outline: list[bytes] = []
+        blocks: list[Block] = []
+        start, line = 0, 1
+        entry = _TOP_ENTRY.match(data) or _LATER_TOP_ENTRY.search(data)
+        while entry:
+            following = _END_OF_TOP_ENTRY.search(data, entry.end())
+            end = following.start() if following else len(data)
+            key_line = line + data.count(b"\n", start, entry.start("key"))
+            lines = data.count(b"\n", entry.end("key"), end)
+            if block := self._block(entry, end, key_line + 1):
+                blocks.append(block)
+                outline += data[start : entry.end("key")], _MARKER, b"\n" * lines
             else:
-                text = data[entry.end("dash" if is_list else 0) : end]
-                blocks.append(Raw(converter.block(text, indent, is_list)))
-        start, line = end + 1, line + lines + 1
-    return b"\n".join(parts), blocks
+                outline.append(data[start:end])
+            start, line = end, key_line + lines
+            entry = _LATER_TOP_ENTRY.search(data, end)
+        return Builder(b"".join([*outline, data[start:]]), None, blocks).documents()
+
+    def _block(self, entry: re.Match[bytes], end: int, line: int) -> Block | None:
+        indent, is_list = len(entry["indent"]), bool(entry["dash"])
+        if is_list and entry["key"] == b"items":
+            self._split_lists += 1
+            return self._items(entry.end(), end, line, indent) if self._split_lists <= _MOST_SPLIT_LISTS else None
+        return Raw(self._converter.block(self._data[entry.end("dash" if is_list else 0) : end], indent, is_list))
+
+    def _items(self, start: int, end: int, line: int, indent: int) -> Iterator[Document]:
+        """The objects of a list, each converted when it is wanted. `start` is at the first one's dash."""
+        separators = (found.start() for found in _separator(indent, True).finditer(self._data, start, end))
+        for stop in chain(separators, [end]):
+            text = self._data[start + len(b"- ") : stop]
+            try:
+                json = self._converter.item(indent, text)
+            except InputError:
+                json = b""
+            if not json.startswith(b"{"):
+                yield from self._parsed_items(start - indent, end, line)
+                return
+            yield Document(json, line)
+            start, line = stop + 1 + indent, line + text.count(b"\n") + 1
+
+    def _parsed_items(self, start: int, end: int, line: int) -> Iterator[Document]:
+        """The rest of a list, from its first fault or anchor. Nothing above has an anchor, so it parses on its own."""
+        if _HIDDEN_LINE_BREAK.search(self._data, start, end):
+            raise InputError("not valid YAML: the list has a Unicode line separator", line=line)
+        rest = b"".join((b"items:", b"\n" * (line - 1), memoryview(self._data)[start:]))
+        return Builder(rest, self._aliases).items()
 
 
-def split_documents(data: bytes) -> list[Document]:
-    """The documents of a file. The objects of a list are in its `items`, and may be missing from its `json`."""
+def block_documents(data: bytes, aliases: AliasBudget) -> list[Document]:
     if len(data) > MAX_YAML_LINES and data.count(b"\n") > MAX_YAML_LINES:
         raise InputTooLargeError(f"the file has more than the limit of {MAX_YAML_LINES:,} lines")
     try:
-        return Builder(*_outline(data), anchors=False).documents()
+        return _Dump(data, aliases).documents()
     except InputTooLargeError:
         raise
     except InputError:
-        return Builder(data).documents()
+        return Builder(data, aliases).documents()

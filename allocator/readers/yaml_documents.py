@@ -15,7 +15,7 @@ from msgspec import Raw
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.documents import TOO_DEEP, TOO_MANY_OBJECTS, TOO_MANY_VALUES, Document
+from allocator.readers.documents import TOO_DEEP, TOO_MANY_OBJECTS, TOO_MANY_VALUES, AliasBudget, Document
 from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECTS, MAX_VALUES, MIB
 
 _WORDS = {
@@ -66,16 +66,16 @@ def _limit(problem: str, event: Any) -> InputError:
 class Builder:
     """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts.
 
-    Top-level values tagged with BLOCK_TAG stand for `blocks`, in order.
+    Top-level values tagged with BLOCK_TAG stand for `blocks`, in order. Without `aliases`, an anchor is an error.
     """
 
-    def __init__(self, data: bytes, blocks: Sequence[Block] = (), *, anchors: bool = True) -> None:
+    def __init__(self, data: bytes, aliases: AliasBudget | None, blocks: Sequence[Block] = ()) -> None:
         self._data = data
         self._next: Any = yaml.CBaseLoader(data).get_event
         self._blocks = list(reversed(blocks))
-        self._allows_anchors = anchors
+        self._aliases = aliases
         self._anchors: dict[str, bytes] = {}
-        self._aliased_bytes = self._objects = self._values = 0
+        self._objects = self._values = 0
 
     def documents(self) -> list[Document]:
         with self._parsing():
@@ -239,9 +239,9 @@ class Builder:
         return msgspec.json.decode(self._counted(self._anchors[event.anchor], event))
 
     def _counted(self, json: bytes, event: Any) -> bytes:
-        if not self._allows_anchors:
+        if self._aliases is None:
             raise _error("an anchor is not allowed here", event)
-        self._aliased_bytes += len(json)
-        if self._aliased_bytes > MAX_ALIAS_BYTES:
+        self._aliases.bytes_left -= len(json)
+        if self._aliases.bytes_left < 0:
             raise _limit(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)
         return json

@@ -12,8 +12,7 @@ from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.facts import NodeFile
 from allocator.model.meta import KubernetesObject
 from allocator.model.wording import byte_size
-from allocator.readers import MAX_BYTES, ObjectDecoder, collector_paused, exports, read
-from allocator.readers.reading import Reading
+from allocator.readers import MAX_BYTES, ObjectDecoder, Reading, collector_paused, exports, read
 from dra_web.inventory.labels import parse_selector
 
 _MAX_FILE_NAME = 200

@@ -6,8 +6,10 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from allocator.cpu import CpuOptions, current_cpus, pod_demand, take_cpus
+from allocator.cpu.accumulator import CpuOptions, take_cpus
 from allocator.cpu.admission import admit
+from allocator.cpu.current import current_cpus
+from allocator.cpu.demand import pod_demand
 from allocator.cpu.hints import counted_hints, merge
 from allocator.cpu.layout import Layout
 from allocator.cpu.masks import MaskBudget, Supply

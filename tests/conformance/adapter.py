@@ -1,7 +1,12 @@
-"""Connects the conformance runner to the engine's public API."""
+"""Connects the conformance runner to the engine."""
 
-from allocator import cpu, dra, readers
+from allocator import dra, readers
 from allocator.cel import CompileError, EvaluationError, compile_selector
+from allocator.cpu.accumulator import CpuOptions, take_cpus
+from allocator.cpu.causes import kubelet_reason
+from allocator.cpu.current import current_cpus
+from allocator.cpu.demand import pod_demand
+from allocator.cpu.layout import layout_of
 from allocator.model.base import from_plain, to_plain
 from allocator.model.cluster import Cluster
 from allocator.model.cpuset import format_cpuset, parse_cpuset
@@ -39,21 +44,21 @@ def read(data):
 
 
 def assign(question):
-    options = cpu.CpuOptions.named(name for name, is_on in question["options"].items() if is_on)
-    layout = cpu.layout_of(cpus_of(question))
-    taken = cpu.take_cpus(layout, parse_cpuset(question["available"]), question["count"], options)
+    options = CpuOptions.named(name for name, is_on in question["options"].items() if is_on)
+    layout = layout_of(cpus_of(question))
+    taken = take_cpus(layout, parse_cpuset(question["available"]), question["count"], options)
     return None if taken is None else format_cpuset(taken)
 
 
 def admit(question):
-    node, answers = cpu.current_cpus(facts_of(question)), []
+    node, answers = current_cpus(facts_of(question)), []
     for step in question["steps"]:
         if "remove" in step:
             node.release(f"default/{step['remove']}")
             continue
         (pod,) = read_objects([step["add"]])
-        holding, cause = node.admit(pod.key, cpu.pod_demand(pod))
-        answer = {"reason": cpu.kubelet_reason(cause)} if cause else {"cpus": node.cpusets(holding)}
+        holding, cause = node.admit(pod.key, pod_demand(pod))
+        answer = {"reason": kubelet_reason(cause)} if cause else {"cpus": node.cpusets(holding)}
         answers.append({"admitted": cause is None, **answer})
     return answers
 

@@ -26,6 +26,14 @@ EXPRESSIONS = [
     "cel.bind(g, device.attributes['gpu.example.com'], g.exists(name, name == 'model'))",
     "cel.bind(g, device.attributes['gpu.example.com'], [{'slot': 1}].all(g, g.slot == 1) && g.model == 'a')",
     "cel.bind(d, device, d.allowMultipleAllocations && d.attributes['gpu.example.com'].slot == 1)",
+    "gpu.model != 'a'",
+    "gpu.model in ['b', 'z'] || gpu.slot == '1'",
+    "gpu.model == 'a' || gpu.model > 'b'",
+    "gpu.model == 'a' || gpu.model == gpu.slot",
+    "gpu.model == 'a' || [gpu.model] == ['c']",
+    "cel.bind(m, gpu.model, m == 'a' || m.startsWith('c'))",
+    "cel.bind(g, device.attributes['gpu.example.com'], g.model == 'a' || g.?model.orValue('') == 'c')",
+    "cel.bind(g, device.attributes['gpu.example.com'], g.model == 'a' || g.?model.value() == 'c')",
     "[device].all(d, d.allowMultipleAllocations)",
 ]
 
@@ -35,7 +43,7 @@ def random_cards(seed, count):
     for _ in range(count):
         attributes = {
             pick(["slot", f"{GPU}/slot", "other/slot"]): pick([0, 1, True, "1", {"ints": [1]}]),
-            pick(["model", "make"]): pick("ab"),
+            pick(["model", "make"]): pick("abcd"),
         }
         capacity = pick([{}, {"memory": {"value": "1Gi"}}, {f"{GPU}/memory": {"value": "1m"}}])
         yield card({"capacity": capacity, "allowMultipleAllocations": pick([True, False])}, **attributes)
@@ -61,6 +69,14 @@ def test_devices_that_agree_on_what_is_read_are_evaluated_once(monkeypatch):
     cards = [card(numa=index % 2, serial=index) for index in range(100)]
     chosen = selector("cel.bind(g, device.attributes['gpu.example.com'], g.numa == 0)")
     assert chosen.classify(GPU, cards) == chosen.classify(GPU, cards) == (int("01" * 50, 2), 0)
+    assert len(seen) == 2
+
+
+def test_pinning_one_serial_number_takes_two_evaluations(monkeypatch):
+    seen, evaluate = [], Program.evaluate
+    monkeypatch.setattr(Program, "evaluate", lambda *arguments: seen.append(1) or evaluate(*arguments))
+    cards = [card(serial=f"S{index}") for index in range(100)]
+    assert selector("gpu.serial == 'S7'").classify(GPU, cards) == (1 << 7, 0)
     assert len(seen) == 2
 
 

@@ -1,8 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from allocator.cpu import CpuOptions, KubeletHangsError, Trace, layout_of, take_cpus
-from allocator.cpu.trace import Quirk, story
+from allocator.cpu.accumulator import CpuOptions, KubeletHangsError, take_cpus
+from allocator.cpu.layout import layout_of
+from allocator.cpu.trace import Quirk, Trace, story
 from allocator.model.bitset import from_members
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from tests.allocator.cpu.machines import machine

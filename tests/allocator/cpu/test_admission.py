@@ -3,7 +3,9 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from allocator.cpu import current_cpus, kubelet_reason, pod_demand
+from allocator.cpu.causes import kubelet_reason
+from allocator.cpu.current import current_cpus
+from allocator.cpu.demand import pod_demand
 from allocator.model.facts import PluginDevice
 from allocator.model.machine import PciDevice
 from tests import builders

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from allocator.cpu import current_cpus, kubelet_reason, pod_demand
+from allocator.cpu.causes import kubelet_reason
+from allocator.cpu.current import current_cpus
+from allocator.cpu.demand import pod_demand
 from allocator.model.base import from_plain
 from allocator.model.bitset import members
 from allocator.model.facts import PluginDevice

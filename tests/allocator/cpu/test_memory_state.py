@@ -1,6 +1,7 @@
 """What pods that have left still do to kubelet's memory manager, as its state file shows it."""
 
-from allocator.cpu import current_cpus, pod_demand
+from allocator.cpu.current import current_cpus
+from allocator.cpu.demand import pod_demand
 from allocator.model.facts import NodeFacts, NodeFile
 from allocator.readers.nodes.merge import merge_facts
 from tests.allocator.cpu.machines import GIB, STATIC_MEMORY, facts, guaranteed, running, settings

@@ -1,7 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from allocator.cpu import check_settings, current_cpus
+from allocator.cpu import check_settings
+from allocator.cpu.current import current_cpus
 from allocator.model.errors import InputError
 from tests.allocator.cpu.machines import STATIC_MEMORY, facts, machine, settings
 

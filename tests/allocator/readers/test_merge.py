@@ -3,7 +3,7 @@ from itertools import permutations
 
 import pytest
 
-from allocator.readers import merge_facts
+from allocator.readers.nodes.merge import merge_facts
 from tests.allocator.readers.machines import (
     BUS,
     KUBELET,

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from allocator.model.errors import InputError
-from allocator.readers.documents import documents
+from allocator.readers.documents import AliasBudget, documents, split_documents
 
 
 def parsed(text):
-    return whole(documents(text.encode(), split_lists=True))
+    return whole(split_documents(text.encode(), AliasBudget()))
 
 
 def whole(found):
@@ -138,7 +138,7 @@ def random_yaml(rng):
 
 def outcome(text, split_lists):
     try:
-        return whole(documents(text, split_lists=split_lists))
+        return whole(split_documents(text, AliasBudget()) if split_lists else documents(text))
     except InputError:
         return "refused"
 
@@ -155,5 +155,5 @@ def test_a_hidden_line_break_does_not_drop_the_rest_of_a_list():
 
 def test_each_object_of_a_list_knows_its_line_even_after_an_anchor():
     text = b"kind: List\nitems:\n  - a: 1\n    b: 2\n\n  # note\n  - a: &one 1\n  - a: *one\n"
-    (document,) = documents(text, split_lists=True)
+    (document,) = split_documents(text, AliasBudget())
     assert [(item.line, json.loads(item.json)["a"]) for item in document.items] == [(3, 1), (7, 1), (8, 1)]

@@ -6,6 +6,8 @@ from django import forms
 
 from dra_web.accounts.models import User
 
+_ROLES_HELP = "A viewer reads. An operator also uploads and runs. An admin also deletes and manages users."
+
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it.")
@@ -25,7 +27,7 @@ class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]  # Generic only in
         model = User
         fields = ["username", "role"]
         labels = {"username": "Name"}
-        help_texts = {"username": "Letters, digits and @ . + - _"}
+        help_texts = {"username": "Letters, digits and @ . + - _", "role": _ROLES_HELP}
 
 
 class UserForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -34,6 +36,6 @@ class UserForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = ["role", "is_active"]
         labels = {"is_active": "Enabled"}
         help_texts = {
-            "role": "A viewer reads. An operator also uploads and runs. An admin also deletes and manages users.",
+            "role": _ROLES_HELP,
             "is_active": "A disabled user cannot sign in, and their tokens do not work.",
         }

@@ -13,7 +13,7 @@ from allocator.model.levels import HOSTNAME, noun_of
 from allocator.model.report import GroupResult
 from allocator.model.wording import some_of
 from dra_web.charts import paints
-from dra_web.charts.chart import Chart, Row, Table, figures
+from dra_web.charts.chart import PAGE_WIDTHS, Chart, Row, Table, figures
 from dra_web.charts.fleet import BANDS, reading
 from dra_web.charts.paints import NOTE, PLAIN, TITLE, Font, Paint
 from dra_web.charts.scene import Cell, Rect, Scene, shortened, text_width
@@ -97,17 +97,27 @@ def hierarchy_map(
     root: Place, groups: Sequence[GroupResult], chosen: GroupResult | None, measure: str, url_of: Callable[[Place], str]
 ) -> Chart:
     """Draws the places under `root`, down to the deepest level that there is room for."""
-    depth = 1
-    while (deeper := root.at(depth + 1)) and len(deeper) <= _most(deeper[0].level):
-        depth += 1
+    depth = _depth(root)
     reader = _Reader(groups, chosen, measure, url_of)
     parts = [reader.part(child, depth - 1) for child in root.children]
     leaves = len(root.at(depth))
-    drawn, used = figures(lambda width: _Drawing(leaves, width).scene(parts), reader.table)
+    drawn, used = figures(lambda width: _Drawing(leaves, width).scene(parts), reader.table, PAGE_WIDTHS)
     legend = [paint for paint in (*BANDS, *(each for each in used if each not in BANDS)) if paint in used]
     holders = [(name, reader.paints[name]) for name in list(reader.drawn)[:_MOST_HOLDERS]]
     note = "Free capacity is as it is before the run." if groups else ""
     return Chart("hierarchy", "Topology", drawn, reader.table, legend, holders, mark_legend=note)
+
+
+def deepest_level(root: Place) -> str:
+    """Returns the level of the cells that `hierarchy_map` draws."""
+    return root.levels[_depth(root) - 1] if root.children else HOSTNAME
+
+
+def _depth(root: Place) -> int:
+    depth = 1
+    while (deeper := root.at(depth + 1)) and len(deeper) <= _most(deeper[0].level):
+        depth += 1
+    return depth
 
 
 def _most(level: str) -> int:

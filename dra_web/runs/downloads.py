@@ -27,15 +27,25 @@ _CSV, _YAML = "text/csv", "application/yaml"
 # By kind of run, then by file name.
 DOWNLOADS = {
     SIMULATE: {
-        "report.csv": Download("CSV", _CSV, lambda _cluster, _options, report: pods_csv(report.pods)),
-        "claims.yaml": Download("Claims", _YAML, lambda cluster, _options, report: claims_yaml(cluster, report.pods)),
+        "report.csv": Download(
+            "A row for each pod, as CSV", _CSV, lambda _cluster, _options, report: pods_csv(report.pods)
+        ),
+        "claims.yaml": Download(
+            "The allocated claims, as YAML", _YAML, lambda cluster, _options, report: claims_yaml(cluster, report.pods)
+        ),
     },
     SCALE_UP: {
         "nodes.yaml": Download(
-            "New nodes", _YAML, lambda cluster, options, plan: nodes_yaml(cluster, options.policy, plan.add)
+            "The new nodes, as YAML",
+            _YAML,
+            lambda cluster, options, plan: nodes_yaml(cluster, options.policy, plan.add),
         ),
     },
-    CAPACITY: {"report.csv": Download("CSV", _CSV, lambda _cluster, _options, capacity: capacity_csv(capacity))},
+    CAPACITY: {
+        "report.csv": Download(
+            "A row for each node, as CSV", _CSV, lambda _cluster, _options, capacity: capacity_csv(capacity)
+        )
+    },
 }
 
 

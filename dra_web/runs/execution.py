@@ -35,14 +35,14 @@ def execute_run(run_id: int) -> None:
 
 
 def _run_engine(attempt: Attempt[Run]) -> None:
-    run, engine = attempt.job, KINDS[attempt.job.kind].engine
+    run, kind = attempt.job, KINDS[attempt.job.kind]
     cluster, options = _cluster_of(run), options_of(run)
-    if isinstance(engine, InParts):
-        result = lead(attempt, engine, cluster, options)
+    if isinstance(kind.engine, InParts):
+        result = lead(attempt, kind.engine, cluster, options)
     else:
-        result = engine(cluster, options, attempt.progress)
+        result = kind.engine(cluster, options, attempt.progress)
     with transaction.atomic():
-        attempt.finish(outcomes=outcomes_of(result))
+        attempt.finish(outcomes=outcomes_of(result), headline=kind.headline(result))
         store_result(run, result)
         discard_leftovers(run.pk)
     # Afterwards, so that whoever waits for the result does not wait for these.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -17,7 +18,7 @@ from allocator.model.progress import Progress
 from allocator.model.report import Report
 from allocator.readers.documents import check_depth
 from allocator.scheduling.options import Options
-from dra_web.runs import checks
+from dra_web.runs import checks, headlines
 from dra_web.runs.inputs import load_assigned_node
 from dra_web.runs.models import Run
 
@@ -41,6 +42,7 @@ class Kind(Generic[KindOptions, KindResult]):
     options: type[KindOptions]
     engine: Callable[[Cluster, KindOptions, Progress], KindResult]  # One that is InParts spreads over the workers.
     result: type[KindResult]
+    headline: Callable[[KindResult], str]
     # Called before a run is queued. Returns the options to store, or raises InputError.
     check: Callable[[Run, KindOptions], KindOptions] = lambda _run, options: options
     # For a kind that needs only part of the cluster, unless it has a what-if.
@@ -55,16 +57,37 @@ class Kind(Generic[KindOptions, KindResult]):
 
 
 KINDS: dict[str, Kind[Any, Any]] = {
-    SIMULATE: Kind("Simulation", Options, fixes.simulate, Report),
-    CAPACITY: Kind("Capacity", capacity.CapacityOptions, capacity.capacity, capacity.Capacity, checks.check_capacity),
-    SCALE_UP: Kind("Scale-up plan", scaling.ScaleOptions, scaling.plan_scale_up, scaling.Plan, checks.check_scale_up),
-    LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport),
-    COMPARE: Kind("Order comparison", comparison.CompareOptions, comparison.compare, comparison.Comparison),
+    SIMULATE: Kind("Simulation", Options, fixes.simulate, Report, headlines.of_simulation),
+    CAPACITY: Kind(
+        "Capacity",
+        capacity.CapacityOptions,
+        capacity.capacity,
+        capacity.Capacity,
+        attrgetter("headline"),
+        checks.check_capacity,
+    ),
+    SCALE_UP: Kind(
+        "Scale-up plan",
+        scaling.ScaleOptions,
+        scaling.plan_scale_up,
+        scaling.Plan,
+        attrgetter("headline"),
+        checks.check_scale_up,
+    ),
+    LINT: Kind("Lint", lint.LintOptions, lint.lint_report, lint.LintReport, headlines.of_lint),
+    COMPARE: Kind(
+        "Order comparison",
+        comparison.CompareOptions,
+        comparison.compare,
+        comparison.Comparison,
+        headlines.of_comparison,
+    ),
     WHAT_IFS: Kind(
         "What-if comparison",
         variants.VariantOptions,
         variants.compare_what_ifs,
         variants.Variants,
+        headlines.of_variants,
         checks.check_variants,
     ),
     ASSIGN: Kind(
@@ -72,6 +95,7 @@ KINDS: dict[str, Kind[Any, Any]] = {
         AssignmentRequest,
         cpu.assign_cpus,
         AssignmentResult,
+        headlines.of_assignment,
         checks.check_assignment,
         load_assigned_node,
     ),

@@ -51,6 +51,7 @@ class Run(Job):
     is_baseline = models.BooleanField(default=False, help_text="A simulation with default options.")
     author = models.CharField(max_length=150, blank=True)
     outcomes = models.JSONField(default=dict, help_text="Pods by outcome.")
+    headline = models.TextField(blank=True, default="", help_text="Its result in one sentence.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

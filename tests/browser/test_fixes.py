@@ -48,6 +48,7 @@ def test_an_example_runs_on_added_nodes_and_downloads(page):
     expect(page.get_by_label("Manifests")).to_contain_text("kind: Deployment")
     page.get_by_role("button", name="Run with these changes").click()
     expect(page.get_by_role("region", name="What-if")).to_contain_text("Add 3 nodes like h100-a.")
+    page.get_by_text("Download", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert '"trial/inference-5","placed"' in download.value.path().read_text()

@@ -17,7 +17,7 @@ def test_a_refused_gang_shows_its_fix_and_each_racks_shortfall(page):
 
 
 def test_arriving_one_by_one_strands_the_basic_group_and_not_the_gang(page):
-    page.goto("/clusters/demo/groups/")
+    page.goto("/clusters/demo/groups/?group=training/shards-basic")
     expect(page.get_by_role("row", name="One by one").last).to_contain_text("training/shards-basic-1")
     page.get_by_label("Run options").click()
     page.get_by_label("A group's members arrive").select_option("one-by-one")

@@ -42,7 +42,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         model = Run
         fields = [
             *("id", "url", "cluster", "revision", "kind", "options", "what_if", "origin", "author"),
-            *("status", "done", "total", "attempts", "error", "outcomes", "created", "started", "finished"),
+            *("status", "done", "total", "attempts", "error", "headline", "outcomes", "created", "started", "finished"),
         ]
 
 

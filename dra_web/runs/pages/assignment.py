@@ -1,5 +1,7 @@
 """The CPU assignment form, and what its run's page shows."""
 
+from string import ascii_lowercase
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -15,7 +17,7 @@ from dra_web.pages import find_cluster, node_suggestions, posted, render_tab
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import ASSIGN, options_of
 from dra_web.runs.models import Run
-from dra_web.runs.pages.assignment_forms import SET_NAMES, AssignmentForm
+from dra_web.runs.pages.assignment_forms import AssignmentForm
 from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
@@ -67,6 +69,6 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
             "settings": [(setting, setting not in common) for setting in each.choice.settings],
             "chart": node_map(view_node(loaded, found.node, pinning=each.before), assignment_steps(each), name),
         }
-        for name, each in zip(SET_NAMES, found.assignments, strict=False)
+        for name, each in zip(ascii_lowercase, found.assignments, strict=False)
     ]
     return {"node": found.node, "sets": sets}

@@ -11,7 +11,7 @@ from allocator.model.cpuset import parse_cpuset
 from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
 from dra_web.runs.pages.forms import as_validation_error, choices, text_field
 
-SET_NAMES = "ab"  # Of the two sets of options that can be compared.
+_SET_NAMES = "ab"  # Of the two sets of options that can be compared.
 
 
 class PolicyForm(forms.Form):
@@ -69,7 +69,7 @@ class AssignmentForm(forms.Form):
             sets = (earlier.choices[0], earlier.choices[-1])
         super().__init__(data, initial=initial)
         self.policies = []
-        for name, choice in zip(SET_NAMES, sets, strict=True):
+        for name, choice in zip(_SET_NAMES, sets, strict=True):
             given = {field: value for field, value in asdict(choice).items() if value is not None}
             self.policies.append(PolicyForm(data, prefix=name, initial=asdict(own) | given))
 

@@ -9,6 +9,7 @@ from allocator.dra.ordering import ORDERINGS, parse_ordering
 from allocator.model.base import from_plain
 from dra_web.charts.comparison import comparison_chart
 from dra_web.pages import find_cluster, posted, render_tab
+from dra_web.runs.headlines import of_comparison
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import COMPARE
 from dra_web.runs.models import Run
@@ -24,7 +25,7 @@ class CompareForm(forms.Form):
     attribute = text_field(
         "Also sort by attributes",
         ORDERINGS["attribute"].argument_hint,
-        "Attributes or capacities. A - before one puts the largest first.",
+        "Attributes or capacities. Write -NAME for the largest first.",
     )
     rank = text_field(
         "Ranks", ORDERINGS["rank"].argument_hint, "Higher goes first. These override the slices' annotations."
@@ -60,14 +61,11 @@ def compare(request: HttpRequest, cluster: str) -> HttpResponse:
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     comparison: Comparison = load_result(run)
     trials = comparison.trials
-    most = max(trial.placed for trial in trials)
     unplaced = [set(trial.unplaced) for trial in trials]
     differing = sorted(set.union(*unplaced) - set.intersection(*unplaced))
     return {
         "comparison": comparison,
-        "first": trials[0],
-        "most": most,
-        "best": [trial.order for trial in trials if trial.placed == most],
+        "headline": of_comparison(comparison),
         "chart": comparison_chart(trials),
         "differing": len(differing),
         "pods": [(pod, [pod not in each for each in unplaced]) for pod in differing[:_PODS_LISTED]],

@@ -1,5 +1,6 @@
 """The Groups page: each group of a run, and the topology that it is placed in."""
 
+from itertools import chain
 from urllib.parse import quote, urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +10,7 @@ from django.urls import reverse
 from allocator.model.levels import HOSTNAME, noun_of
 from allocator.model.report import GroupResult
 from dra_web.charts import fleet_measures
-from dra_web.charts.hierarchy import Place, hierarchy_map
+from dra_web.charts.hierarchy import Place, deepest_level, hierarchy_map
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_baseline
@@ -66,7 +67,8 @@ def hierarchy(request: HttpRequest, cluster: str) -> HttpResponse:
         "cluster": row,
         "chart": hierarchy_map(shown, results, chosen, measure, url_of),
         "trail": [(place.title if place.path else "All", url_of(place)) for place in trail],
-        "levels": [noun_of(level) for level in (*trail[0].levels, HOSTNAME)],
+        "levels": [noun_of(label) for label in (*trail[0].levels, HOSTNAME)],
+        "cell_noun": noun_of(level) if (level := deepest_level(shown)) != HOSTNAME else "",
         "left_out": len(shown.nodes) - sum(len(child.nodes) for child in shown.children),
         "measure": measure,
         "measures": fleet_measures(row.types),
@@ -85,5 +87,5 @@ def _results(run: Run | None) -> list[GroupResult]:
 def _chosen(request: HttpRequest, results: list[GroupResult]) -> GroupResult | None:
     """Returns the group asked for, or else the first that needs attention."""
     asked = (group for group in results if group.name == request.GET.get("group"))
-    troubled = (group for group in results if group.outcome != "placed" or group.arrivals)
-    return next(asked, None) or next(troubled, None) or next(iter(results), None)
+    by_need = sorted(results, key=lambda group: (group.outcome == "placed", not group.arrivals))
+    return next(chain(asked, by_need), None)

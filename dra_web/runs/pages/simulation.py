@@ -10,6 +10,7 @@ from allocator.scheduling import Options
 from dra_web.charts import node_map, placement_steps
 from dra_web.pages import find_cluster, page_of
 from dra_web.runs.filtersets import VerdictFilter
+from dra_web.runs.headlines import pods_that_fit
 from dra_web.runs.inputs import load_run_nodes
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE
@@ -37,6 +38,7 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
     report = load_result(run, with_pods=False)
     return {
         "report": report,
+        "headline": pods_that_fit(run.outcomes.get("placed", 0), sum(run.outcomes.values())),
         "outermost_groups": [group for group in report.groups if not group.parent],
         "page": page_of(request, found),
         "has_placement": _placed(found).exists(),

@@ -1,5 +1,7 @@
 """The forms that start a what-if or a count of capacity, and what the page of a count shows."""
 
+from collections import Counter
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -17,7 +19,7 @@ from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.pages.what_if_forms import CapacityForm, ChangesForm
 from dra_web.runs.results import load_result
 
-_DOMAINS_SHOWN = 40
+_ROWS_SHOWN = 15
 
 
 def what_if(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -62,11 +64,12 @@ def capacity_result(request: HttpRequest, run: Run) -> dict[str, object]:
     stopped_by = {node: limit for limit in result.limits for node in limit.nodes}
     nodes = [(node, count, stopped_by.get(node)) for node, count in result.nodes.items()]
     nodes.sort(key=lambda each: -each[1])
-    domains = sorted(result.domains.items(), key=lambda each: -each[1])
+    domains = [(value, count) for value, count in Counter(result.domains).most_common() if count]
     return {
         "capacity": result,
-        "page": page_of(request, nodes),
+        "page": page_of(request, nodes, _ROWS_SHOWN),
         "most_on_a_node": nodes[0][1] if nodes else 0,
-        "domains": domains[:_DOMAINS_SHOWN],
-        "more_domains": len(domains[_DOMAINS_SHOWN:]),
+        "domains": domains[:_ROWS_SHOWN],
+        "full_domains": len(result.domains) - len(domains),
+        "more_domains": len(domains[_ROWS_SHOWN:]),
     }

@@ -3,10 +3,12 @@
 from typing import get_args
 
 from django import template
+from django.utils.safestring import SafeString
 
 from allocator.model.causes import Outcome
 from dra_web.runs.kinds import title_of
 from dra_web.runs.models import Run
+from dra_web.templatetags.components import badge
 
 AWAITED_SECONDS = 1  # For this long after a run is queued, a poll of its progress waits for it to end.
 
@@ -21,6 +23,8 @@ _OPTION_WORDS = {
     "schedulingGates": "scheduling gates {}",
     "allFixes": "all fixes",
 }
+# The report's own words for these would read as good and bad news.
+_CHANGE_NAMES = {"added": "newly pending", "removed": "no longer pending"}
 
 register = template.Library()
 register.filter("kind_title", title_of)
@@ -43,6 +47,17 @@ def own_options(run: Run) -> str:
 def settings(run: Run) -> str:
     """Returns `own_options`, after a mention of the what-if if there is one."""
     return ", ".join(filter(None, ["what-if" if run.what_if else "", own_options(run)]))
+
+
+@register.filter
+def change_name(change: str) -> str:
+    return _CHANGE_NAMES.get(change, change)
+
+
+@register.simple_tag
+def change_badge(change: str, pods: int = 0) -> SafeString:
+    name = change_name(change)
+    return badge(name, f"{pods:,} {name}" if pods else "")
 
 
 @register.filter

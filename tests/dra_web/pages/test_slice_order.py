@@ -69,7 +69,7 @@ def test_a_comparison_shows_which_orderings_place_which_pods(operator, work):
     address = operator.post(COMPARE, {"attribute": "-memory", "scoring": "least-allocated"}).url
     work()
     page = operator.get(address)
-    assert "smallest-fit, best-fit place 4 of 4 pods kubernetes places 3" in text(page)
+    assert "smallest-fit and best-fit place 4 of 4 pods, and kubernetes 3." in text(page)
     assert rows(page)["studio/render-1"].startswith("Not placed Not placed Not placed Placed Placed")
     assert all(go.Figure(figure).data for figure in page.context["chart"].figures)
 

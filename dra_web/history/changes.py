@@ -49,9 +49,9 @@ class ChangeDetail(NamedTuple):
 class _Additions(Sequence[Change]):
     """The changes since the empty cluster. They are all that it holds, so they are read a page at a time."""
 
-    def __init__(self, objects: QuerySet[StoredObject], node_files: list[Change]) -> None:
+    def __init__(self, objects: QuerySet[StoredObject], object_count: int, node_files: list[Change]) -> None:
         self._objects = objects.order_by("kind", "key").values_list("kind", "key", "node", "id")
-        self._object_count = objects.count()
+        self._object_count = object_count
         self._node_files = node_files
 
     def __len__(self) -> int:
@@ -99,7 +99,8 @@ def changes_between(
         objects = objects.filter(contains("key", text) | Q(node=text))
     attached = _node_files(Attachment.objects.at(cluster, cluster.revision))
     node_files = sorted(Change(*identity, row.node, None, row.id) for identity, row in dict(attached).items())
-    return _Additions(objects, list(filter(is_wanted, node_files)))
+    count = objects.count() if kind or text else _objects_by_kind(cluster).total()
+    return _Additions(objects, count, list(filter(is_wanted, node_files)))
 
 
 def count_changes(cluster: Cluster, earlier: int) -> tuple[Counter[str], Counter[str]]:
@@ -107,10 +108,15 @@ def count_changes(cluster: Cluster, earlier: int) -> tuple[Counter[str], Counter
     if earlier:
         changes = _changes(cluster.pk, cluster.created, earlier, cluster.revision)
         return Counter(change.kind for change in changes), Counter(change.verb for change in changes)
-    kinds = Counter(cluster.counts)
-    kinds[NODE] = StoredObject.objects.at(cluster, cluster.revision).filter(kind=NODE).count()  # None that is implied.
+    kinds = _objects_by_kind(cluster)
     kinds[NODE_FILE] = len(changes_between(cluster, 0, kind=NODE_FILE))
     return +kinds, +Counter(added=kinds.total())
+
+
+def _objects_by_kind(cluster: Cluster) -> Counter[str]:
+    """The cluster's own counts, but without the nodes that are only implied."""
+    nodes = StoredObject.objects.at(cluster, cluster.revision).filter(kind=NODE)
+    return Counter(cluster.counts | {NODE: nodes.count()})
 
 
 def with_differences(changes: Sequence[Change]) -> list[ChangeDetail]:

@@ -43,7 +43,7 @@ def changes(request: HttpRequest, cluster: str, revision: int) -> HttpResponse:
         "page": page,
         "changes": with_differences(list(page)),
         "verbs": sorted(verbs.items()),
-        "kinds": [(each, f"{each} ({count:,})") for each, count in kinds.items()],
+        "kinds": [(each, f"{each} ({count:,})") for each, count in sorted(kinds.items())],
         "earlier": list(row.revisions.filter(number__lt=revision).values_list("number", "created")),
         "later": row.revisions.filter(number__gt=revision).values_list("number", flat=True).last(),
         "shifts": usage_shifts(find_cluster(f"{name}@{since}"), row) if since else [],

@@ -62,7 +62,7 @@ class NodeFilter(ClusterFilter):
 class ObjectFilter(filters.FilterSet):
     q = filters.CharFilter(method="by_text", label="Part of `namespace/name`.")
     kind = _WordFilter(words=KINDS)
-    namespace = filters.CharFilter(method="by_namespace")
+    namespace = filters.CharFilter()
     name = filters.CharFilter(method="by_name")
     node = filters.CharFilter()
     driver = filters.CharFilter()
@@ -75,11 +75,11 @@ class ObjectFilter(filters.FilterSet):
     def by_text(self, objects: QuerySet[StoredObject], _name: str, text: str) -> QuerySet[StoredObject]:
         return with_key_containing(objects, [text])
 
-    # These two go by the key, which is indexed.
     def by_namespace(self, objects: QuerySet[StoredObject], _name: str, namespace: str) -> QuerySet[StoredObject]:
         return objects.filter(Exact(Left("key", len(namespace) + 1), f"{namespace}/"))
 
     def by_name(self, objects: QuerySet[StoredObject], _name: str, name: str) -> QuerySet[StoredObject]:
+        """By way of the key, which is indexed."""
         return with_key_containing(objects, [name]).filter(name=name)
 
 

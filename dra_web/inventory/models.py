@@ -191,7 +191,7 @@ class StoredObject(Versioned):
     class Meta:
         ordering = ["key"]
         indexes = [
-            models.Index(fields=["cluster", "kind", "key", "until", "since"], name="object_by_key"),
+            models.Index(fields=["cluster", "kind", "key", "until", "since", "namespace"], name="object_by_key"),
             models.Index("cluster", "kind", Length("key"), "key", "until", "since", name="object_by_length"),
             models.Index(fields=["cluster", "kind", "node", "key", "until", "since"], name="object_by_node"),
             models.Index(fields=["cluster", "kind", "pool", "until", "driver"], name="object_by_pool"),

@@ -9,7 +9,7 @@ from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Node as NodeObject
 from dra_web.inventory.loading import bare_nodes, decode, load_nodes
-from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, StoredObject
+from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod
 from dra_web.inventory.text_search import NODES_AND_DEVICES, PLUGIN_DEVICE_FILES, contains, with_key_containing
 
 
@@ -33,9 +33,9 @@ def search_stored(cluster: Cluster, text: str, limit: int) -> Found:
 def _pods_and_claims(cluster: Cluster, query: Query, count: int) -> list[KubernetesObject]:
     queries = []
     for model in (Pod, Claim):
-        matches = with_key_containing(model.objects.current(cluster), [word.text for word in query])
-        ids = matches.order_by(Length("key"), "key").values("id")[:count]
-        queries.append(StoredObject.objects.filter(id__in=ids))  # So that a scan reads only the index of keys.
+        objects = model.objects.current(cluster)
+        matches = with_key_containing(objects, [word.text for word in query]).order_by(Length("key"), "key")
+        queries.append(objects.filter(key__in=matches.values("key")[:count]))  # So that a scan reads only an index.
     return list(decode(*queries))
 
 

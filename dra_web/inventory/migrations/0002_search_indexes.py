@@ -79,6 +79,11 @@ class Migration(migrations.Migration):
             "storedobject",
             models.Index("cluster", "kind", Length("key"), "key", "until", "since", name="object_by_length"),
         ),
+        migrations.RemoveIndex("storedobject", "object_by_key"),
+        migrations.AddIndex(
+            "storedobject",
+            models.Index(fields=["cluster", "kind", "key", "until", "since", "namespace"], name="object_by_key"),
+        ),
         migrations.RemoveIndex("storedobject", "object_by_pool"),
         migrations.AddIndex(
             "storedobject", models.Index(fields=["cluster", "kind", "pool", "until", "driver"], name="object_by_pool")

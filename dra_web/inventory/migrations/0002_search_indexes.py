@@ -57,6 +57,12 @@ def create_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for index in INDEXES:
         for statement in statements(*index):
             schema_editor.execute(statement, params=None)
+    if schema_editor.connection.vendor == "postgresql":
+        # The planner ignores a partial index's statistics, and without any it takes short text to be common.
+        schema_editor.execute(
+            'CREATE STATISTICS IF NOT EXISTS key_text ON (lower(key COLLATE "C")) FROM inventory_storedobject'
+        )
+        schema_editor.execute("ANALYZE inventory_storedobject, inventory_node")
 
 
 def drop_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:

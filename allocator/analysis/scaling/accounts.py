@@ -8,11 +8,10 @@ from allocator.analysis.device_types import Census, Hardware, NodeHardware, Shar
 from allocator.analysis.device_types.naming import folded, vendor_domain
 from allocator.analysis.device_types.plugins import MODEL_LABELS
 from allocator.analysis.scaling.plan import Uncovered, amount_in
-from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP, Limit, Policy, label_selector
+from allocator.analysis.scaling.policy import Limit, Policy, label_selector
 from allocator.analysis.scaling.reading import at
 from allocator.analysis.scaling.spellings import quota_limits
 from allocator.analysis.scaling.templates import Counts, Templates
-from allocator.analysis.what_if.values import MOST_ADDED_NODES
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.nodes import Node
@@ -34,10 +33,6 @@ class Account:
 
     def added(self, counts: Counts) -> int:
         return sum(amount * counts.get(group, 0) for group, amount in self.by_group.items())
-
-    def is_broken_by(self, counts: Counts) -> bool:
-        """A total that is over already stops only the nodes that would add to it."""
-        return self.limit.most is not None and self.added(counts) > max(0, self.limit.most - self.used)
 
 
 class _Meter:
@@ -96,20 +91,7 @@ class Accounts:
         self._bare_of_group: dict[str, Counter[str]] = {}
         self._bare: list[tuple[Counter[str], bool]] = []  # Hardware under no maximum, and whether it is a node's.
         self._count_nodes(census, self._count_templates(gates))
-        self._caps = [*self.limits, *self._group_caps(policy)]
         self.warnings += self._doubts()
-
-    def room(self, group: str, counts: Counts) -> int:
-        """How many more whole nodes the group may add to these."""
-        rooms = (
-            (most - account.after(counts)) // each
-            for account in self._caps
-            if (most := account.limit.most) is not None and (each := account.by_group.get(group))
-        )
-        return max(0, min(rooms))
-
-    def broken_by(self, counts: Counts) -> list[Account]:
-        return [account for account in self._caps if account.is_broken_by(counts)]
 
     def uncovered(self, counts: Counts) -> list[Uncovered]:
         used, added, nodes = Counter[str](), Counter[str](), Counter[str]()
@@ -182,18 +164,6 @@ class Accounts:
         if any(meter.account.limit.unit == "cores" and meter.account.limit.max is not None for meter in meters):
             covered.update(place for place, piece in enumerate(hardware) if piece.kind == "cpu")
         return amounts, _by_type(piece for place, piece in enumerate(hardware) if place not in covered)
-
-    @staticmethod
-    def _group_caps(policy: Policy) -> Iterator[Account]:
-        """The most nodes that a plan may add, which bind like any limit."""
-        names = [group.name for group in policy.node_groups]
-        caps = [("one plan's nodes", MOST_ADDED_NODES, names)]
-        for group in policy.node_groups:
-            caps.append((f"one plan's nodes of {group.name}", MOST_NODES_OF_A_GROUP, [group.name]))
-            if group.max is not None:
-                caps.append((f"node group {group.name}", group.max, [group.name]))
-        for name, most, groups in caps:
-            yield Account(Limit(name=name, resource="nodes", max=most), by_group=dict.fromkeys(groups, 1))
 
     def _doubts(self) -> Iterator[Notice]:
         for account in self.limits:

@@ -1,15 +1,15 @@
 """The fewest new nodes on which a pod group is placed."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Mapping
 from functools import partial
 
+from allocator.analysis.scaling.workbench import Workbench, pending_in
 from allocator.model.groups import Group
-from allocator.model.pods import Pod
-from allocator.scheduling import Attempt, Options, Scheduler
+from allocator.scheduling import Attempt
 from allocator.scheduling.groups import GroupScheduler
 
-Placed = dict[str, str]  # Nodes by pod.
+NewNodes = Mapping[str, list[str]]  # By node group.
 
 
 def shape_of(attempt: Attempt) -> Hashable:
@@ -20,50 +20,67 @@ def shape_of(attempt: Attempt) -> Hashable:
 
 
 class Gangs:
-    def __init__(self, scheduler: Scheduler, options: Options, tick: Callable[[], None]) -> None:
-        self._scheduler = scheduler
-        self._groups = GroupScheduler(scheduler, options)
-        self._tick = tick
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._scheduler = bench.scheduler
+        self._groups = GroupScheduler(bench.scheduler, bench.options)
         self._kinds: dict[Group, Hashable] = {}
-        self._last_counts: dict[Hashable, int] = {}
+        self._last_counts: dict[Hashable, int] = {}  # By kind: the nodes that the last such gang took.
 
-    def kind_of(self, group: Group) -> Hashable:
-        """Equal for groups that would be placed alike, if none of their members is on a node."""
-        if group not in self._kinds:
-            shapes = tuple(shape_of(self._scheduler.attempt(pod)) for pod in group.pods)
-            levels = tuple(level.name if level.domains is None else level for level in group.levels)
-            claims = [key for pod in group.pods for key in pod.claim_keys]
-            is_gated = any(pod.spec.scheduling_gates for pod in group.pods)
-            is_peculiar = group.children or is_gated or len(claims) > len(set(claims))
-            self._kinds[group] = group if is_peculiar else (levels, group.fewest, shapes)
-        return self._kinds[group] if len(self._waiting(group)) == len(group.members) else group
+    def kind_of(self, gang: Group) -> Hashable:
+        """Equal for gangs that would be placed alike."""
+        claims = [key for pod in gang.pods for key in pod.claim_keys]
+        is_gated = any(pod.spec.scheduling_gates for pod in gang.pods)
+        if gang.children or is_gated or len(claims) > len(set(claims)) or self._waiting(gang) < len(gang.members):
+            return gang
+        if gang not in self._kinds:
+            shapes = tuple(shape_of(self._scheduler.attempt(pod)) for pod in gang.pods)
+            levels = tuple(level.name if level.domains is None else level for level in gang.levels)
+            self._kinds[gang] = levels, gang.fewest, shapes
+        return self._kinds[gang]
 
-    def place(self, group: Group, closed: Sequence[list[str]]) -> tuple[list[list[str]], Placed]:
-        """Switches on the start of each list of nodes, no more than it takes. A group that is refused gets none."""
-        size, kind = len(self._waiting(group)), self.kind_of(group)
-        lists = [nodes[:size] for nodes in closed]
-        guess = self._last_counts.get(kind, 0) if len(lists) == 1 else 0
-        if 0 < guess <= len(lists[0]) and self._placed_with(group, lists, 0, guess - 1) < size:
-            with self._scheduler.trial() as trial:
-                if len(placed := self._place_on(group, [lists[0][:guess]])) == size:
-                    trial.keep()
-                    return [lists[0][:guess]], placed
-        if not (most := self._placed_with(group, lists, 0, size)):
-            return [[] for _ in lists], {}
-        for place, nodes in reversed(list(enumerate(lists))):
-            del nodes[bisect_left(range(len(nodes)), most, key=partial(self._placed_with, group, lists, place)) :]
-        self._last_counts[kind] = len(lists[0])
-        return lists, self._place_on(group, lists)
+    def place(self, gang: Group, offered: NewNodes) -> tuple[NewNodes, list[str]]:
+        """Places it on the fewest of the nodes, taken from the start of each list. Returns those, and the pods."""
+        kind = self.kind_of(gang)
+        if len(offered) == 1 and (taken := self._place_like_the_last(gang, offered, self._last_counts.get(kind, 0))):
+            return taken
+        most = self._count_placed(gang, offered)
+        if not most:
+            return {group: [] for group in offered}, []
+        needed = dict(offered)
+        for group, nodes in reversed(list(offered.items())):
+            count = bisect_left(range(len(nodes)), most, key=partial(self._count_with_first, gang, needed, group))
+            needed[group] = nodes[:count]
+        self._last_counts[kind] = sum(map(len, needed.values()))
+        return needed, self._place_on(gang, needed)
 
-    def _waiting(self, group: Group) -> list[Pod]:
-        return [pod for pod in group.members if pod.is_pending and not self._scheduler.locate(pod.key)]
+    def _place_like_the_last(self, gang: Group, offered: NewNodes, count: int) -> tuple[NewNodes, list[str]] | None:
+        """Like gangs tend to need equally many nodes, which takes two tries to confirm instead of a bisection."""
+        [(group, nodes)] = offered.items()
+        size = self._waiting(gang)
+        if not 0 < count <= len(nodes) or self._count_with_first(gang, offered, group, count - 1) == size:
+            return None
+        needed = {group: nodes[:count]}
+        with self._scheduler.trial() as trial:
+            placed = self._place_on(gang, needed)
+            if len(placed) < size:
+                return None
+            trial.keep()
+        return needed, placed
 
-    def _placed_with(self, group: Group, lists: Sequence[list[str]], place: int, count: int) -> int:
+    def _waiting(self, gang: Group) -> int:
+        return sum(not self._scheduler.locate(pod.key) for pod in pending_in(gang))
+
+    def _count_with_first(self, gang: Group, offered: NewNodes, group: str, count: int) -> int:
+        return self._count_placed(gang, {**offered, group: offered[group][:count]})
+
+    def _count_placed(self, gang: Group, offered: NewNodes) -> int:
         with self._scheduler.trial():
-            return len(self._place_on(group, [*lists[:place], lists[place][:count], *lists[place + 1 :]]))
+            return len(self._place_on(gang, offered))
 
-    def _place_on(self, group: Group, lists: Sequence[list[str]]) -> Placed:
-        self._tick()
-        for node in (node for nodes in lists for node in nodes):
-            self._scheduler.switch(node, True)
-        return self._groups.place(group)
+    def _place_on(self, gang: Group, offered: NewNodes) -> list[str]:
+        self._bench.tick()
+        for nodes in offered.values():
+            for node in nodes:
+                self._scheduler.switch(node, True)
+        return list(self._groups.place(gang))

@@ -4,43 +4,51 @@ from collections import Counter
 from collections.abc import Iterator
 
 from allocator.analysis.scaling.accounts import Account, Accounts
-from allocator.analysis.scaling.leftovers import LimitReached, explain
-from allocator.analysis.scaling.live import scheduler_and_census
+from allocator.analysis.scaling.caps import Caps
+from allocator.analysis.scaling.causes import LimitReached
+from allocator.analysis.scaling.leftovers import explain
 from allocator.analysis.scaling.plan import GroupUse, LimitUse, Plan
 from allocator.analysis.scaling.policy import NodeGroup, Policy, ScaleOptions
 from allocator.analysis.scaling.reading import screened_policy
 from allocator.analysis.scaling.scale_down import ScaleDown
-from allocator.analysis.scaling.search import Outcome, Search
+from allocator.analysis.scaling.search import Search
 from allocator.analysis.scaling.templates import Counts, Templates
+from allocator.analysis.scaling.workbench import Outcome, Workbench
 from allocator.model.cluster import Cluster
 from allocator.model.progress import Progress
 from allocator.model.report import Notice
 from allocator.model.wording import counted
+from allocator.scheduling.simulation import run_warnings
 
-_MOVES_FOR_A_SIMULATION = 300
+_MOST_SIMULATIONS = 60
+_FEWEST_MOVES, _MOST_MOVES = 300, 12_000
 
 
 def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | None = None) -> Plan:
-    """Its pods are those of a simulation, with the same options, of the cluster with the new nodes.
+    """Its pods are placed as in a simulation, with the same options, of the cluster with the new nodes.
 
     Raises InputError if the policy is faulty, or names a node or a class that is not there.
     """
     policy = screened_policy(options.policy or Policy())
     templates = Templates(cluster, policy)
-    scheduler, census = scheduler_and_census(cluster, options)
-    accounts = Accounts(templates, policy, census, options.gates)
-    search = Search(templates, accounts, scheduler, options, progress)
-    best = search.best(policy.expanders)
-    pods = explain(search, best)
-    scale_down = ScaleDown(templates, accounts, best)
-    moves = policy.scale_down_moves
-    scale_down.search(_MOVES_FOR_A_SIMULATION * search.allowance if moves is None else moves, search.tick)
+    bench = Workbench(templates, options, progress)
+    accounts = Accounts(templates, policy, bench.census, options.gates)
+    caps = Caps.of(policy, accounts.limits)
+    simulations, moves = _budgets(policy, len(cluster.nodes), len(bench.pods))
+
+    search = Search(bench, policy.expanders)
+    grown = search.grow(caps)
+    spare_runs = max(0, simulations - bench.runs) if policy.simulations is None else simulations
+    best, is_minimal = search.trim(grown, caps, bench.runs + spare_runs)
+    scale_down = bench.after(best, lambda: ScaleDown(bench, accounts, best, moves))
+    pods = explain(search, caps, best, bench.runs + spare_runs)
+
     capped = (pod.cause for pod in pods if pod.cause and pod.cause.code == LimitReached.code)
     binding = {limit["name"] for cause in capped for limit in cause.details["limits"]}
     return Plan(
         add={group: best.counts[group] for group in templates.by_group if best.counts[group]},
         limits=[_limit_use(account, best.counts, account.limit.name in binding) for account in accounts.limits],
-        node_groups=[_group_use(group, search, best) for group in policy.node_groups],
+        node_groups=[_group_use(group, templates, accounts, best) for group in policy.node_groups],
         uncovered=accounts.uncovered(best.counts),
         remove=scale_down.removable,
         kept=scale_down.kept,
@@ -48,7 +56,25 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
         placed_before=len(search.baseline.placed),
         placed=len(best.placed),
         pods=pods,
-        warnings=[*accounts.warnings, *_warnings(search, best, scale_down, options), *best.report.warnings],
+        warnings=[
+            *accounts.warnings,
+            *_size_warnings(best.counts.total(), search.packed, is_minimal, options),
+            *_scale_down_warnings(scale_down),
+            *run_warnings(templates.added_to(cluster, best.counts), options, has_pods=bool(pods)),
+        ],
+    )
+
+
+def _budgets(policy: Policy, nodes: int, pods: int) -> tuple[int, int]:
+    """The simulations of a plan and the moves of its scale-down, which keep it near three times a `simulate`.
+
+    A simulation on the workbench costs in proportion to the pods, and a `simulate` to the nodes as well.
+    """
+    simulations = min(_MOST_SIMULATIONS, 2 + max(nodes, 1_500) // (pods + 10))
+    moves = min(_MOST_MOVES, max(_FEWEST_MOVES, 500_000 // (nodes + pods + 1)))
+    return (
+        simulations if policy.simulations is None else policy.simulations,
+        moves if policy.scale_down_moves is None else policy.scale_down_moves,
     )
 
 
@@ -67,27 +93,38 @@ def _limit_use(account: Account, counts: Counts, binds: bool) -> LimitUse:
     )
 
 
-def _group_use(group: NodeGroup, search: Search, best: Outcome) -> GroupUse:
-    nodes, pods_on = search.templates.names(group.name, best.counts[group.name]), Counter(best.placed.values())
+def _group_use(group: NodeGroup, templates: Templates, accounts: Accounts, best: Outcome) -> GroupUse:
+    nodes = templates.names(group.name, best.counts[group.name])
+    pods_on = Counter(best.placed.values())
+    charged = [account for account in accounts.limits if account.by_group.get(group.name)]
     return GroupUse(
         name=group.name,
         like=group.like,
         max=group.max,
         nodes=tuple(nodes),
         pods=sum(pods_on[node] for node in nodes),
-        each={a.limit.name: a.by_group[group.name] for a in search.accounts.limits if a.by_group.get(group.name)},
+        each={account.limit.name: account.by_group[group.name] for account in charged},
         price=None if group.price is None else round(group.price * len(nodes), 6),
     )
 
 
-def _warnings(search: Search, best: Outcome, scale_down: ScaleDown, options: ScaleOptions) -> Iterator[Notice]:
-    if best.counts.total() > search.packed.total():
-        advice = " Most-allocated scoring may need fewer." * (options.scoring != "most-allocated")
+def _size_warnings(nodes: int, packed: int, is_minimal: bool, options: ScaleOptions) -> Iterator[Notice]:
+    if nodes > packed:
+        advice = "" if options.scoring == "most-allocated" else " Most-allocated scoring may need fewer."
         yield Notice(
             "spreading_costs_nodes",
-            f"Packed tightly, the waiting pods need {counted(search.packed.total(), 'node')}. The plan has "
-            f"{best.counts.total():,}, since the scheduler gives new nodes to the pods that come first.{advice}",
+            f"Packed tightly, the waiting pods need {counted(packed, 'node')}. The plan has {nodes:,}, since the "
+            f"scheduler gives new nodes to the pods that come first.{advice}",
         )
+    if not is_minimal:
+        yield Notice(
+            "trimming_incomplete",
+            "The search for a smaller plan stopped early, so a few of these nodes may be spare. Raise the policy's "
+            "simulations to try more.",
+        )
+
+
+def _scale_down_warnings(scale_down: ScaleDown) -> Iterator[Notice]:
     if scale_down.unexamined:
         yield Notice(
             "scale_down_incomplete",

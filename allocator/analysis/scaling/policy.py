@@ -108,6 +108,7 @@ class Policy(Value, frozen=True, kw_only=True, forbid_unknown_fields=True):
     limits: Annotated[tuple[Limit, ...], Meta(max_length=MOST_LIMITS)] = ()
     flags: tuple[str, ...] = ()  # Cluster Autoscaler's. Screening turns them into `limits` and `expander`.
     expander: str | tuple[str, ...] = "least-waste"  # A chain. Screening joins it with commas.
+    simulations: Annotated[int, Meta(ge=0, le=10_000)] | None = None  # To trim the plan, and again to confirm causes.
     scale_down_moves: Annotated[int, Meta(ge=0, le=1_000_000)] | None = None  # Pods to try moving. By default, by size.
 
     @property

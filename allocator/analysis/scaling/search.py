@@ -1,167 +1,157 @@
-"""From estimates to counts of nodes that an ordinary simulation bears out.
+"""From estimates to counts of nodes that a simulation bears out.
 
-An estimate packs the waiting pods. The scheduler does not: it spreads pods over empty nodes, those that had room
-elsewhere too, and a large pod that comes later may find none whole. So each count is put to `simulate` itself, and
-raised for the pods that it strands.
+An estimate packs the stranded pods. The scheduler does not: it spreads pods over empty nodes, and a later large pod
+may find none whole. So each count is simulated, raised for the pods that it strands, and at last trimmed.
 """
 
+import math
 from collections import Counter
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
-from allocator.analysis.scaling.accounts import Accounts
-from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP
-from allocator.analysis.scaling.templates import Counts, Templates
-from allocator.analysis.scaling.workbench import Workbench
-from allocator.model.progress import Progress
-from allocator.model.report import Report
-from allocator.scheduling import Options, Scheduler, pending_pods
-from allocator.scheduling.simulation import run_queue, turns_of
+from allocator.analysis.scaling.caps import Caps
+from allocator.analysis.scaling.forecast import Forecast
+from allocator.analysis.scaling.packing import Packer, Served
+from allocator.analysis.scaling.templates import Counts
+from allocator.analysis.scaling.usage import load
+from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench
 
-# Nodes and pending pods, added up over the simulations of one search. A small cluster gets many, a large one few.
-# Only the search for pods that are still stranded goes past that.
-_WORK = 3_000
-_MOST_SIMULATIONS = 40
+_FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
+_WORTH_RESIZING = 0.85
+_DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
+_HEADROOM = 1.3  # Over tight packing.
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """A simulation of the cluster with some new nodes."""
-
+class _Estimate(NamedTuple):
     counts: Counter[str]
-    report: Report
-    scheduler: Scheduler  # As the simulation left it.
-    existing: Container[str]  # The nodes that are not new.
-
-    @cached_property
-    def placed(self) -> dict[str, str]:
-        return {pod.name: pod.node or "" for pod in self.report.pods if pod.outcome == "placed"}
-
-    def nodes_taken_before(self, pod: str) -> int:
-        """How many more empty nodes the pods ahead of this one would take, at the rate that they took these."""
-        opened, last = self._openings
-        return max(0, opened * self._turns[pod] // last - opened)
-
-    @cached_property
-    def _turns(self) -> dict[str, int]:
-        return {pod.name: turn for turn, pod in enumerate(self.report.pods, 1)}
-
-    @cached_property
-    def _openings(self) -> tuple[int, int]:
-        """The number of new nodes that got a pod, and the turn at which the last of them did."""
-        firsts = {node: self._turns[pod] for pod, node in reversed(self.placed.items()) if node not in self.existing}
-        return len(firsts), max(firsts.values(), default=1)
+    served: Served
+    whole_node_pods: set[str]
+    loads: dict[str, float]  # Of the packed nodes, for the groups that got many.
 
 
 class Search:
-    def __init__(
-        self, templates: Templates, accounts: Accounts, fresh: Scheduler, options: Options, progress: Progress | None
-    ) -> None:
-        """`fresh` is a scheduler of the cluster as it is."""
-        self.templates = templates
-        self.accounts = accounts
-        self._options = options
-        self._progress = progress
-        self._pending = len(pending_pods(templates.cluster))
-        self._done = self._started = 0
-        self.allowance = max(1, min(_MOST_SIMULATIONS, _WORK // max(1, self._pending + len(templates.cluster.nodes))))
-        self._left = self.allowance + 1
-        self._workbench: Workbench | None = None
-        self._spares = 0
-        self.baseline = self._run(fresh, {})
-        self.packed: Counter[str] = Counter()  # The first estimate.
+    def __init__(self, bench: Workbench, chain: Sequence[str]) -> None:
+        """`chain` names the expanders."""
+        self.bench = bench
+        self._chain = chain
+        self.baseline = bench.simulate({})
+        self.forecast = Forecast(bench, self.baseline)
+        self.packed = 0  # The nodes of the first estimate.
 
-    def workbench(self, outcome: Outcome, counts: Counts) -> Workbench:
-        """One with these new nodes, a spare for each pod that the outcome leaves, and one more to try pods on."""
-        in_use, waiting = max(counts.values(), default=0), self._pending - len(outcome.placed)
-        if not self._workbench or self._spares < min(in_use + waiting, MOST_NODES_OF_A_GROUP):
-            self._spares = min(2 * in_use + waiting + self._pending * (self.allowance > 1), MOST_NODES_OF_A_GROUP)
-            spares = dict.fromkeys(self.templates.by_group, self._spares + 1)
-            self._workbench = Workbench(self.templates, self.accounts, self._options, spares, self.tick)
-        return self._workbench
+    def grow(self, caps: Caps) -> Outcome:
+        """The outcome that places most pods, adding nodes while the caps allow any for a stranded pod."""
+        groups = list(self.bench.templates.by_group)
+        first = self._estimate(self.baseline, caps, groups)
+        self.packed = self.packed or first.counts.total()
+        if self.bench.options.scoring == "most-allocated":  # Nodes that are not needed stay empty, and are dropped.
+            for group in first.loads:
+                _add(first.counts, math.ceil(first.counts[group] * (_HEADROOM - 1)), [group], caps)
+        latest = self.bench.simulate(first.counts)
+        return self._go_on(self.baseline, latest, caps, self._underused(latest, first.loads))
 
-    def tick(self) -> None:
-        if self._progress:
-            self._progress(self._done, self._pending * max(2, self._started))
-
-    def simulate(self, counts: Counts) -> Outcome:
-        return self._run(Scheduler(self.templates.added_to(self.templates.cluster, counts), self._options), counts)
-
-    def _run(self, scheduler: Scheduler, counts: Counts) -> Outcome:
-        self._left -= 1
-        self._started += 1
-        report = run_queue(scheduler, turns_of(scheduler.cluster), self._options, self._reporter(self._done))
-        return Outcome(+Counter(counts), report, scheduler, self.templates.cluster.nodes)
-
-    def best(self, chain: Sequence[str]) -> Outcome:
-        """The outcome that places most pods, and of those the first found.
-
-        It goes on while limits allow nodes for a pod that waits. Past the allowance it takes ever longer strides.
-        """
-        best = latest = self.baseline
-        groups, boldness = list(self.templates.by_group), 1
-        while len(latest.placed) < self._pending and groups:
-            more, served = self._estimate(latest, latest.counts, groups, chain)
-            if not more:
-                if not (useless := latest.counts - best.counts):
-                    break
-                groups, latest, boldness = [group for group in groups if group not in useless], best, 1
-                continue
-            self.packed = self.packed or more
-            wanted = more.total() * boldness
-            if self._left <= 0 and more.total() >= len(served):
-                wanted = max(wanted, *map(latest.nodes_taken_before, served))
-            counts = self._raised(latest.counts + more, more, wanted - more.total())
-            while self._left <= 0 and (short := wanted - (counts - latest.counts).total()) > 0:
-                if not (other := self._estimate(latest, counts, groups, chain)[0]):
-                    break
-                counts = self._raised(counts + other, other, short - other.total())
-            latest = self.simulate(counts)
-            is_better = len(latest.placed) > len(best.placed)
-            best = latest if is_better else best
-            boldness = 1 if is_better and self._left > 0 else boldness * 2
-        return self._trimmed(best)
-
-    def _estimate(
-        self, outcome: Outcome, counts: Counter[str], groups: Sequence[str], chain: Sequence[str]
-    ) -> tuple[Counter[str], set[str]]:
-        """The nodes beyond `counts` on which the outcome's waiting pods can be packed, and the pods that they serve."""
-        bench = self.workbench(outcome, counts)
-        with bench.after(counts, outcome.report.pods) as waiting:
-            bench.pack(waiting, groups, chain)
-            return bench.counts - counts, bench.accepted
-
-    def _reporter(self, before: int) -> Progress:
-        def report(done: int, _total: int) -> None:
-            self._done = before + done
-            self.tick()
-
-        return report
-
-    def _raised(self, counts: Counter[str], more: Counter[str], extra: int) -> Counter[str]:
-        """Shares the extra nodes among the groups as in `more`, as far as the limits allow."""
-        for group, count in more.items():
-            most = min(self.accounts.room(group, counts), self._pending - counts[group])
-            counts[group] += max(0, min(-(-extra * count // more.total()), most))
-        return counts
-
-    def _trimmed(self, best: Outcome) -> Outcome:
-        """Without the nodes that no pod needs."""
-        taken = set(best.placed.values())
-        in_use = Counter({g: len(taken.intersection(self.templates.names(g, n))) for g, n in best.counts.items()})
-        if in_use != best.counts:
-            best = self._if_as_good(best, in_use) or best
-        if best.counts == self.packed and len(best.placed) == self._pending:
-            return best
-        for group in reversed(list(best.counts)):
-            step = 1
-            while self._left > 0 and 0 < step <= best.counts[group]:
-                smaller = self._if_as_good(best, best.counts - Counter({group: step}))
-                best = smaller or best
-                step = min(step * 2, best.counts[group]) if smaller else step // 2
+    def _go_on(self, start: Outcome, latest: Outcome, caps: Caps, smaller: Counts) -> Outcome:
+        """`smaller` has counts to try in place of the latest ones."""
+        groups = list(self.bench.templates.by_group)
+        best, previous, doubt = min(start, latest, key=_rank), start, _DOUBT
+        while groups:
+            estimate = self._estimate(latest, caps, groups)
+            counts = Counter({**estimate.counts, **smaller})
+            if counts != latest.counts:
+                for pod, fitting in self._last_served(estimate):
+                    fills_a_node = pod in estimate.whole_node_pods
+                    more = self.forecast.more_nodes(latest, previous, pod, fills_a_node=fills_a_node, doubt=doubt)
+                    more -= sum(max(0, counts[group] - latest.counts[group]) for group in fitting)
+                    _add(counts, more, [*estimate.served[pod], *(group for group in groups if group in fitting)], caps)
+                previous, latest = latest, self.bench.simulate(counts)
+                best, smaller, doubt = min(best, latest, key=_rank), {}, min(1, 2 * doubt)
+            elif useless := latest.counts - best.counts:  # Other groups may do better with the room that these took.
+                groups = [group for group in groups if group not in useless]
+                previous = latest = best
+            else:
+                break
         return best
 
+    def _estimate(self, outcome: Outcome, caps: Caps, groups: Sequence[str]) -> _Estimate:
+        def pack() -> _Estimate:
+            packer = Packer(self.bench, outcome)
+            served = packer.pack(caps, groups, self._chain)
+            large = [group for group, count in packer.counts.items() if count >= _FEWEST_TO_RESIZE]
+            loads = self._loads(packer.counts, large) if outcome is self.baseline else {}
+            return _Estimate(packer.counts, served, packer.whole_node_pods, loads)
+
+        if len(outcome.placed) == len(outcome.results):
+            return _Estimate(outcome.counts.copy(), {}, set(), {})
+        return self.bench.after(outcome, pack)
+
+    def _loads(self, counts: Counts, groups: Sequence[str]) -> dict[str, float]:
+        return {group: load(self.bench, self.bench.spares(group, 0, counts[group])) for group in groups}
+
+    def _underused(self, outcome: Outcome, packed_loads: dict[str, float]) -> Counts:
+        """Lower counts for the groups whose pods the scheduler has largely sent to other groups."""
+        wanted = {group for pod in outcome.results if pod not in outcome.placed for group in self.bench.fitting[pod]}
+        groups = [group for group, packed in packed_loads.items() if packed and group not in wanted]
+        if not groups:
+            return {}
+        loads = self.bench.after(outcome, partial(self._loads, outcome.counts, groups))
+        needed = {g: math.ceil(outcome.counts[g] * loads[g] / packed_loads[g] * _HEADROOM) for g in groups}
+        return {group: count for group, count in needed.items() if count < _WORTH_RESIZING * outcome.counts[group]}
+
+    def _last_served(self, estimate: _Estimate) -> list[tuple[str, Groups]]:
+        """Of each kind of pod that got nodes, the last in the queue, with its groups. The choosiest come first."""
+        fitting = self.bench.fitting
+        last = {(fitting[pod], pod in estimate.whole_node_pods): pod for pod in fitting if pod in estimate.served}
+        return sorted(((pod, fitting[pod]) for pod in last.values()), key=lambda pair: len(pair[1]))
+
+    def trim(self, grown: Outcome, caps: Caps, most_runs: int) -> tuple[Outcome, bool]:
+        """An outcome that places at least the same pods, and whether it is known that no group can spare a node.
+
+        It stops once the workbench has made `most_runs` runs, but always drops the nodes that got no pod.
+        """
+        while True:
+            best, is_minimal = self._smallest(self._without_empty_nodes(grown), most_runs)
+            capped = [group for group in self.bench.templates.by_group if not caps.room(group, grown.counts)]
+            if not any(caps.room(group, best.counts) for group in capped):
+                return best, is_minimal
+            grown = self._go_on(best, best, caps, {})  # The room that was freed may serve a stranded pod.
+            if not grown.placed.keys() > best.placed.keys():
+                return best, is_minimal
+
+    def _without_empty_nodes(self, outcome: Outcome) -> Outcome:
+        taken, names = set(outcome.placed.values()), self.bench.templates.names
+        in_use = {group: len(taken.intersection(names(group, count))) for group, count in outcome.counts.items()}
+        return self._if_as_good(outcome, in_use) or outcome
+
+    def _smallest(self, best: Outcome, most_runs: int) -> tuple[Outcome, bool]:
+        """For each group it takes away one node, then ever more, and bisects once that fails."""
+        while True:
+            before = best
+            for group, _ in best.counts.most_common():
+                too_few, step = -1, 1
+                while best.counts[group] - too_few > 1:
+                    if self.bench.runs >= most_runs:
+                        return best, False
+                    count = max(best.counts[group] - step, (best.counts[group] + too_few) // 2)
+                    if smaller := self._if_as_good(best, {**best.counts, group: count}):
+                        best, step = smaller, step * 4
+                    else:
+                        too_few = count
+            if best is before:
+                return best, True
+
     def _if_as_good(self, best: Outcome, counts: Counts) -> Outcome | None:
-        other = self.simulate(counts)
+        other = self.bench.simulate(counts)
         return other if other.placed.keys() >= best.placed.keys() else None
+
+
+def _rank(outcome: Outcome) -> tuple[int, int]:
+    """Lower is better."""
+    return -len(outcome.placed), outcome.counts.total()
+
+
+def _add(counts: Counter[str], nodes: int, groups: Sequence[str], caps: Caps) -> None:
+    """Gives the nodes to the first of the groups that have room."""
+    for group in groups:
+        more = max(0, min(nodes, caps.room(group, counts)))
+        counts[group] += more
+        nodes -= more

@@ -1,235 +1,201 @@
-"""Estimates, made by really placing pods on spare nodes that are switched on one at a time."""
+"""One scheduler for every simulation of a plan: the cluster, with spare nodes of each group that are switched off.
+
+Its nodes keep their verdicts from one simulation to the next, so each costs a fraction of a `simulate`.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
-from allocator.analysis.occupancy.summary import summarise_node
-from allocator.analysis.scaling.accounts import Accounts
-from allocator.analysis.scaling.expanders import Offer, best_offer, idle_shares
-from allocator.analysis.scaling.gangs import Gangs, shape_of
-from allocator.analysis.scaling.live import scheduler_and_census
+from allocator.analysis.device_types import Census
+from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP
+from allocator.analysis.scaling.shortlists import Shortlists
 from allocator.analysis.scaling.templates import Counts, Templates
+from allocator.model.bitset import union
 from allocator.model.cluster import Cluster
-from allocator.model.groups import Group, may_be_member
-from allocator.model.nodes import Node, ResourceQuota
+from allocator.model.groups import Group
 from allocator.model.pods import Pod
+from allocator.model.progress import Progress
 from allocator.model.report import PodResult
-from allocator.model.slices import ResourceSlice
-from allocator.scheduling import NodeSet, Options, Refusal, pending_pods
-from allocator.scheduling.groups import take_turns
+from allocator.scheduling import Attempt, NodeSet, Options, Scheduler
+from allocator.scheduling.groups import GroupScheduler
+from allocator.scheduling.resources import standard_resources
+from allocator.scheduling.simulation import Turn, pods_of, turns_of
+from allocator.scheduling.verdicts import AnyResource
 
-Turn = Pod | Group
-_Step = tuple[list[str], list[tuple[Pod, str]]]  # The nodes switched on for a turn, and where its pods went.
-_NODES_SAMPLED_FOR_WASTE = 16
-
-
-def members_of(turn: Turn) -> Sequence[Pod]:
-    return [pod for pod in turn.members if pod.is_pending] if isinstance(turn, Group) else [turn]
+T = TypeVar("T")
+Groups = frozenset[str]
 
 
-def _new_nodes_stand_apart(cluster: Cluster) -> bool:
-    """Whether what an empty node would take is the same whatever runs on the others, and wherever."""
-    claims = Counter(key for pod in cluster.pods.values() if not pod.is_finished for key in set(pod.claim_keys))
-    return not (
-        cluster.of(ResourceQuota)
-        or any(not item.spec.node_name for item in cluster.slices.values() if item.spec.devices)
-        or any(pod.spec.affinity.pod_anti_affinity.required for pod in cluster.pods.values())
-        or any(
-            may_be_member(pod)
-            or pod.displaces
-            or pod.spec.topology_spread_constraints
-            or pod.spec.affinity.pod_affinity.required
-            or any(claims[key] > 1 for key in pod.claim_keys)
-            for pod in cluster.pods.values()
-            if pod.is_pending
-        )
-    )
+def pending_in(turn: Turn) -> list[Pod]:
+    return [pod for pod in pods_of(turn) if pod.is_pending]
 
 
-def _without_nodes(cluster: Cluster) -> Cluster:
-    return Cluster(item for item in cluster if not isinstance(item, Node | ResourceSlice))
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A simulation of the cluster with some new nodes. A pod that found no node may have no cause yet."""
+
+    counts: Counter[str]
+    results: dict[str, PodResult]  # By pod, in the order tried.
+
+    @cached_property
+    def placed(self) -> dict[str, str]:
+        """Nodes by pod."""
+        return {key: result.node or "" for key, result in self.results.items() if result.outcome == "placed"}
+
+    def strands(self, turn: Turn) -> bool:
+        """Whether it has a pod that lacks only a node."""
+        return any(self.results[pod.key].outcome in ("unschedulable", "rejected") for pod in pending_in(turn))
+
+
+class _OutOfSparesError(Exception):
+    def __init__(self, group: str, wanted: int) -> None:
+        self.counts = {group: wanted}
 
 
 class Workbench:
-    """The cluster with spare nodes of every group, all off. `tick` is called often, and may raise to stop."""
+    """`progress` is called often, and may raise to stop the work."""
 
-    def __init__(
-        self, templates: Templates, accounts: Accounts, options: Options, spares: Counts, tick: Callable[[], None]
-    ) -> None:
-        self._templates = templates
-        self._accounts = accounts
-        self._tick = tick
-        self._spares = {group: templates.names(group, count) for group, count in spares.items()}
-        self._is_apart = _new_nodes_stand_apart(templates.cluster)
-        existing = _without_nodes(templates.cluster) if self._is_apart else templates.cluster
-        cluster = templates.added_to(existing, spares)
-        off = [name for names in self._spares.values() for name in names]
-        self.scheduler, self._census = scheduler_and_census(cluster, options, off)
-        self._gangs = Gangs(self.scheduler, options, tick)
-        self._turns = take_turns(cluster, pending_pods(cluster))
-        self._pods = {pod.key: pod for turn in self._turns for pod in members_of(turn)}
-        self.counts = Counter[str]()  # The spares that are on.
-        self.accepted: set[str] = set()  # The pods of the offers that were accepted.
+    def __init__(self, templates: Templates, options: Options, progress: Progress | None) -> None:
+        self.templates = templates
+        self.options = options
+        self.turns = turns_of(templates.cluster)
+        self.pods = {pod.key: pod for turn in self.turns for pod in pending_in(turn)}
+        self.runs = 0  # Passes over the queue so far.
+        self._progress = progress
+        self._done = self._simulations = 0
+        self._outcomes: dict[frozenset[tuple[str, int]], Outcome] = {}
+        # Spares take time to make. These cost a small part of a simulation, and more are made if they run out.
+        share = max(len(templates.cluster.nodes), len(self.pods), 200) // max(1, len(templates.by_group))
+        self._build(dict.fromkeys(templates.by_group, min(2 * len(self.pods), share, MOST_NODES_OF_A_GROUP)))
+        self.fitting = dict(self._fitting_groups())  # By pod, the groups that might take it or a member of its gang.
 
-    @contextmanager
-    def after(self, counts: Counts, results: Sequence[PodResult]) -> Iterator[list[Turn]]:
-        """Within it, the cluster is as a simulation with these new nodes left it. Gives what is still waiting."""
-        scheduler = self.scheduler
-        with scheduler.trial():
-            self.counts, self.accepted = Counter(), set()
-            for group, count in counts.items():
-                self._switch_on(self._next(group, count))
-            self.counts = Counter(counts)
-            for result in () if self._is_apart else results:
-                self._tick()
-                scheduler.displace(self._pods[result.name])
-                if result.outcome == "placed" and result.node:
-                    scheduler.place(self._pods[result.name], scheduler.nodes.only[result.node])
-            stuck = {result.name for result in results if result.outcome in ("unschedulable", "rejected")}
-            yield [turn for turn in self._turns if any(pod.key in stuck for pod in members_of(turn))]
+    def _build(self, spares: Counts) -> None:
+        self._spare_counts = dict(spares)
+        with_samples = {group: count + 1 for group, count in spares.items()}
+        self._spares = {group: self.templates.names(group, count) for group, count in with_samples.items()}
+        cluster = self.templates.added_to(self.templates.cluster, with_samples)
+        resources: list[AnyResource] = []
 
-    def pack(self, turns: Sequence[Turn], groups: Collection[str], chain: Sequence[str]) -> None:
-        """Takes the best group's offer, and goes on until no group can place any more within the limits."""
-        fitting = {group: found for group, found in self.fitting(turns).items() if group in groups}
-        offers: dict[str, Offer] = {}
-        while True:
-            for group, candidates in fitting.items():
-                room = self._accounts.room(group, self.counts)
-                if group not in offers or not self._still_holds(offers[group], room):
-                    is_contested = "least-waste" in chain and sum(map(bool, fitting.values())) > 1
-                    offers[group] = self.offer(group, candidates, room, measure_waste=is_contested)
-            if not (useful := [offer for offer in offers.values() if offer.nodes]):
-                break
-            self.accept(best_offer(useful, chain))
-        if len(groups) > 1:
-            self._place_across_groups((turn for turn in turns if isinstance(turn, Group)), groups)
+        def make_resources(cluster: Cluster, bound: Mapping[str, Sequence[Pod]], options: Options) -> list[AnyResource]:
+            resources.extend(standard_resources(cluster, bound, options))
+            return resources
 
-    def fitting(self, turns: Sequence[Turn]) -> dict[str, list[Turn]]:
-        """For each group, the turns that have a pod that one of its nodes, empty, might take."""
-        found: dict[str, list[Turn]] = {group: [] for group in self._spares}
-        known: dict[Hashable, list[str]] = {}
-        with self._probes() as probes:
-            everywhere = sum(probes.values())
-            for turn in turns:
-                takers: set[str] = set()
-                for pod in members_of(turn):
-                    attempt = self.scheduler.attempt(pod, everywhere)
-                    if attempt.minds_neighbours:  # Pods yet to be placed may open a node to it.
-                        takers.update(probes)
-                        continue
-                    if (shape := (attempt.open, *attempt.needs)) not in known:
-                        known[shape] = [g for g, node in probes.items() if self.scheduler.attempt(pod, node).admitting]
-                    takers.update(known[shape])
-                for group in takers:
-                    found[group].append(turn)
-        return found
-
-    def refusals(self, pods: Sequence[Pod]) -> Iterator[tuple[Pod, dict[str, Refusal | None]]]:
-        """Why an empty node of each group would not take each pod. They hold until the next is drawn."""
-        known: dict[Hashable, dict[str, Refusal | None]] = {}
-        with self._probes() as probes:
-            for pod in pods:
-                if (shape := shape_of(self.scheduler.attempt(pod))) not in known:
-                    found = {group: self.scheduler.attempt(pod, node).refusals() for group, node in probes.items()}
-                    known[shape] = {group: next(iter(each), None) for group, each in found.items()}
-                yield pod, known[shape]
-
-    def offer(self, group: str, turns: Sequence[Turn], room: int, *, measure_waste: bool = False) -> Offer:
-        """First fit, in the scheduler's order, on at most `room` new nodes. It changes nothing."""
-        offer = Offer(self._templates.by_group[group].group)
-        spares = self._next(group, room)
-        if not spares:
-            return offer
-        opened: NodeSet = 0
-        refused: set[Hashable] = set()
-        with self.scheduler.trial():
-            for turn in turns:
-                if not self._waiting(turn):
-                    continue
-                self._tick()
-                closed = spares[len(offer.nodes) :]
-                nodes, placed = (
-                    self._place_group(turn, closed, refused)
-                    if isinstance(turn, Group)
-                    else self._place_pod(turn, opened, closed)
-                )
-                offer.nodes += nodes
-                opened |= self.scheduler.nodes.select(nodes)
-                offer.placements += placed
-                offer.nodes_by_then |= {pod.key: len(offer.nodes) for pod, _ in placed}
-            if measure_waste and offer.nodes:
-                offer.waste = self._waste(offer.nodes)
-        return offer
-
-    def accept(self, offer: Offer) -> None:
-        self._switch_on(offer.nodes)
-        self.counts[offer.group.name] += len(offer.nodes)
-        self.accepted.update(pod.key for pod, _ in offer.placements)
-        for pod, node in () if self._is_apart else offer.placements:
-            self.scheduler.place(pod, self.scheduler.nodes.only[node])
-
-    def _still_holds(self, offer: Offer, room: int) -> bool:
-        return len(offer.nodes) <= room and not any(pod.key in self.accepted for pod, _ in offer.placements)
-
-    def _waiting(self, turn: Turn) -> list[Pod]:
-        return [pod for pod in members_of(turn) if not (pod.key in self.accepted or self.scheduler.locate(pod.key))]
-
-    def _next(self, group: str, count: int) -> list[str]:
-        return self._spares[group][self.counts[group] : -1][:count]
-
-    def _switch_on(self, nodes: Collection[str]) -> None:
-        for node in nodes:
-            self.scheduler.switch(node, True)
+        inactive = [name for names in self._spares.values() for name in names]
+        self.scheduler = Scheduler(cluster, self.options, inactive=inactive, resources=make_resources)
+        self.census = Census(cluster, self.options.gates, resources)  # It sees the devices as the scheduler has them.
+        self._shortlists = Shortlists(self.scheduler)
+        self._undo = ExitStack()
+        self._current: Outcome | None = None
 
     @contextmanager
-    def _probes(self) -> Iterator[dict[str, NodeSet]]:
-        """Each group's last spare, which is empty."""
+    def empty_nodes(self) -> Iterator[dict[str, NodeSet]]:
+        """Switches on an empty node of each group: its last spare, which no plan uses."""
         with self.scheduler.trial():
-            self._switch_on([names[-1] for names in self._spares.values()])
+            for names in self._spares.values():
+                self.scheduler.switch(names[-1], True)
             yield {group: self.scheduler.nodes.only[names[-1]] for group, names in self._spares.items()}
 
-    def _place_pod(self, pod: Pod, opened: NodeSet, closed: list[str]) -> _Step:
-        scheduler, only = self.scheduler, self.scheduler.nodes.only
-        if opened and (fitting := scheduler.attempt(pod, opened).admitting):
-            node = scheduler.nodes.first(fitting)
-            scheduler.place(pod, only[node])
-            return [], [(pod, node)]
-        for node in closed[:1]:
-            with scheduler.trial() as trial:
-                scheduler.switch(node, True)
-                if scheduler.place(pod, only[node]):
-                    trial.keep()
-                    return [node], [(pod, node)]
-        return [], []
+    def _fitting_groups(self) -> Iterator[tuple[str, Groups]]:
+        """Other pods are left aside, since those yet to be placed may open a node to it."""
+        by_nodes: dict[NodeSet, Groups] = {}
+        with self.empty_nodes() as empty:
+            everywhere = sum(empty.values())
+            for turn in self.turns:
+                nodes = union(_suiting(self.scheduler.attempt(pod, everywhere)) for pod in pending_in(turn))
+                if nodes not in by_nodes:
+                    by_nodes[nodes] = frozenset(group for group, node in empty.items() if node & nodes)
+                yield from ((pod.key, by_nodes[nodes]) for pod in pending_in(turn))
 
-    def _place_group(self, group: Group, closed: list[str], refused: set[Hashable]) -> _Step:
-        if (kind := self._gangs.kind_of(group)) in refused:
-            return [], []
-        [nodes], placed = self._gangs.place(group, [closed])
-        if not placed:
-            refused.add(kind)
-        return nodes, [(self._pods[key], node) for key, node in placed.items()]
+    def spares(self, group: str, start: int, count: int) -> list[str]:
+        """The names of `count` new nodes after the first `start`. It is for use within `after`."""
+        if start + count > self._spare_counts[group]:
+            raise _OutOfSparesError(group, start + count)
+        return self._spares[group][start : start + count]
 
-    def _place_across_groups(self, gangs: Iterable[Group], groups: Collection[str]) -> None:
-        """For gangs whose members need different kinds of node, or more nodes than one group has left."""
-        refused: set[Hashable] = set()
-        for gang in gangs:
-            if not self._waiting(gang) or (kind := self._gangs.kind_of(gang)) in refused:
-                continue
-            closed = [self._next(name, self._accounts.room(name, self.counts)) for name in groups]
-            with self.scheduler.trial() as trial:
-                needed, placed = self._gangs.place(gang, closed)
-                counts = self.counts + Counter(dict(zip(groups, map(len, needed), strict=True)))
-                if placed and not self._accounts.broken_by(counts):
-                    trial.keep()
-                    self.counts = counts
-                else:
-                    refused.add(kind)
+    def tick(self) -> None:
+        if self._progress:
+            self._progress(self._done, len(self.pods) * max(2, self._simulations))
 
-    def _waste(self, nodes: Sequence[str]) -> float:
-        count = min(len(nodes), _NODES_SAMPLED_FOR_WASTE)
-        sample = [nodes[(2 * place + 1) * len(nodes) // (2 * count)] for place in range(count)]
-        objects, pods_on = self.scheduler.cluster.nodes, self.scheduler.pods_on
-        summaries = (summarise_node(objects[name], self._census.node(name), list(pods_on(name))) for name in sample)
-        return sum(map(idle_shares, summaries)) / count
+    def simulate(self, counts: Counts) -> Outcome:
+        """The pods go where `simulate` would put them on the cluster with these new nodes."""
+        counts = +Counter(counts)
+        key = frozenset(counts.items())
+        if key not in self._outcomes:
+            self._outcomes[key] = self._run(counts, explain=not self.templates.by_group)
+        return self._outcomes[key]
+
+    def after(self, outcome: Outcome, work: Callable[[], T]) -> T:
+        """Does the work on the cluster as the outcome left it, and undoes it. It starts again if spares run out."""
+        while True:
+            self._restore(outcome)
+            try:
+                with self.scheduler.trial():
+                    return work()
+            except _OutOfSparesError as shortage:
+                self._provide(shortage.counts)
+
+    def explained(self, outcome: Outcome) -> dict[str, PodResult]:
+        """Its results, each with a cause if the pod is not placed."""
+        bare = [self.pods[key] for key, result in outcome.results.items() if not (result.node or result.cause)]
+        results = self.after(outcome, lambda: {pod.key: self.scheduler.schedule(pod) for pod in bare})
+        if any(result.outcome != "unschedulable" for result in results.values()):  # Later pods changed its answer.
+            return self._run(outcome.counts, explain=True).results
+        return outcome.results | results
+
+    def _run(self, counts: Counter[str], *, explain: bool) -> Outcome:
+        self._start(counts)
+        self._simulations += 1
+        results = {}
+        frees_devices = any(pod.displaces for pod in self.pods.values())
+        for result in self._results(self.scheduler.schedule if explain or frees_devices else self._shortlists.schedule):
+            results[result.name] = result
+            self._done += 1
+            self.tick()
+        self._current = Outcome(counts, results)
+        return self._current
+
+    def _results(self, schedule: Callable[[Pod], PodResult]) -> Iterator[PodResult]:
+        groups = GroupScheduler(self.scheduler, self.options)
+        for turn in self.turns:
+            if isinstance(turn, Group):
+                yield from groups.schedule(turn)[0]
+            else:
+                yield schedule(turn)
+
+    def _restore(self, outcome: Outcome) -> None:
+        if outcome is self._current:
+            return
+        self._start(outcome.counts)
+        for key in outcome.results:
+            self.tick()
+            self.scheduler.displace(self.pods[key])
+            if node := outcome.placed.get(key):
+                self.scheduler.place(self.pods[key], self.scheduler.nodes.only[node])
+        self._current = outcome
+
+    def _start(self, counts: Counts) -> None:
+        """Takes back the last run, and switches these new nodes on."""
+        self._provide(counts)
+        self._undo.close()
+        self._undo.enter_context(self.scheduler.trial())
+        self._shortlists.restart()
+        self.runs += 1
+        for group, count in counts.items():
+            for name in self.spares(group, 0, count):
+                self.scheduler.switch(name, True)
+
+    def _provide(self, counts: Counts) -> None:
+        if short := {group: count for group, count in counts.items() if count > self._spare_counts[group]}:
+            self._build(self._spare_counts | {group: 3 * count for group, count in short.items()})
+
+
+def _suiting(attempt: Attempt) -> NodeSet:
+    """The nodes that the pod's own rules allow, and that have its resources."""
+    nodes = 0 if attempt.hopeless else attempt.allowed
+    for verdicts in attempt.needs:
+        nodes = verdicts.fitting(nodes)
+    return nodes

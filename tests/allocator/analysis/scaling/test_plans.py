@@ -224,6 +224,15 @@ def test_a_gang_may_need_two_kinds_of_node():
     assert plan([*racked("a", "r1"), *big, *members], like("a", "c")).add == {"a": 1, "c": 1}
 
 
+def test_a_gang_that_needs_two_kinds_of_node_is_told_the_limits_on_both():
+    big = [node("c", {RACK: "r1"}, cpu=200), pod("holder", {"cpu": 200}, nodeName="c")]
+    members = [pod_group("g", 2), member("g", 0, 4), member("g", 1, requests={"cpu": 150})]
+    assert plan([*racked("a", "r1"), *big, *members], like("a", "c", max=0)).pods[0].cause.message == (
+        "Needs 2 more nodes of a and c, but node group a allows 0 nodes and node group c allows 0 nodes. "
+        "Maximums of 1 and 1 would admit it."
+    )
+
+
 def half_used(*names):
     slices = [resource_slice(name, [device("gpu-0"), device("gpu-1")]) for name in names]
     return [*map(node, names), *slices, *(item for name in names for item in running(f"on-{name}", name, "gpu-0"))]
@@ -273,13 +282,42 @@ def test_progress_never_goes_back_or_past_its_total():
     assert seen[-1][0] == seen[-1][1] > 0
 
 
-def test_a_large_cluster_gets_nodes_for_a_pod_that_the_pods_ahead_of_it_would_strand():
-    idle = [node(f"idle-{index}", cpu=1) for index in range(1600)]
-    result = plan([*full_node("a"), *idle, *wanting(*[1] * 20, 8)], like("a"))
-    assert (result.placed, result.add) == (21, {"a": 21})
+def test_a_plan_without_time_to_trim_still_reaches_a_pod_that_the_pods_ahead_of_it_would_strand():
+    result = plan([*full_node("a"), *wanting(*[1] * 20, 8)], like("a"), simulations=0)
+    assert (result.placed, result.add, codes(result)[-1]) == (21, {"a": 21}, "trimming_incomplete")
 
 
-def test_a_large_cluster_names_the_limit_that_strands_a_pod():
-    idle = [node(f"idle-{index}", cpu=1) for index in range(1600)]
-    result = plan([*full_node("a"), *idle, *wanting(*[1] * 20, 8)], like("a"), [gpu_limit(80)])
-    assert (result.placed, fates(result)[-1]) == (20, "limit_reached")
+def test_a_value_that_is_not_confirmed_says_so_and_allows_for_spreading():
+    objects = [*full_node("a"), *wanting(*[1] * 20, 8)]
+    cause = plan(objects, like("a"), [gpu_limit(80)], simulations=0).pods[-1].cause
+    assert (cause.code, cause.details["confirmed"]) == ("limit_reached", False)
+    assert cause.message.endswith("A maximum of about 176 may admit it.")
+    assert plan(objects, like("a"), [gpu_limit(176)], simulations=0).placed == 21
+
+
+def test_a_value_allows_for_the_room_that_the_expander_gives_to_another_group():
+    objects = [*full_node("a", 8), *full_node("b", 2), *wanting(8, 2, 2)]
+    groups = [*like("a"), *like("b", priority=1)]
+    cause = plan(objects, groups, [gpu_limit(10)], expander="priority").pods[0].cause
+    assert (cause.wanted, cause.details["confirmed"]) == (22, True)
+    assert fates(plan(objects, groups, [gpu_limit(22)], expander="priority"))[0] == "a-new-1"
+
+
+def test_a_plan_may_need_more_nodes_than_were_first_made_ready():
+    others = [{"name": f"other-{index}", "like": "a", "max": 0} for index in range(40)]
+    assert plan([*full_node("a"), *wanting(*[8] * 12)], [*like("a"), *others]).add == {"a": 12}
+
+
+def test_offers_for_many_pods_are_judged_alike_on_a_sample():
+    objects = [*full_node("large", 8), *full_node("small", 2), *wanting(*[2] * 120, cpu=1)]
+    groups = [*like("large", price=5), *like("small", price=1)]
+    assert plan(objects, groups, expander="least-nodes", simulations=0).add == {"large": 30}
+    assert plan(objects, groups, expander="price", simulations=0).add == {"small": 120}
+
+
+def test_a_pod_that_only_a_later_pod_could_help_keeps_the_cause_of_its_turn():
+    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "x"}}}
+    beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    pods = [pod("early", templates=["gpus-1"], affinity=beside), pod("late", metadata={"labels": {"app": "x"}})]
+    early, late = plan([node("a"), resource_slice("a", [device("x")]), *pods], like("a")).pods
+    assert (early.outcome, bool(early.cause), late.node) == ("unschedulable", True, "a")

@@ -9,9 +9,11 @@ from allocator import Options, apply_what_if, simulate
 from allocator.analysis.scaling import ScaleOptions, as_what_if, nodes_yaml, plan_scale_up, typed_policy
 from allocator.analysis.what_if import WhatIf
 from allocator.model.cluster import Cluster
-from allocator.readers import assemble, read
+from allocator.readers import assemble, read, read_objects
 from tests.allocator.analysis.scaling.plans import BASICS
 from tests.allocator.scheduling.groups.racks import RACK, gang
+from tests.benchmarks.bench_scale_up import policy_for
+from tests.benchmarks.generator import generate
 from tests.builders import GPU, device, node, pod, resource_slice, running
 
 SEEDS = range(60)
@@ -110,19 +112,28 @@ def test_every_new_node_gets_a_pod_and_the_plan_places_more_for_them(worlds):
         assert (plan.placed > plan.placed_before) == bool(plan.add)
 
 
-def test_the_maximums_that_a_cause_names_nearly_always_admit_its_pod(worlds):
-    tried = admitted = 0
+def test_the_maximums_that_a_cause_confirms_admit_its_pod(worlds):
+    tried = 0
     for cluster, options, _, plan in worlds:
-        for waiting in [each for each in plan.pods if each.cause and each.cause.details.get("confirmed")][:1]:
+        for waiting in [each for each in plan.pods if each.cause and each.cause.details.get("confirmed")]:
             needed = {limit["name"]: limit["needed"] for limit in waiting.cause.details["limits"]}
             policy = options.policy
             limits = tuple(replace(limit, max=needed.get(limit.name, limit.max)) for limit in policy.limits)
             groups = tuple(replace(g, max=needed.get(f"node group {g.name}", g.max)) for g in policy.node_groups)
-            again = plan_scale_up(cluster, replace(options, policy=replace(policy, limits=limits, node_groups=groups)))
+            raised = replace(policy, limits=limits, node_groups=groups, simulations=0)
+            assert waiting.name in placements(plan_scale_up(cluster, replace(options, policy=raised)).pods)
             tried += 1
-            admitted += waiting.name in placements(again.pods)
-    assert tried > 15
-    assert admitted >= 0.9 * tried  # An expander may give the new room to a group that serves other pods.
+    assert tried > 60
+
+
+@pytest.mark.parametrize("scoring", ["least-allocated", "most-allocated"])
+def test_a_plan_for_mixed_hardware_holds_under_simulate(scoring):
+    items = generate(40, 150, 0.9, seed=3)
+    cluster, policy = assemble(read_objects(items)), typed_policy(policy_for(items) | {"simulations": 2})
+    plan = plan_scale_up(cluster, ScaleOptions(scoring=scoring, policy=policy))
+    grown = apply_what_if(cluster, as_what_if(cluster, policy, plan.add))
+    assert len(plan.add) > 2
+    assert plan.pods == simulate(grown, Options(scoring=scoring)).pods
 
 
 def test_the_nodes_that_could_go_break_no_minimum_and_their_pods_fit_where_they_are_sent(worlds):

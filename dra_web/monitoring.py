@@ -40,43 +40,55 @@ def _gauge(name: str, meaning: str, samples: Iterable[Sample]) -> Iterator[str]:
         yield f"dra_web_{name}{{{pairs}}} {value}\n"
 
 
+def _objects(cluster: Cluster) -> Iterator[Sample]:
+    return (({"kind": kind}, count) for kind, count in cluster.counts.items())
+
+
+def _sync_time(cluster: Cluster) -> Iterator[Sample]:
+    if cluster.live and cluster.live.current_at:
+        yield {}, cluster.live.current_at.timestamp()
+
+
 def _devices(cluster: Cluster) -> Iterator[Sample]:
     for usage in cluster.types:
         for state in _DEVICE_STATES:
-            yield {"cluster": cluster.name, "type": usage.type, "state": state}, getattr(usage, state)
+            yield {"type": usage.type, "state": state}, getattr(usage, state)
+
+
+def _pending_pods(cluster: Cluster) -> Iterator[Sample]:
+    yield {}, cluster.pending_pods
 
 
 def _causes(cluster: Cluster) -> Iterator[Sample]:
     if run := fresh_baseline(cluster):
         for code, count in run.verdicts.exclude(code="").order_by("code").values_list("code").annotate(Count("id")):
-            yield {"cluster": cluster.name, "cause": code}, count
+            yield {"cause": code}, count
+
+
+_CLUSTER_GAUGES = (
+    ("objects", "Stored objects.", _objects),
+    ("sync_current_timestamp_seconds", "When a live cluster was last known to be in step.", _sync_time),
+    ("devices", "Pieces of hardware.", _devices),
+    ("pending_pods", "Pods that wait for a node.", _pending_pods),
+    ("unplaced_pods", "Pods that a default simulation of the newest revision did not place.", _causes),
+)
+
+
+def _runs() -> Iterator[Sample]:
+    counts = dict(Run.objects.order_by().values_list("status").annotate(Count("id")))
+    return (({"status": status}, counts.get(status, 0)) for status in Status.values)
+
+
+def _run_seconds() -> Iterator[Sample]:
+    by_kind = Run.objects.filter(status=Status.FINISHED).order_by("kind").values_list("kind")
+    times = by_kind.annotate(time=Sum(F("finished") - F("started"), output_field=DurationField()))
+    return (({"kind": kind}, time.total_seconds()) for kind, time in times)
 
 
 def _metrics() -> Iterator[str]:
     clusters = list(Cluster.objects.select_related("feed"))
-    runs = dict(Run.objects.order_by().values_list("status").annotate(Count("id")))
-    finished = Run.objects.filter(status=Status.FINISHED).order_by("kind").values_list("kind")
-    times = finished.annotate(time=Sum(F("finished") - F("started"), output_field=DurationField()))
-    yield from _gauge(
-        "objects",
-        "Stored objects.",
-        (({"cluster": each.name, "kind": kind}, count) for each in clusters for kind, count in each.counts.items()),
-    )
-    yield from _gauge(
-        "sync_current_timestamp_seconds",
-        "When a live cluster was last known to be in step with its API server.",
-        (({"cluster": c.name}, c.live.current_at.timestamp()) for c in clusters if c.live and c.live.current_at),
-    )
-    yield from _gauge("devices", "Pieces of hardware.", (sample for each in clusters for sample in _devices(each)))
-    yield from _gauge(
-        "pending_pods", "Pods that wait for a node.", (({"cluster": each.name}, each.pending_pods) for each in clusters)
-    )
-    yield from _gauge(
-        "unplaced_pods",
-        "Pods that a default simulation of the newest revision did not place.",
-        (sample for each in clusters for sample in _causes(each)),
-    )
-    yield from _gauge("runs", "Stored runs.", (({"status": status}, runs.get(status, 0)) for status in Status.values))
-    yield from _gauge(
-        "run_seconds", "Time that finished runs took.", (({"kind": kind}, time.total_seconds()) for kind, time in times)
-    )
+    for name, meaning, samples_of in _CLUSTER_GAUGES:
+        samples = (({"cluster": each.name, **labels}, value) for each in clusters for labels, value in samples_of(each))
+        yield from _gauge(name, meaning, samples)
+    yield from _gauge("runs", "Stored runs.", _runs())
+    yield from _gauge("run_seconds", "Time that finished runs took.", _run_seconds())

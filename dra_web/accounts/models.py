@@ -24,6 +24,10 @@ class User(AbstractUser):
         return self.get_role_display().lower()
 
     @property
+    def state(self) -> str:
+        return self.role_name if self.is_active else "disabled"
+
+    @property
     def can_operate(self) -> bool:
         return self.role >= Role.OPERATOR
 

@@ -12,18 +12,21 @@ from dra_web.accounts import credentials
 from dra_web.accounts.access import in_person, requires, user_of
 from dra_web.accounts.forms import NewUserForm, TokenForm, UserForm
 from dra_web.accounts.models import Role, Token, User
+from dra_web.accounts.users import revoke_password, save_user
 from dra_web.activity.models import Action
 from dra_web.activity.recording import record
-from dra_web.pages import page_of
+from dra_web.pages import page_of, posted
 
 
 @in_person
 @requires(Role.VIEWER)
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    me, form, secret = user_of(request), TokenForm(request.POST or None), ""
+    me, form = user_of(request), TokenForm(posted(request))
+    secret = ""
     if form.is_valid():
-        secret, form = credentials.create_token(me, **form.cleaned_data, author=me.username), TokenForm()
+        secret = credentials.create_token(me, **form.cleaned_data, author=me.username)
+        form = TokenForm()
     context = {"tab": "tokens", "form": form, "secret": secret, "page": page_of(request, me.tokens.order_by("-id"))}
     return render(request, "accounts/tokens.html", context)
 
@@ -43,7 +46,7 @@ def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def password(request: HttpRequest) -> HttpResponse:
     me = user_of(request)
-    form = (PasswordChangeForm if me.has_usable_password() else SetPasswordForm)(me, request.POST or None)
+    form = (PasswordChangeForm if me.has_usable_password() else SetPasswordForm)(me, posted(request))
     form.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
     form.fields["new_password2"].help_text = ""
     if form.is_valid():
@@ -58,12 +61,10 @@ def password(request: HttpRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @never_cache
 def users(request: HttpRequest) -> HttpResponse:
-    form = NewUserForm(request.POST or None)
+    form = NewUserForm(posted(request))
     if form.is_valid():
-        form.instance.set_unusable_password()
-        added = form.save()
-        record(user_of(request).username, Action.CREATED, f"user {added} ({added.role_name})")
-        return _with_new_link(request, added)
+        save_user(form.instance, user_of(request).username)
+        return _with_new_link(request, form.instance)
     found = User.objects.filter(username__icontains=request.GET.get("q", "")).order_by("username")
     return render(request, "accounts/users.html", {"tab": "users", "form": form, "page": page_of(request, found)})
 
@@ -72,14 +73,12 @@ def users(request: HttpRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 def user(request: HttpRequest, user: int) -> HttpResponse:
     me = user_of(request)
-    form = UserForm(request.POST or None, instance=get_object_or_404(User, pk=user))
+    form = UserForm(posted(request), instance=get_object_or_404(User, pk=user))
     if form.is_bound and form.instance == me:
         form.add_error(None, "Another admin has to change your account, so that there is always one left.")
     if form.is_valid():
-        changed = form.save()
-        state = changed.role_name if changed.is_active else "disabled"
-        record(me.username, Action.CHANGED, f"user {changed} ({state})")
-        messages.success(request, f"{changed} is now {state}.")
+        save_user(form.instance, me.username)
+        messages.success(request, f"{form.instance} is now {form.instance.state}.")
         return redirect("users")
     return _user_page(request, get_object_or_404(User, pk=user), form)
 
@@ -92,9 +91,7 @@ def reset_password(request: HttpRequest, user: int) -> HttpResponse:
     """Ends the password and the sessions, and gives a link with which to choose a new one."""
     me = user_of(request)
     person = get_object_or_404(User.objects.exclude(pk=me.pk), pk=user)
-    person.set_unusable_password()
-    person.save()
-    record(me.username, Action.REVOKED, f"the password of {person}")
+    revoke_password(person, me.username)
     return _with_new_link(request, person)
 
 

@@ -45,7 +45,8 @@ def verdict(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def load_devices(request: HttpRequest, cluster: str) -> HttpResponse:
-    devices_of(find_cluster(cluster))
+    """Loads all that the next verdict needs."""
+    _ = devices_of(find_cluster(cluster)).catalogue.published
     return trigger_client_event(HttpResponse(), "devices-loaded")
 
 

@@ -6,14 +6,11 @@ Summing a large cluster takes a while, so the tree is cached, and the worker mak
 from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
 
 from django.core.cache import cache
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
 from msgspec.structs import replace
 
-from allocator.analysis.occupancy import NodeSummary, total_summary
+from allocator.analysis.occupancy import total_summary
 from allocator.model.base import from_json, to_json
 from allocator.model.group_kinds import KueueTopology
 from allocator.model.levels import HOSTNAME, likely_levels
@@ -21,14 +18,9 @@ from allocator.model.names import natural_order
 from dra_web.charts.hierarchy import MOST_NODES, Place
 from dra_web.inventory.loading import decode
 from dra_web.inventory.models import Cluster, Node, StoredObject
+from dra_web.inventory.node_rows import NodeRow, node_rows
 
 _MOST_UNDIVIDED = 2000  # Nodes that are drawn when there is no level to sum them by.
-
-
-class _Node(NamedTuple):
-    name: str
-    labels: dict[str, str]
-    summary: NodeSummary
 
 
 def place_tree(cluster: Cluster, revision: int, level: str = "") -> Place:
@@ -42,7 +34,7 @@ def with_nodes(cluster: Cluster, revision: int, place: Place) -> Place:
     if place.children and len(place.nodes) > MOST_NODES:
         return place
     rows = Node.objects.at(cluster, revision).filter(name__in=place.nodes[:_MOST_UNDIVIDED])
-    summaries = {node.name: node.summary for node in _read_nodes(rows)}
+    summaries = {node.name: node.summary for node in node_rows(rows)}
 
     def filled(domain: Place) -> Place:
         if domain.children:
@@ -59,21 +51,13 @@ def _cached_tree(cluster: Cluster, revision: int, level: str) -> Place:
     key = sha256(f"places {cluster.pk} {cluster.created} {revision} {level}".encode()).hexdigest()
     if stored := cache.get(key):
         return from_json(stored, Place)
-    nodes = sorted(_read_nodes(Node.objects.at(cluster, revision)), key=lambda node: natural_order(node.name))
+    nodes = sorted(node_rows(Node.objects.at(cluster, revision)), key=lambda node: natural_order(node.name))
     tree = _domain("", (), nodes, _levels(nodes, [*_kueue_levels(cluster, revision), level]))
     cache.set(key, to_json(tree))
     return tree
 
 
-def _read_nodes(rows: QuerySet[Node]) -> list[_Node]:
-    """Decodes the text of the JSON fields, which is several times as fast as reading them through Django."""
-    texts = rows.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
-    return [
-        _Node(name, from_json(labels, dict[str, str]), from_json(usage, NodeSummary)) for name, labels, usage in texts
-    ]
-
-
-def _domain(level: str, path: tuple[str, ...], nodes: list[_Node], below: Sequence[str]) -> Place:
+def _domain(level: str, path: tuple[str, ...], nodes: list[NodeRow], below: Sequence[str]) -> Place:
     names = tuple(node.name for node in nodes)
     if not below:
         return Place(level, path, total_summary(node.summary for node in nodes), names)
@@ -90,7 +74,7 @@ def _kueue_levels(cluster: Cluster, revision: int) -> list[str]:
     return [label for item in topologies if isinstance(item, KueueTopology) for label in item.labels]
 
 
-def _levels(nodes: list[_Node], stated: list[str]) -> list[str]:
+def _levels(nodes: list[NodeRow], stated: list[str]) -> list[str]:
     """Returns the labels that look like levels, with the stated ones put in by their number of domains."""
     labels = set[str]().union(*(node.labels for node in nodes)) - {HOSTNAME}
     levels = likely_levels(labels)

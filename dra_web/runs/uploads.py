@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.db import transaction
 
+from allocator.readers import collector_paused
 from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Cluster, Revision
@@ -15,6 +16,7 @@ from dra_web.runs.kinds import IMPORT
 from dra_web.runs.models import Run, StagedUpload
 
 
+@collector_paused()
 def accept_upload(
     cluster: Cluster,
     files: Iterable[tuple[str, bytes]],

@@ -13,10 +13,10 @@ from allocator.model.errors import InputError
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, node_suggestions, page_of, render_tab
 from dra_web.runs.filtersets import VerdictFilter
+from dra_web.runs.finding import find_run, run_in_query
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SCALE_UP, SIMULATE, options_of
 from dra_web.runs.models import Run, Status
-from dra_web.runs.pages.finding import find_run, run_in_query
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result

@@ -16,7 +16,7 @@ from dra_web.inventory.uploads import read_upload
 
 @transaction.atomic
 def load_paths(name: str, paths: Sequence[str], node_files: Iterable[tuple[str, str]]) -> Cluster:
-    """Makes the cluster of that name hold what the files do."""
+    """Replaces the contents of the cluster of that name with those of the files, and returns it."""
     try:
         Cluster(name=name).clean_fields()
     except ValidationError as error:

@@ -18,8 +18,11 @@ _EVERY_ADDRESS = ("", "0.0.0.0", "::")
 
 def serve(listener: socket.socket, host: str, workers: int, announce: Callable[[str], None]) -> None:
     """Returns when told to stop. `announce` is given the sign-in link."""
-    name = "localhost" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS += [name, socket.gethostname()] if host in _EVERY_ADDRESS else [name]
+    if host in _EVERY_ADDRESS:
+        name, allowed = "localhost", socket.gethostname()
+    else:
+        name = allowed = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS += [allowed]
     # Making the link imports every view, and so the engine, once for all the forks.
     link = f"http://{name}:{listener.getsockname()[1]}{create_sign_in_path(owner())}"
 

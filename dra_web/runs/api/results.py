@@ -19,6 +19,7 @@ from dra_web.inventory.api.serializers import RevisionSerializer
 from dra_web.runs.api import serializers
 from dra_web.runs.api.views import RunEndpoint, accepted
 from dra_web.runs.downloads import DOWNLOADS, compressed_file
+from dra_web.runs.finding import find_run
 from dra_web.runs.kinds import IMPORT
 from dra_web.runs.models import Run
 from dra_web.runs.results import result_json, run_difference
@@ -88,7 +89,7 @@ class RunDifference(RunEndpoint):
     @extend_schema(responses={200: serializers.DifferenceSerializer, 409: ProblemSerializer})
     def get(self, request: Request, before: int, **_: int) -> Response:
         """The pods whose verdict in this run differs from that in run `before`."""
-        return Response(run_difference(_finished(get_object_or_404(Run, pk=before)), _finished(self.get_object())))
+        return Response(run_difference(_finished(find_run(before)), _finished(self.get_object())))
 
 
 class RunFix(RunEndpoint):

@@ -17,7 +17,9 @@ _OPTIONS = [kind.options for kind in KINDS.values()]
 
 
 class NewRunSerializer(serializers.Serializer[object]):
-    kind = serializers.ChoiceField(list(KINDS), default=SIMULATE)
+    kind = serializers.ChoiceField(
+        list(KINDS), default=SIMULATE, error_messages={"invalid_choice": f"expected one of {', '.join(KINDS)}"}
+    )
     options = ValueField(*_OPTIONS, default=dict, help_text="Those of the kind.")
     what_if = ValueField(WhatIf, default=dict, help_text="Changes to the cluster, for this run alone.")
     revision = serializers.IntegerField(min_value=0, default=None, help_text="The newest unless given.")

@@ -1,6 +1,7 @@
 """The files in a request: multipart, or a raw body of whatever content type. They stay in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from io import BytesIO
 from typing import IO, Any
 
@@ -53,3 +54,15 @@ def files_and_fields(request: Request) -> tuple[Files, dict[str, Any]]:
         raise InputError(f"the multipart body cannot be read: {error}") from None
     found = [(file.name or "file", file.read()) for _field, group in files.lists() for file in group]
     return found + [("file", text.encode()) for text in fields.getlist("file")], fields.dict()
+
+
+@contextmanager
+def hinting_at_curl(request: Request, files: Files) -> Iterator[None]:
+    """Adds to an InputError its likely cause, if the body looks as `curl -d @FILE` leaves one."""
+    try:
+        yield
+    except InputError as error:
+        is_form = request.content_type.startswith("application/x-www-form-urlencoded")
+        if is_form and files and b"\n" not in files[0][1]:
+            error.problem += "; curl's -d takes out line ends, so send a file with --data-binary"
+        raise

@@ -1,7 +1,6 @@
 """The endpoints that start work, and those that follow it."""
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, status
 from rest_framework.request import Request
@@ -11,8 +10,9 @@ from dra_web.api.errors import ProblemSerializer
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory.api.serializers import RevisionSerializer
 from dra_web.runs.api import serializers
-from dra_web.runs.api.upload_body import LeaveUnread, files_and_fields
+from dra_web.runs.api.upload_body import LeaveUnread, files_and_fields, hinting_at_curl
 from dra_web.runs.filtersets import RunFilter, VerdictFilter
+from dra_web.runs.finding import find_run
 from dra_web.runs.jobs import cancel_run, start_run
 from dra_web.runs.models import Run, Verdict
 from dra_web.runs.uploads import accept_upload
@@ -47,7 +47,8 @@ class Uploads(ClusterEndpoint):
         files, fields = files_and_fields(request)
         options = serializers.UploadOptionsSerializer(data=fields | request.query_params.dict())
         options.is_valid(raise_exception=True)
-        outcome = accept_upload(target, files, author=request.user.get_username(), **options.validated_data)
+        with hinting_at_curl(request, files):
+            outcome = accept_upload(target, files, author=request.user.get_username(), **options.validated_data)
         if isinstance(outcome, Run):
             return accepted(outcome, request)
         return Response(RevisionSerializer(outcome).data, status.HTTP_201_CREATED)
@@ -57,6 +58,9 @@ class RunEndpoint(generics.GenericAPIView[Run]):
     queryset = Run.objects.select_related("cluster")
     serializer_class = serializers.RunSerializer
     lookup_field = "id"
+
+    def get_object(self) -> Run:
+        return find_run(self.kwargs["id"])
 
 
 class RunList(RunEndpoint, generics.ListAPIView[Run]):
@@ -107,4 +111,4 @@ class RunPods(generics.ListAPIView[Verdict]):
     filterset_class = VerdictFilter
 
     def get_queryset(self) -> QuerySet[Verdict]:
-        return get_object_or_404(Run, id=self.kwargs["id"]).verdicts.all()
+        return find_run(self.kwargs["id"]).verdicts.all()

@@ -14,11 +14,11 @@ from dra_web.inventory.labels import matching_nodes
 from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Attachment, Cluster
 from dra_web.pages import find_cluster, node_suggestions, posted, render_tab
+from dra_web.runs.finding import run_in_query
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import ASSIGN, options_of
 from dra_web.runs.models import Run
 from dra_web.runs.pages.assignment_forms import AssignmentForm
-from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
 

@@ -14,9 +14,9 @@ from dra_web.charts.hierarchy import Place, deepest_level, hierarchy_map
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.automatic import ensure_baseline
+from dra_web.runs.finding import run_in_query
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run
-from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.places import place_tree, with_nodes
 from dra_web.runs.results import load_result

@@ -10,10 +10,10 @@ from allocator.scheduling.results import finding
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, render_tab
 from dra_web.runs.automatic import ensure_baseline
+from dra_web.runs.finding import find_run
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run, Verdict
 from dra_web.runs.pages.differences import against_origin
-from dra_web.runs.pages.finding import find_run
 from dra_web.runs.pages.funnels import node_groups
 from dra_web.runs.pages.pod_specs import Demand, load_demand
 from dra_web.runs.pages.starting import refusal_shown

@@ -14,11 +14,11 @@ from dra_web.lint import findings
 from dra_web.pages import find_cluster, page_of, render_tab
 from dra_web.runs.downloads import DOWNLOADS
 from dra_web.runs.filtersets import RunFilter
+from dra_web.runs.finding import find_run
 from dra_web.runs.jobs import await_run, cancel_run
 from dra_web.runs.kinds import ASSIGN, CAPACITY, COMPARE, IMPORT, KINDS, LINT, SCALE_UP, SIMULATE, WHAT_IFS
 from dra_web.runs.models import Run
 from dra_web.runs.pages import assignment, comparison, simulation, variants, what_if
-from dra_web.runs.pages.finding import find_run
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.templatetags.run_wording import AWAITED_SECONDS

@@ -10,13 +10,13 @@ from allocator.scheduling import Options
 from dra_web.charts import node_map, placement_steps
 from dra_web.pages import find_cluster, page_of
 from dra_web.runs.filtersets import VerdictFilter
+from dra_web.runs.finding import find_run
 from dra_web.runs.headlines import pods_that_fit
 from dra_web.runs.inputs import load_run_nodes
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run, Verdict
 from dra_web.runs.pages.differences import against_origin
-from dra_web.runs.pages.finding import find_run
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result

@@ -10,10 +10,10 @@ from allocator.analysis.what_if import WhatIf
 from allocator.model.errors import InputError
 from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, posted, render_tab
+from dra_web.runs.finding import find_run
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE, WHAT_IFS
 from dra_web.runs.models import Run, Status
-from dra_web.runs.pages.finding import find_run
 from dra_web.runs.pages.forms import text_field
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.pages.what_if import suggestions

@@ -10,11 +10,11 @@ from allocator.scheduling import Options
 from dra_web.inventory.models import Cluster, Pod
 from dra_web.pages import MOST_SUGGESTIONS, find_cluster, node_suggestions, page_of, posted, render_tab
 from dra_web.runs.automatic import ensure_baseline
+from dra_web.runs.finding import run_in_query
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import CAPACITY, SIMULATE
 from dra_web.runs.models import Run
 from dra_web.runs.pages.examples import EXAMPLES, example
-from dra_web.runs.pages.finding import run_in_query
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.pages.what_if_forms import CapacityForm, ChangesForm
 from dra_web.runs.results import load_result

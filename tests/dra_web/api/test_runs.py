@@ -62,3 +62,13 @@ def test_a_run_that_could_not_succeed_is_refused(start, body, named):
 def test_a_full_queue_says_to_come_back(start, settings):
     settings.MAX_QUEUED_RUNS = 0
     assert start({}).status_code == 429
+
+
+def test_common_slips_are_explained(api, cluster):
+    assert api.get("/api/v1/runs/999/").json()["detail"] == "There is no run 999."
+    wrong_kind = api.post("/api/v1/clusters/lab/runs/", {"kind": "simulat"}, "application/json")
+    assert "expected one of simulate, capacity" in wrong_kind.json()["detail"]
+    one_line = api.post(
+        "/api/v1/clusters/lab/uploads/", b"apiVersion: v1kind: Pod", "application/x-www-form-urlencoded"
+    )
+    assert "--data-binary" in one_line.json()["detail"]

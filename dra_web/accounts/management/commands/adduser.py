@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
 from dra_web.accounts.models import Role, User
-from dra_web.activity.models import Action
-from dra_web.activity.recording import COMMAND_LINE, record
+from dra_web.accounts.users import save_user
+from dra_web.activity.recording import COMMAND_LINE
 
 
 class Command(BaseCommand):
@@ -21,13 +21,9 @@ class Command(BaseCommand):
     def handle(self, *_: object, **options: Any) -> None:
         user = User.objects.filter(username=options["name"]).first() or User(username=options["name"])
         user.role = Role[options["role"].upper()]
-        if not user.password:
-            user.set_unusable_password()
         try:
-            user.full_clean()
+            user.full_clean(exclude=["password"])
         except ValidationError as error:
             raise CommandError(error.messages[0], returncode=2) from None
-        action = Action.CHANGED if user.pk else Action.CREATED
-        user.save()
-        record(COMMAND_LINE, action, f"user {user} ({user.role_name})")
+        save_user(user, COMMAND_LINE)
         self.stdout.write(f"{user} has the {options['role']} role. `dra-web token link --user {user}` lets them in.")

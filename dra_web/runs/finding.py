@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from dra_web.inventory.models import Cluster
@@ -11,7 +11,11 @@ from dra_web.runs.models import Run
 
 
 def find_run(run_id: int, **conditions: object) -> Run:
-    return get_object_or_404(Run.objects.select_related("cluster"), pk=run_id, **conditions)
+    """Raises Http404 unless the run exists and meets the conditions."""
+    run = Run.objects.select_related("cluster").filter(pk=run_id, **conditions).first()
+    if run is None:
+        raise Http404(f"There is no {'such ' if conditions else ''}run {run_id}.")
+    return run
 
 
 def run_in_query(request: HttpRequest, parameter: str, cluster: Cluster, kinds: Collection[str]) -> Run | None:

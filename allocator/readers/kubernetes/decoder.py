@@ -96,7 +96,8 @@ class ObjectDecoder:
         self._decoder = _strict_decoder if checks_spelling else _decoder
         self._devices: dict[bytes, tuple[Device, ...]] = {sha256(_ABSENT).digest(): ()}
         self._counter_sets = _Shared(self._decoder(tuple[CounterSet, ...]), ())
-        self._attributes: _Shared[dict[str, Attribute]] = _Shared(self._decoder(dict[str, Attribute]), {})
+        self._attributes: _Shared[dict[str, Attribute]] = _Shared(self._decode_attributes, {})
+        self._distinct_attributes: dict[Attribute, Attribute] = {}
         self._capacity: _Shared[dict[str, Capacity]] = _Shared(self._decoder(dict[str, Capacity]), {})
         self._consumption = _Shared(self._decoder(tuple[CounterConsumption, ...]), ())
         self._pod_specs = _Shared(self._decode_pod_spec)
@@ -159,8 +160,20 @@ class ObjectDecoder:
             devices = tuple(map(self._partition, self._decoder(GenericAlias(list, _RawDevice))(json)))
         else:
             devices = self._decoder(tuple[Device, ...])(json)
+            for device in devices:
+                self._share_values(device.attributes)
         checks.check_devices(devices)
         return devices
+
+    def _decode_attributes(self, json: bytes) -> dict[str, Attribute]:
+        attributes: dict[str, Attribute] = self._decoder(dict[str, Attribute])(json)
+        self._share_values(attributes)
+        return attributes
+
+    def _share_values(self, attributes: dict[str, Attribute]) -> None:
+        """Cards differ in an id or two, and agree on a dozen other attributes."""
+        for name, value in attributes.items():
+            attributes[name] = self._distinct_attributes.setdefault(value, value)
 
     def _partition(self, raw: Any) -> Device:
         """Partitions are many and large, and differ from one GPU to the next only in a UUID."""

@@ -145,6 +145,15 @@ def test_equal_parts_are_one_object(dump):
     assert claim_a.spec is claim_b.spec
 
 
+@pytest.mark.parametrize("device", [GPU, PARTITION])
+def test_devices_that_differ_still_share_their_equal_attributes(device):
+    other = device | {"attributes": device["attributes"] | {"uuid": {"string": "b"}}}
+    first, second = (
+        item.spec.devices[0] for item in read_objects([resource_slice("a", [device]), resource_slice("b", [other])])
+    )
+    assert first.attributes["index"] is second.attributes["index"]
+
+
 def test_what_only_passes_api_limits_is_read():
     devices = [PARTITION | {"name": f"gpu-{number}"} for number in range(4096)]
     both = resource_slice("a", devices, sharedCounters=[{"name": "gpu"}])

@@ -27,22 +27,25 @@ class Item(Protocol):
         """A plan that is wider than the room only if it cannot be narrower."""
 
 
-@dataclass
 class Tiles:
-    """Things of one width in rows of even length. Each grows, up to a point, to fill the room."""
+    """Things of one width in rows of even length. Each grows, by up to `growth` times, to fill the room."""
 
-    tiles: Sequence[Plan]
-    gap: float = GAP
-    growth: float = 2
+    def __init__(self, tiles: Sequence[Plan], gap: float = GAP, growth: float = 2) -> None:
+        self._tiles, self._gap, self._growth = tiles, gap, growth
+        self._tile_width = max(tile.width for tile in tiles)
+        self._plans: dict[int, Plan] = {}  # Each box around it tries several widths, and most come to the same.
 
     def plan(self, room: float) -> Plan:
-        least = max(tile.width for tile in self.tiles)
-        count = len(self.tiles)
-        most = _even_columns(count, int((room + self.gap) // (least + self.gap)))
+        most = _even_columns(len(self._tiles), int((room + self._gap) // (self._tile_width + self._gap)))
+        if most not in self._plans:
+            self._plans[most] = self._plan_within(most)
+        return self._plans[most]
+
+    def _plan_within(self, most: int) -> Plan:
         nearly_as_many = range(most, max(1, int(most * 0.8) - 1), -1)
-        columns = next((fewer for fewer in nearly_as_many if count % fewer == 0), most)  # For a full last row.
-        grid = _grid(self.tiles, columns, self.gap, stretch=False)
-        widest = columns * (least * self.growth + self.gap) - self.gap
+        columns = next((fewer for fewer in nearly_as_many if len(self._tiles) % fewer == 0), most)  # For full rows.
+        grid = _grid(self._tiles, columns, self._gap, stretch=False)
+        widest = columns * (self._tile_width * self._growth + self._gap) - self._gap
         return grid._replace(draw=lambda scene, rect: grid.draw(scene, rect._replace(width=min(rect.width, widest))))
 
 
@@ -74,7 +77,8 @@ class Stack:
     items: Sequence[Item]
 
     def plan(self, room: float) -> Plan:
-        return _grid([item.plan(room) for item in self.items], 1, GAP, stretch=True)
+        plans = [item.plan(room) for item in self.items]
+        return plans[0] if len(plans) == 1 else _grid(plans, 1, GAP, stretch=True)
 
 
 @dataclass

@@ -21,7 +21,7 @@ SECTIONS = {
     },
     "What-if": {
         "what-if": "Changes",
-        "what-ifs": "Several",
+        "what-ifs": "Side by side",
         "capacity": "Capacity",
         "scale-up": "Scale-up",
         "compare": "Slice order",

@@ -27,7 +27,7 @@ def node_page(request: HttpRequest, cluster: str, node: str) -> HttpResponse:
     row = find_cluster(cluster)
     loaded = load_node(row, node)
     if node not in loaded.nodes:
-        raise Http404(f"{cluster} has no node called {node}")
+        raise Http404(f"{cluster} has no node called {node!r}.")
     view = view_node(loaded, node)
     card = slice_order(request, row, loaded, view) if view.pools else {}
     if request.headers.get("HX-Target") == "slice-strip":

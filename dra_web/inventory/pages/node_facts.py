@@ -10,7 +10,6 @@ from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.machine import Machine
 from allocator.model.wording import byte_size, counted, some_of
 from dra_web.charts.paints import HolderPaints
-from dra_web.charts.wording import decimal
 
 Facts = list[tuple[str, str]]
 
@@ -32,8 +31,7 @@ class HolderRow(NamedTuple):
     devices: str
     numa_nodes: str
     is_misaligned: bool
-    cpu: str
-    memory: str
+    requests: str
 
 
 def _stated(facts: Mapping[str, object]) -> Facts:
@@ -128,15 +126,19 @@ def node_state(view: NodeView) -> str:
     return "ready" if view.node.status.conditions else ""
 
 
-def _cpu_amount(millicores: int) -> str:
-    return f"{millicores}m" if millicores % 100 else decimal(millicores / 1000)
+def _cpu_and_memory(requests: Mapping[str, int]) -> str:
+    parts = []
+    if millicores := requests.get("cpu"):
+        parts.append(f"{millicores / 1000:g} CPU{'' if millicores == 1000 else 's'}")
+    if memory := requests.get("memory"):
+        parts.append(byte_size(memory))
+    return ", ".join(parts)
 
 
 def holder_rows(view: NodeView) -> list[HolderRow]:
     paints = HolderPaints(view.holders)
 
     def row(holder: Holder) -> HolderRow:
-        cpu, memory = holder.requests.get("cpu"), holder.requests.get("memory")
         by_plugin = [f"{count} {name}" for name, count in holder.extended_requests.items()]
         return HolderRow(
             holder.name,
@@ -147,8 +149,7 @@ def holder_rows(view: NodeView) -> list[HolderRow]:
             some_of(holder.devices or by_plugin, shown=8),
             ", ".join(map(str, sorted(holder.cpu_numa_nodes | holder.device_numa_nodes))),
             holder.is_misaligned,
-            _cpu_amount(cpu) if cpu else "",
-            byte_size(memory) if memory else "",
+            _cpu_and_memory(holder.requests),
         )
 
     return [row(holder) for holder in view.holders]

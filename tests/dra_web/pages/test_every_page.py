@@ -73,5 +73,18 @@ def test_what_is_not_there_gets_the_404_page(viewer, lab, address):
     assert (response.status_code, "Nothing is here" in response.text) == (404, True)
 
 
+@pytest.mark.parametrize(
+    ("address", "advice"),
+    [
+        ("/clusters/lab/nodes/<b>/", "lab has no node called &#x27;&lt;b&gt;&#x27;."),
+        ("/clusters/Lab/", "Did you mean &#x27;lab&#x27;?"),
+        ("/runs/7/", "may be mistyped"),
+        ("/no/such/page/", "may be mistyped"),
+    ],
+)
+def test_the_404_page_gives_the_reason_where_there_is_one(viewer, lab, address, advice):
+    assert advice in viewer.get(address).text
+
+
 def test_the_500_page_needs_no_request_and_no_database():
     assert "Something went wrong" in render_to_string("500.html")

@@ -44,7 +44,7 @@ _KEYS = {Pod: TextIndex("pod_text", StoredObject, "key"), Claim: TextIndex("clai
 def contains(field: str, text: str) -> Q:
     """Like `icontains`, but it folds only ASCII letters on PostgreSQL too, which is several times quicker."""
     if connection.vendor == "postgresql":
-        return Q(Contains(Lower(Collate(field, "C")), text.lower()))
+        return Q(Contains(Lower(Collate(field, "C")), text.encode().lower().decode()))
     return Q((f"{field}__icontains", text))
 
 

@@ -62,17 +62,17 @@ class ObjectWriter:
 
     def merge(self, objects: Iterable[KubernetesObject], deleted: Collection[Identity]) -> Changes:
         for group, members in _by_group(objects).items():
-            keys = defaultdict(list)
-            for kind, key in (*members, *deleted):
-                if ORDER_GROUP[kind] == group and "\0" not in key:
-                    keys[kind].append(key)
-            stored = _stored(
-                *(self._current.filter(kind=kind, key__in=some) for kind in keys for some in chunks(keys[kind]))
-            )
-            self._write(
-                group, members, appended(_known_positions(members, stored), self._cluster.last_position), stored
-            )
+            stored = self._stored_among([*members, *(each for each in deleted if ORDER_GROUP[each[0]] == group)])
+            positions = appended(_known_positions(members, stored), self._cluster.last_position)
+            self._write(group, members, positions, stored)
         return self._changes
+
+    def _stored_among(self, identities: Iterable[Identity]) -> dict[Identity, _Stored]:
+        keys = defaultdict(list)
+        for kind, key in identities:
+            if "\0" not in key:  # No such key is stored, and PostgreSQL refuses to look for one.
+                keys[kind].append(key)
+        return _stored(*(self._current.filter(kind=kind, key__in=some) for kind in keys for some in chunks(keys[kind])))
 
     def _write(self, group: str, objects: _Objects, positions: list[float], stored: dict[Identity, _Stored]) -> None:
         """Every row of `stored` that `objects` does not repeat exactly is ended."""

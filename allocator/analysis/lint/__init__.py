@@ -43,7 +43,7 @@ def lint(cluster: Cluster, gates: FeatureGates = _ALL_ON) -> list[Finding]:
 
 def count_objects(cluster: Cluster) -> int:
     """How many there are to check, without the nodes that only slices or node files imply."""
-    return sum(1 for _ in cluster) - len(cluster.nodes) + len(pools.stated_nodes(cluster))
+    return sum(1 for _ in cluster) - sum(node.is_implied for node in cluster.nodes.values())
 
 
 def lint_report(cluster: Cluster, options: LintOptions, _progress: Progress) -> LintReport:

@@ -6,9 +6,6 @@ from allocator.analysis.lint.faults import Fault
 from allocator.dra.pools import Pool
 from allocator.dra.reach import SlicesByNode
 from allocator.model.cluster import Cluster
-from allocator.model.levels import HOSTNAME
-from allocator.model.meta import Metadata
-from allocator.model.nodes import Node
 from allocator.model.slices import ResourceSlice
 from allocator.model.wording import listed
 
@@ -70,17 +67,8 @@ def _oversized(pool: Pool, sound: set[tuple[int, int]]) -> Iterator[Fault]:
                 yield Fault("warning", "device_never_fits", source, message, (pool.key[0], name))
 
 
-def stated_nodes(cluster: Cluster) -> dict[str, Node]:
-    """The nodes that the input has as objects. One that is only implied has nothing but its name."""
-    return {
-        name: node
-        for name, node in cluster.nodes.items()
-        if node != Node(metadata=Metadata(name=name, labels={HOSTNAME: name}))
-    }
-
-
 def _out_of_reach(cluster: Cluster) -> Iterator[Fault]:
-    nodes = stated_nodes(cluster)
+    nodes = {name: node for name, node in cluster.nodes.items() if not node.is_implied}
     if not nodes:
         return
     by_selector: list[ResourceSlice] = []

@@ -27,7 +27,7 @@ def try_selector(
 
 
 def expressions_of(selectors: Iterable[DeviceSelector]) -> tuple[str, ...]:
-    return tuple(selector.cel.expression if selector.cel else "" for selector in selectors)
+    return tuple(selector.expression for selector in selectors)
 
 
 def examine(catalogue: Catalogue, expression: str, passed: tuple[str, ...]) -> SelectorTrial:

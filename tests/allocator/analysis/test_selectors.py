@@ -106,3 +106,10 @@ def test_the_example_of_each_published_name_matches_some_device():
     for names in catalogue.published.values():
         for each in names:
             assert try_selector(catalogue, {}, each.example).matching, each.example
+
+
+def test_what_is_kept_from_one_literal_does_not_decide_the_next():
+    gpus = [b.device(f"gpu-{n}", uuid=f"GPU-{n}") for n in range(3)]
+    catalogue = catalogue_of(Cluster([b.resource_slice("a", gpus)]))
+    trials = [try_selector(catalogue, {}, f"{OWN}.uuid == '{uuid}'") for uuid in ("GPU-", "GPU-1", "GPU-2")]
+    assert [[match.devices for match in trial.matches] for trial in trials] == [[], [("gpu-1",)], [("gpu-2",)]]

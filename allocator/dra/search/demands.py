@@ -1,6 +1,7 @@
 """What the unserved part of a problem still asks for."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from operator import le
 from typing import NamedTuple
 
 from allocator.dra.search.problem import Option, Problem, Scope, State
@@ -47,7 +48,7 @@ def easiest(options: Sequence[Option]) -> list[Option]:
         return (
             0 < easy.count <= hard.count
             and not hard.usable & ~easy.usable
-            and easy.costs == hard.costs
+            and _costs_no_more(easy, hard)
             and set(easy.constraints) <= set(hard.constraints)
         )
 
@@ -56,6 +57,16 @@ def easiest(options: Sequence[Option]) -> list[Option]:
         if not any(implies(option, other) for other in kept):
             kept = [*(other for other in kept if not implies(other, option)), option]
     return kept
+
+
+def _costs_no_more(first: Option, second: Option) -> bool:
+    """On every shareable device that both can use."""
+    return all(
+        all(map(le, cost, other_cost))
+        for devices, cost in first.costs
+        for other_devices, other_cost in second.costs
+        if devices & other_devices
+    )
 
 
 def exclusive(problem: Problem, demands: Iterable[SlotDemand]) -> list[tuple[int, int]]:

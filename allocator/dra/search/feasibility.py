@@ -4,11 +4,13 @@
 capacity); where they compete for several at once it may be wrong, and the search finds that out by stepping back.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
 from allocator.dra.search.budget import Budget
+from allocator.dra.search.claims import FEWEST_MATCHED, ClaimPacker, claim_packers
 from allocator.dra.search.demands import SlotDemand, easiest, exclusive, matched, narrow
 from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
@@ -19,6 +21,7 @@ from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
 
 _MAX_DECISIONS = 200  # Each is a level of recursion.
+_BRANCHES_AFTER_PACKING = 30  # For what a packer left out. If they once fail to settle it, none are tried again.
 
 
 class Lookahead:
@@ -28,18 +31,49 @@ class Lookahead:
         self._options = [easiest(slot.options) for slot in problem.slots]
         self._value_sets: dict[tuple[int, int], int] = {}
         self._bin_sets: dict[int, int] = {}
+        self._branches_left = math.inf
+        self._branches_after_packing = _BRANCHES_AFTER_PACKING
 
     def can_complete(self, state: State, present: SlotDemand, later: range) -> bool:
         """`present` is what is left of the request being served; `later` holds the slots to serve after it."""
-        demands = [present] if present.wanted else []
-        for index in later:
-            claim = self.problem.slots[index].claim
-            options = [SlotDemand.of(option, claim, state, present.claim) for option in self._options[index]]
-            choices = [choice for choice in options if choice.devices.bit_count() >= choice.wanted]
-            if not choices:
+        if present.devices.bit_count() < present.wanted:
+            return False
+        demands = {later.start - 1: present} if present.wanted else {}
+        for slot in later:
+            if (demand := self._demand(slot, state, present.claim)) is None:
                 return False
-            demands.append(SlotDemand.any_of(choices))
-        return self._decide(state, Counter({present.claim: state.size}), demands, list(state.scopes), 0)
+            demands[slot] = demand
+        self._branches_left = math.inf
+        for packer in self._packers if later.stop == len(self.problem.slots) else ():
+            self.budget.spend(4 * len(demands))
+            fits = packer.can_complete(state, demands, later.start - 1)
+            if fits is False:
+                return False
+            if fits and packer.is_exact:
+                demands = {slot: demand for slot, demand in demands.items() if slot not in packer.slots}
+            elif fits:
+                self._branches_left = self._branches_after_packing
+        sizes = Counter({present.claim: state.size})
+        fits = not demands or self._decide(state, sizes, list(demands.values()), list(state.scopes), 0)
+        if self._branches_left <= 0:
+            self._branches_after_packing = 0
+        return fits
+
+    def _demand(self, slot: int, state: State, present_claim: int) -> SlotDemand | None:
+        """None if no alternative has enough devices."""
+        claim = self.problem.slots[slot].claim
+        options = [SlotDemand.of(option, claim, state, present_claim) for option in self._options[slot]]
+        choices = [choice for choice in options if choice.devices.bit_count() >= choice.wanted]
+        return SlotDemand.any_of(choices) if choices else None
+
+    @cached_property
+    def _packers(self) -> list[ClaimPacker]:
+        problem = self.problem
+        if sum(not constraint.distinct for constraint in problem.constraints) < FEWEST_MATCHED:
+            return []
+        start = problem.start()
+        demands = [demand for slot in range(len(problem.slots)) if (demand := self._demand(slot, start, 0))]
+        return claim_packers(problem, demands, self._partitions) if len(demands) == len(problem.slots) else []
 
     def _decide(
         self, state: State, sizes: Counter[int], demands: list[SlotDemand], scopes: list[Scope], depth: int
@@ -48,6 +82,9 @@ class Lookahead:
         self.budget.spend(10 + len(demands) * 12 + sum(len(scope.values) for scope in scopes) // 2)
         if not (narrow(self.problem, demands, scopes) and self._may_fit(state, sizes, demands)):
             return False
+        self._branches_left -= 1
+        if self._branches_left <= 0:
+            return True
         covered = matched(self.problem, demands)
         suggested = pack_into_values(self.problem, demands, covered, scopes, self.budget)
         if suggested is None:

@@ -5,7 +5,8 @@ of hardware has its yield worked out by a memoised sweep over its devices, and t
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from math import prod
 from operator import mul, or_
@@ -15,7 +16,7 @@ from allocator.dra.search.budget import Budget
 from allocator.dra.search.problem import Counters
 from allocator.model import bitset
 
-_MAX_VECTORS = 1 << 17
+MAX_VECTORS = 1 << 17
 _MAX_PIECE = 400  # Devices. Each is a level of recursion.
 _MAX_STATES = 200_000
 
@@ -25,7 +26,7 @@ class Kind(NamedTuple):
     most: int
 
 
-class _TooIntricateError(Exception):
+class TooIntricateError(Exception):
     """The sweep would cost more than it is likely to save."""
 
 
@@ -36,10 +37,12 @@ class Partitions:
         self.counters = counters
         self.budget = budget
         self.given_up = False
-        exclusive, additive = self._binding_counters(left, devices & counters.drawing)
+        self._users = self._users_by_field(devices & counters.drawing)
+        exclusive, additive = self._binding_counters(left)
+        self._exclusive, self._additive = exclusive, additive
         self.pieces: list[int] = []
         self.positions: list[int] = []
-        for piece in _connected([*exclusive, *additive.values()], devices):
+        for piece in connected([*exclusive, *additive.values()], devices):
             self.pieces.append((1 << piece.bit_count()) - 1 << len(self.positions))
             self.positions += _sweep_order(piece, [users for users in exclusive if users & piece])
         self._ranks = {position: rank for rank, position in enumerate(self.positions)}
@@ -56,10 +59,24 @@ class Partitions:
             used = [sum(field for field in fields if field & self.draws[rank]) for rank in bitset.members(piece)]
             self.fields_ahead += list(accumulate(reversed(used), or_))[::-1]
         self._draw_sizes: dict[Kind, int] = {}
-        self._sweeps: dict[tuple[Kind, ...], _Sweep] = {}
+        self._sweeps: dict[tuple[Kind, ...], Sweep] = {}
 
-    def _binding_counters(self, left: int, devices: int) -> tuple[list[int], dict[int, int]]:
-        """The users of each counter with room for only one of them, and, by field, of each other that can run out."""
+    @cached_property
+    def cards(self) -> list[int]:
+        """The sets of several devices that counters link, whether or not those can run out."""
+        users = {bitset.from_members(position for _, position in draws): None for draws in self._users.values()}
+        self.budget.spend(len(users) * len(self.pieces) // 16)
+        return [card for card in connected(list(users), 0) if card.bit_count() > 1]
+
+    def size_of(self, devices: int) -> tuple[int, ...]:
+        """For the first of them: how many exclusive counters it takes, then its draw on each that can run out."""
+        position = bitset.lowest(devices)
+        draw, bit = self.counters.draws[position], 1 << position
+        amounts = [(draw & field) >> bitset.lowest(field) for field, users in self._additive.items() if users & bit]
+        return sum(1 for users in self._exclusive if users & bit), *amounts
+
+    def _users_by_field(self, devices: int) -> dict[int, list[tuple[int, int]]]:
+        """For each counter, the draws on it, each with its device."""
         guards = self.counters.guards
         fields = {field.bit_length(): field for field in self.counters.fields}
         users: dict[int, list[tuple[int, int]]] = {}
@@ -69,8 +86,13 @@ class Partitions:
                 field = fields[bitset.lowest(guards & -(draw & -draw)) + 1]
                 users.setdefault(field, []).append((draw & field, position))
                 draw &= ~field
+        return users
+
+    def _binding_counters(self, left: int) -> tuple[list[int], dict[int, int]]:
+        """The users of each counter with room for only one of them, and, by field, of each other that can run out."""
+        guards = self.counters.guards
         exclusive, additive = [], {}
-        for field, draws in users.items():
+        for field, draws in self._users.items():
             self.budget.spend(2 * len(draws))
             room = left & field & ~guards
             amounts = sorted(amount for amount, _ in draws)
@@ -90,22 +112,30 @@ class Partitions:
             )
         return ranks
 
+    def open_after(self, taken: int) -> int:
+        """The devices, renumbered, that conflict with none of those."""
+        ranks = self._ranks
+        return ~bitset.union(self.conflicts[ranks[position]] for position in bitset.members(taken) if position in ranks)
+
+    def sweep(self, kinds: tuple[Kind, ...]) -> "Sweep":
+        if kinds not in self._sweeps:
+            self._sweeps[kinds] = Sweep(self, kinds)
+        return self._sweeps[kinds]
+
     def can_supply(self, wanted: dict[Kind, int], taken: int, left: int) -> bool:
         """False only if the counts surely cannot be had once `taken` is gone."""
         kinds = sorted(wanted, key=self._smallest_draw, reverse=True)
-        gone = [self.conflicts[self._ranks[position]] for position in bitset.members(taken) if position in self._ranks]
-        open_devices = ~bitset.union(gone)
+        open_devices = self.open_after(taken)
         # The largest kinds alone are far cheaper to sweep, and are usually what a bad choice has shut out.
         for size in range(1, len(kinds) + 1):
             some = tuple(kinds[:size])
-            if self.given_up or prod(kind.most + 1 for kind in some) > _MAX_VECTORS:
+            if self.given_up or prod(kind.most + 1 for kind in some) > MAX_VECTORS:
                 break
-            if (sweep := self._sweeps.get(some)) is None:
-                sweep = self._sweeps[some] = _Sweep(self, some)
+            sweep = self.sweep(some)
             try:
-                if not sweep.reaches([wanted[kind] for kind in some], sweep.devices & open_devices, left):
+                if not sweep.reaches([wanted[kind] for kind in some], open_devices, left):
                     return False
-            except _TooIntricateError:
+            except TooIntricateError:
                 self.given_up = True
         return True
 
@@ -115,7 +145,7 @@ class Partitions:
         return self._draw_sizes[kind]
 
 
-class _Sweep:
+class Sweep:
     def __init__(self, hardware: Partitions, kinds: Sequence[Kind]) -> None:
         self.hardware = hardware
         self.limits = [kind.most for kind in kinds]
@@ -142,17 +172,26 @@ class _Sweep:
 
     def reaches(self, counts: list[int], devices: int, left: int) -> bool:
         goal = sum(map(mul, counts, self.strides))
-        pieces = [ahead for piece in self.hardware.pieces if (ahead := devices & piece)]
+        return any(total >> goal & 1 for total in self._running_totals(devices, left))
+
+    def total(self, devices: int, left: int) -> int:
+        """The yield of these renumbered devices."""
+        return max(self._running_totals(devices, left), default=1)
+
+    def without(self, vectors: int, vector: int) -> int:
+        """What is left of a yield once the vector has been taken from it."""
+        return vectors >> vector & self._with_room_for(vector)
+
+    def _running_totals(self, devices: int, left: int) -> Iterator[int]:
+        """The yields of ever more pieces. The search takes from the first pieces, so sums over the last ones recur."""
+        pieces = [ahead for piece in self.hardware.pieces if (ahead := devices & self.devices & piece)]
         self.hardware.budget.spend(len(self.hardware.pieces))
         total = 1
-        # The search takes from the first pieces, so sums over the last ones recur.
         for piece in reversed(pieces):
             if piece.bit_count() > _MAX_PIECE:
-                raise _TooIntricateError
+                raise TooIntricateError
             total = self._add(total, self._yield(piece, left))
-            if total >> goal & 1:
-                return True
-        return False
+            yield total
 
     def _yield(self, ahead: int, left: int) -> int:
         if not ahead:
@@ -163,7 +202,7 @@ class _Sweep:
         if (vectors := self._yields.get(key)) is not None:
             return vectors
         if len(self._yields) > _MAX_STATES:
-            raise _TooIntricateError
+            raise TooIntricateError
         hardware.budget.spend(2)
         vectors = self._yield(ahead & ahead - 1, left)
         draw = hardware.draws[rank]
@@ -183,7 +222,7 @@ class _Sweep:
         return total
 
 
-def _connected(groups: list[int], devices: int) -> list[int]:
+def connected(groups: list[int], devices: int) -> list[int]:
     """`devices`, split as finely as keeping each group together allows."""
     pieces: list[int] = []
     for group in groups:

@@ -76,25 +76,28 @@ def aligned(random, cpus, nodes, count, fits):
     return case(random, devices, held, [claim("c", *requests, constraints=constraints)], fits)
 
 
-def mig_packing(random, gpus, idle, profiles):
-    def drawn(slices, compute):
-        return counters(compute=14 * compute, **{f"slice-{i}": 1 for i in slices})
+def mig_counters(slices, compute):
+    return counters(compute=14 * compute, **{f"slice-{i}": 1 for i in slices})
 
+
+def mig_counter_set(gpu):
+    return {"name": f"gpu-{gpu}", "counters": mig_counters(range(8), 7)}
+
+
+def mig_device(gpu, name, start, **attributes):
+    size, compute, _ = MIG_PROFILES[name]
+    drawn = {"counterSet": f"gpu-{gpu}", "counters": mig_counters(range(start, start + size), compute)}
+    return device(f"gpu-{gpu}-{name}-{start}", {"consumesCounters": [drawn]}, **attributes)
+
+
+def mig_packing(random, gpus, idle, profiles):
     devices = [
-        device(
-            f"gpu-{gpu}-{profile}-{start}",
-            {
-                "consumesCounters": [
-                    {"counterSet": f"gpu-{gpu}", "counters": drawn(range(start, start + size), compute)}
-                ]
-            },
-            profile=profile,
-        )
+        mig_device(gpu, name, start, profile=name)
         for gpu in range(gpus)
-        for profile, (size, compute, starts) in MIG_PROFILES.items()
+        for name, (_, _, starts) in MIG_PROFILES.items()
         for start in starts
     ]
-    sets = [{"name": f"gpu-{gpu}", "counters": drawn(range(8), 7)} for gpu in range(gpus)]
+    sets = [mig_counter_set(gpu) for gpu in range(gpus)]
     held = {f"gpu-{gpu}-7g.40gb-0": {} for gpu in random.sample(range(gpus), gpus - idle)}
     requests = [request(f"r{i}", n, where(f"profile == '{name}'")) for i, (name, n) in enumerate(profiles.items())]
     return case(random, devices, held, [claim("c", *requests)], None, sets)

@@ -1,0 +1,10 @@
+"""Many claims that `matchAttribute` confines to one card, PCIe root or NUMA node each, packed as items into bins.
+
+`items` makes the items and `placements` lists where each could go. `hardware` turns the node into bins, `fillings`
+lists what fits in each, and `completion` packs them. `packer` puts these together.
+"""
+
+from allocator.dra.search.claims.items import FEWEST_MATCHED
+from allocator.dra.search.claims.packer import ClaimPacker, claim_packers
+
+__all__ = ["FEWEST_MATCHED", "ClaimPacker", "claim_packers"]

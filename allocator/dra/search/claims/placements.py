@@ -1,0 +1,95 @@
+"""The places on a node where some requests that are matched together could go, and what they would use there."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+from allocator.dra.search.budget import Budget
+from allocator.dra.search.demands import SlotDemand, matched
+from allocator.dra.search.problem import Amounts, Problem, Scope
+from allocator.model import bitset
+
+_MOST_PLACEMENTS = 256
+
+
+class Placement(NamedTuple):
+    whole: tuple[tuple[int, int], ...]  # Sets of plain devices, and how many of each set it takes.
+    shares: tuple[tuple[int, Amounts], ...]  # Positions of shareable devices, and what it consumes of each.
+    partitions: tuple[tuple[int, int], ...]  # Kinds of partition, as the devices of that kind on all cards, and counts.
+    card: int  # The devices of the card that those partitions are on.
+    home: int  # The narrowest part of the node that it is tied to: a card, a shared device or an attribute's value.
+
+    @property
+    def devices(self) -> int:
+        shared = bitset.from_members(position for position, _ in self.shares)
+        return self.card | shared | bitset.union(devices for devices, _ in self.whole)
+
+
+class _UnsupportedError(Exception):
+    """The requests use devices in a way that a `Placement` cannot describe."""
+
+
+class Placements:
+    def __init__(self, problem: Problem, cards: Sequence[int], budget: Budget) -> None:
+        """`cards` are the sets of devices that draw on the same counters."""
+        self._problem = problem
+        self.cards = cards
+        self.partitioned = bitset.union(cards)
+        self._budget = budget
+        self._first_scopes = problem.start().scopes
+
+    def of(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope] = ()) -> tuple[Placement, ...] | None:
+        """One for each choice of alternatives and of matched values. None if they cannot be listed."""
+        try:
+            found = list(islice(self._all(demands, scopes or self._first_scopes), _MOST_PLACEMENTS + 1))
+        except _UnsupportedError:
+            return None
+        return tuple(dict.fromkeys(found)) if len(found) <= _MOST_PLACEMENTS else None
+
+    def _all(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope]) -> Iterator[Placement]:
+        for chosen in product(*(demand.choices or (demand,) for demand in demands)):
+            rules = [(scopes[index].values, places) for index, places in matched(self._problem, chosen).items()]
+            for sets, value in self._confined(chosen, [demand.devices for demand in chosen], rules, 0):
+                yield from self._within(chosen, sets, value)
+
+    def _confined(
+        self,
+        demands: Sequence[SlotDemand],
+        sets: list[int],
+        rules: list[tuple[tuple[int, ...], list[int]]],
+        narrowest: int,
+    ) -> Iterator[tuple[list[int], int]]:
+        """For each choice of a value for every rule, the devices left to each demand and the narrowest value."""
+        if not rules:
+            yield sets, narrowest
+            return
+        values, places = rules[0]
+        self._budget.spend(2 + len(values))
+        for value in values:
+            if all((sets[place] & value).bit_count() >= demands[place].wanted for place in places):
+                left = [devices & value if place in places else devices for place, devices in enumerate(sets)]
+                home = min(narrowest or value, value, key=int.bit_count)
+                yield from self._confined(demands, left, rules[1:], home)
+
+    def _within(self, demands: Sequence[SlotDemand], sets: list[int], value: int) -> Iterator[Placement]:
+        whole, partitions, share_choices = [], [], []
+        on_cards, shareable = 0, self._problem.shareable
+        for demand, devices in zip(demands, sets, strict=True):
+            if not devices & (shareable | self.partitioned):
+                whole.append((devices, demand.wanted))
+            elif not devices & ~self.partitioned:
+                partitions.append((demand.option.usable & self.partitioned, demand.wanted))
+                on_cards |= devices
+            elif not devices & ~shareable:
+                costs = [(position, demand.option.cost_on(position)) for position in bitset.members(devices)]
+                share_choices.append(list(islice(combinations(costs, demand.wanted), _MOST_PLACEMENTS + 1)))
+            else:
+                raise _UnsupportedError
+        cards = [card for card in self.cards if card & on_cards] if on_cards else [0]
+        if len(cards) > 1 and sum(count for _, count in partitions) > 1:
+            raise _UnsupportedError
+        for card, chosen in product(cards, islice(product(*share_choices), _MOST_PLACEMENTS + 1)):
+            self._budget.spend(6)
+            shares = tuple(sorted(share for each in chosen for share in each))
+            home = card or (1 << shares[0][0] if shares else value)
+            yield Placement(tuple(sorted(whole)), shares, tuple(sorted(partitions)), card, home)

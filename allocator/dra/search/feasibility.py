@@ -7,10 +7,11 @@ capacity); where they compete for several at once it may be wrong, and the searc
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.claims import FEWEST_MATCHED, ClaimPacker, claim_packers
+from allocator.dra.search.claims import FEWEST_CONSTRAINTS, ClaimPacker, Packing, claim_packers
 from allocator.dra.search.demands import SlotDemand, easiest, exclusive, matched, narrow
 from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
@@ -24,6 +25,14 @@ _MAX_DECISIONS = 200  # Each is a level of recursion.
 _BRANCHES_AFTER_PACKING = 30  # For what a packer left out. If they once fail to settle it, none are tried again.
 
 
+@dataclass(slots=True)
+class _Query:
+    state: State
+    claim: int  # The one being served.
+    tests_counters: bool  # False if a packer has done that.
+    branches_left: float
+
+
 class Lookahead:
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem = problem
@@ -31,7 +40,6 @@ class Lookahead:
         self._options = [easiest(slot.options) for slot in problem.slots]
         self._value_sets: dict[tuple[int, int], int] = {}
         self._bin_sets: dict[int, int] = {}
-        self._branches_left = math.inf
         self._branches_after_packing = _BRANCHES_AFTER_PACKING
 
     def can_complete(self, state: State, present: SlotDemand, later: range) -> bool:
@@ -43,19 +51,25 @@ class Lookahead:
             if (demand := self._demand(slot, state, present.claim)) is None:
                 return False
             demands[slot] = demand
-        self._branches_left = math.inf
+        packed: set[int] = set()
         for packer in self._packers if later.stop == len(self.problem.slots) else ():
             self.budget.spend(4 * len(demands))
-            fits = packer.can_complete(state, demands, later.start - 1)
-            if fits is False:
+            packing = packer.pack(state, demands, later.start - 1)
+            if packing is Packing.IMPOSSIBLE:
                 return False
-            if fits and packer.is_exact:
+            if packing is Packing.FITS:
                 demands = {slot: demand for slot, demand in demands.items() if slot not in packer.slots}
-            elif fits:
-                self._branches_left = self._branches_after_packing
-        sizes = Counter({present.claim: state.size})
-        fits = not demands or self._decide(state, sizes, list(demands.values()), list(state.scopes), 0)
-        if self._branches_left <= 0:
+            elif packing is Packing.ITEMS_FIT:
+                packed |= packer.slots
+        unpacked = bitset.union(demand.devices for slot, demand in demands.items() if slot not in packed)
+        query = _Query(
+            state,
+            present.claim,
+            tests_counters=bool(unpacked & self.problem.counters.drawing),
+            branches_left=self._branches_after_packing if packed else math.inf,
+        )
+        fits = not demands or self._decide(query, list(demands.values()), list(state.scopes), 0)
+        if query.branches_left <= 0:
             self._branches_after_packing = 0
         return fits
 
@@ -69,21 +83,19 @@ class Lookahead:
     @cached_property
     def _packers(self) -> list[ClaimPacker]:
         problem = self.problem
-        if sum(not constraint.distinct for constraint in problem.constraints) < FEWEST_MATCHED:
+        if len(problem.constraints) < FEWEST_CONSTRAINTS:
             return []
         start = problem.start()
         demands = [demand for slot in range(len(problem.slots)) if (demand := self._demand(slot, start, 0))]
         return claim_packers(problem, demands, self._partitions) if len(demands) == len(problem.slots) else []
 
-    def _decide(
-        self, state: State, sizes: Counter[int], demands: list[SlotDemand], scopes: list[Scope], depth: int
-    ) -> bool:
+    def _decide(self, query: _Query, demands: list[SlotDemand], scopes: list[Scope], depth: int) -> bool:
         """Settle alternatives and matched values one by one, testing what is known after each."""
         self.budget.spend(10 + len(demands) * 12 + sum(len(scope.values) for scope in scopes) // 2)
-        if not (narrow(self.problem, demands, scopes) and self._may_fit(state, sizes, demands)):
+        if not (narrow(self.problem, demands, scopes) and self._may_fit(query, demands)):
             return False
-        self._branches_left -= 1
-        if self._branches_left <= 0:
+        query.branches_left -= 1
+        if query.branches_left <= 0:
             return True
         covered = matched(self.problem, demands)
         suggested = pack_into_values(self.problem, demands, covered, scopes, self.budget)
@@ -91,10 +103,10 @@ class Lookahead:
             return False
         if depth == _MAX_DECISIONS:
             return True
-        if suggested != scopes and self._decide(state, sizes, list(demands), suggested, depth + 1):
+        if suggested != scopes and self._decide(query, list(demands), suggested, depth + 1):
             return True
         branches = self._branches(demands, scopes, [index for index in covered if len(scopes[index].values) > 1])
-        return branches is None or any(self._decide(state, sizes, *branch, depth + 1) for branch in branches)
+        return branches is None or any(self._decide(query, *branch, depth + 1) for branch in branches)
 
     @staticmethod
     def _branches(
@@ -111,8 +123,9 @@ class Lookahead:
             for value in scopes[index].values
         )
 
-    def _may_fit(self, state: State, sizes: Counter[int], demands: list[SlotDemand]) -> bool:
-        sizes = sizes.copy()
+    def _may_fit(self, query: _Query, demands: list[SlotDemand]) -> bool:
+        state = query.state
+        sizes = Counter({query.claim: state.size})
         for demand in demands:
             sizes[demand.claim] += demand.wanted
         # Admin access competes for devices only within its own claim.
@@ -126,7 +139,7 @@ class Lookahead:
             and all(can_match(exclusive(self.problem, group)) for group in rivals)
             and self._values_suffice(demands)
             and self._capacity_suffices(state, demands)
-            and all(self._counters_suffice(state, group) for group in rivals)
+            and all(self._counters_suffice(state, group) for group in rivals if query.tests_counters)
         )
 
     def _values_suffice(self, demands: list[SlotDemand]) -> bool:

@@ -134,6 +134,19 @@ def mig_with_nics(random, cards):
     return node.case(random.sample(claims, len(claims)), functions)
 
 
+def mig_of_every_sort(random, cards):
+    """Claims on one card, on one NUMA node with CPUs, or on any cards, beside a claim for any CPUs."""
+    node = MigNode(random, cards)
+    cpus = [device(f"cpu-{i}", kind="cpu", numa=i // 32) for i in range(8 * cards)]
+    claims = [claim("cpus", request("cpu", cards, profile("cpu")))]
+    for index, group in enumerate(node.groups_on_one_card()):
+        parts = requests_for(group)
+        constraints = random.choice(([SAME_CARD], [SAME_CARD], [{"matchAttribute": NUMA}], []))
+        parts += [request("cpu", 2, profile("cpu"))] if constraints and SAME_CARD not in constraints else []
+        claims.append(claim(f"c{index}", *parts, constraints=constraints))
+    return node.case(random.sample(claims, len(claims)), cpus)
+
+
 def shared(name, capacity, **attributes):
     return device(name, {"allowMultipleAllocations": True, "capacity": counters(**capacity)}, **attributes)
 
@@ -169,13 +182,17 @@ def shares_of_memory_and_cores(random, cards):
     return case(random, devices, {}, claims, fits)
 
 
-def shares_under_one_root(random, cards):
+def shares_under_one_root(random, cards, claims_per_root=(2, 3), totals=(80, 90), steps=(8, 10)):
     """A share of a GPU and bandwidth on the NIC beside it."""
     devices = [shared(f"gpu-{card}", {"memory": 80}, kind="gpu", root=card) for card in range(cards)]
     devices += [shared(f"nic-{card}", {"bandwidth": 100}, kind="nic", root=card) for card in range(cards)]
-    sizes = [random.randint(2, 3) for _ in range(cards)]
-    pairs = [pair for n in sizes for pair in zip(split(random, 80, n, 8), split(random, 90, n, 10), strict=True)]
-    pairs, fits = nudged(random, pairs, 8)
+    pairs = []
+    for _ in range(cards):
+        pieces = random.randint(*claims_per_root)
+        pairs += zip(
+            *(split(random, total, pieces, step) for total, step in zip(totals, steps, strict=True)), strict=True
+        )
+    pairs, fits = nudged(random, pairs, steps[0])
     claims = [
         claim(
             f"c{i}",
@@ -186,6 +203,11 @@ def shares_under_one_root(random, cards):
         for i, (memory, bandwidth) in enumerate(pairs)
     ]
     return case(random, devices, {}, claims, fits)
+
+
+def small_shares_under_one_root(random, cards):
+    """The same with five or six claims to a root, which leave a twentieth free."""
+    return shares_under_one_root(random, cards // 2, claims_per_root=(5, 6), totals=(76, 95), steps=(2, 5))
 
 
 def bonded_ports(random, cards):
@@ -241,8 +263,10 @@ FAMILIES = (
     mig_with_fallbacks,
     mig_on_other_cards,
     mig_with_nics,
+    mig_of_every_sort,
     shares_of_memory_and_cores,
     shares_under_one_root,
+    small_shares_under_one_root,
     bonded_ports,
     shares_with_fallbacks,
     aligned_workers,

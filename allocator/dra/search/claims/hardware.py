@@ -1,6 +1,6 @@
 """A node as sections of bins, given all the placements that claims could have on it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 from math import gcd
 from typing import NamedTuple
@@ -14,11 +14,12 @@ from allocator.model import bitset
 
 
 class _Site(NamedTuple):
-    """Where a section is on the node. Its room has the fields of `sets`, then of `capacities`, then of `cards`."""
+    """Where a section is on the node. Its room has the fields of the four lists, in their order."""
 
     devices: int
     sets: list[int]  # Of plain devices: how many are free.
     capacities: list[tuple[int, int]]  # Position and index of a capacity: how much is left.
+    values: list[tuple[int, int]]  # A distinct constraint and a value: 1 while it is unused.
     cards: list[int]  # How many more of each kind of partition its yield can count.
     fields: Fields
 
@@ -58,8 +59,9 @@ class Hardware:
         pairs = (pair for site in self._sites for pair in combinations(site.sets, 2))
         return all(first & second in (0, first, second) for first, second in pairs)
 
-    def sections(self, state: State) -> list[Section]:
-        return [self._section(index, state) for index in range(len(self._sites))]
+    def sections(self, state: State, constraints: Collection[int]) -> list[Section]:
+        """Only `constraints` have values in use. Leaving out those of finished claims keeps like cards equal."""
+        return [self._section(index, state, constraints) for index in range(len(self._sites))]
 
     def after(self, sections: Sequence[Section], placement: Placement) -> list[Section] | None:
         """None if the placement does not fit."""
@@ -77,7 +79,7 @@ class Hardware:
                         return None
                     yields = (*yields[:place], vectors, *yields[place + 1 :])
                 # The yield has made up for the partitions, so their fields stay full and like cards stay equal.
-                first_card_field = (len(site.sets) + len(site.capacities)) * site.fields.width
+                first_card_field = (len(site.sets) + len(site.capacities) + len(site.values)) * site.fields.width
                 after[index] = Section(shape, room - uses % (1 << first_card_field), yields)
         return after
 
@@ -98,8 +100,9 @@ class Hardware:
             if amount
         }
         cards = sorted({placement.card for placement in placements if placement.card})
-        fields = Fields(len(sets) + len(used) + len(cards) * len(self._kinds), self._largest)
-        return _Site(devices, sets, sorted(used), cards, fields)
+        values = sorted({value for placement in placements for value in placement.excludes})
+        fields = Fields(len(sets) + len(used) + len(values) + len(cards) * len(self._kinds), self._largest)
+        return _Site(devices, sets, sorted(used), values, cards, fields)
 
     def _bins(self, site: _Site, placed: Sequence[tuple[int, Placement]]) -> tuple[list[int], tuple[Bin, ...]]:
         entries: dict[tuple[int, int], list[Entry]] = {}
@@ -120,6 +123,7 @@ class Hardware:
         amounts = [sum([count for some, count in placement.whole if not some & ~devices]) for devices in site.sets]
         for position, axis in site.capacities:
             amounts.append(sum([cost[axis] for at, cost in placement.shares if at == position]) // self._units[axis])
+        amounts += [int(value in placement.excludes) for value in site.values]
         for card in site.cards:
             counts = [0] * len(self._kinds)
             for kind, count in placement.partitions if card == placement.card else ():
@@ -132,14 +136,17 @@ class Hardware:
             return 0
         return sum(count * self._sweep.strides[self._kinds[kind]] for kind, count in placement.partitions)
 
-    def _section(self, index: int, state: State) -> Section:
+    def _section(self, index: int, state: State, constraints: Collection[int]) -> Section:
         site = self._sites[index]
         capacities = [max(state.rooms[at][axis], 0) // self._units[axis] for at, axis in site.capacities]
-        key = (index, state.taken & site.devices, *capacities)
+        unused = [
+            int(rule not in constraints or bool(state.scopes[rule].devices & value)) for rule, value in site.values
+        ]
+        key = (index, state.taken & site.devices, *capacities, *unused)
         if (section := self._sections.get(key)) is None:
             self._budget.spend(4 + len(site.sets))
             free = [(devices & ~state.taken).bit_count() for devices in site.sets]
-            room = site.fields.pack([*free, *capacities, *self._limits * len(site.cards)]) | site.fields.guards
+            room = site.fields.pack([*free, *capacities, *unused, *self._limits * len(site.cards)]) | site.fields.guards
             yields = tuple(self._yield(card, state) for card in self._cards[index])
             section = self._sections[key] = Section(self._shapes[index], room, yields)
         return section

@@ -9,7 +9,7 @@ from allocator.dra.search.partitions import connected
 from allocator.dra.search.problem import Problem
 from allocator.model import bitset
 
-FEWEST_MATCHED = 4  # Items of a group. With fewer, trying their values one by one is quicker.
+FEWEST_CONSTRAINTS = 4  # In a group. With fewer, trying their values one by one is quicker.
 
 
 class Item(NamedTuple):
@@ -18,21 +18,23 @@ class Item(NamedTuple):
     slots: list[int]
     placements: tuple[Placement, ...]
     copies: int = 1  # A request for any n partitions is n copies of an item that takes one.
+    kept_apart: tuple[Placement, ...] | None = None  # Its placements under `distinctAttribute`, if they can say so.
 
 
 class ItemGroup(NamedTuple):
     items: list[Item]
-    is_whole: bool  # False if some request or constraint of the group is left out of the items.
+    is_whole: bool  # False if some request of the group is left out of the items.
+    has_loose_constraints: bool  # Whether `distinctAttribute` covers an item that has no `kept_apart`.
 
 
 def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Placements) -> Iterator[ItemGroup]:
-    """Those with enough matched items. `demands` has every slot's, before any device is taken."""
+    """Those with enough constraints. `demands` has every slot's, before any device is taken."""
     matching, distinct = _covered_slots(problem, distinct=False), _covered_slots(problem, distinct=True)
     matched, kept_apart = bitset.union(matching), bitset.union(distinct)
     tied = connected(matching, (1 << len(demands)) - 1)
     for rivals in connected([*_competing_slots(demands, placements.cards), *tied, *distinct], 0):
         members = [slots for slots in tied if slots & rivals]
-        if sum(1 for slots in members if slots & matched) < FEWEST_MATCHED:
+        if sum(1 for slots in (*matching, *distinct) if slots & rivals) < FEWEST_CONSTRAINTS:
             continue
         found = [
             _matched_item(list(bitset.members(slots)), demands, placements)
@@ -41,8 +43,9 @@ def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Pla
             for slots in members
         ]
         items = [item for item in found if item]
+        loose = [item for item in items if bitset.from_members(item.slots) & kept_apart and not item.kept_apart]
         if items:
-            yield ItemGroup(items, len(items) == len(found) and not rivals & kept_apart)
+            yield ItemGroup(items, len(items) == len(found), bool(loose))
 
 
 def _covered_slots(problem: Problem, *, distinct: bool) -> list[int]:
@@ -75,5 +78,9 @@ def _free_item(problem: Problem, slot: int, demands: Sequence[SlotDemand], place
         return None
     if len(options) == 1 and not demand.devices & problem.shareable:
         found = placements.of([demand._replace(wanted=1)])
-        return None if found is None else Item([slot], found, demand.wanted)
+        if found is None:
+            return None
+        return Item(
+            [slot], found, demand.wanted, placements.kept_apart(found, demand) if demand.option.constraints else None
+        )
     return _matched_item([slot], demands, placements) if all(option.count == 1 for option in options) else None

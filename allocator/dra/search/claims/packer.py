@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from itertools import takewhile
 from math import prod
 
 from allocator.dra.search.claims.completion import BinCompletion
@@ -16,6 +18,15 @@ from allocator.dra.search.problem import Problem, State
 from allocator.model import bitset
 
 _MOST_BINS = 400  # Each is a level of recursion.
+# Items under `distinctAttribute` are each of their own type, so the ways to fill a bin multiply with their number.
+_MOST_KEPT_APART = 11
+
+
+class Packing(Enum):
+    IMPOSSIBLE = auto()
+    FITS = auto()
+    ITEMS_FIT = auto()  # But there are requests or constraints that they leave out.
+    UNKNOWN = auto()
 
 
 def claim_packers(problem: Problem, demands: Sequence[SlotDemand], partitions: Partitions) -> list["ClaimPacker"]:
@@ -35,17 +46,18 @@ def claim_packers(problem: Problem, demands: Sequence[SlotDemand], partitions: P
 
 
 class ClaimPacker:
-    """Its "no" is always right, and so is its "yes" if it `is_exact`."""
-
     def __init__(
         self, problem: Problem, group: ItemGroup, kinds: Sequence[Kind], placements: Placements, partitions: Partitions
     ) -> None:
         self.slots = {slot for item in group.items for slot in item.slots}
         self._placements = placements
-        self._has_given_up = False
+        self._problem = problem
+        self._most_items = len(group.items)  # Lowered whenever bins turn out to have too many fillings.
         counts: Counter[tuple[Placement, ...]] = Counter()
         for item in group.items:
             counts[item.placements] += item.copies
+            if item.kept_apart:
+                counts[item.kept_apart] += item.copies
         selected = sorted({option.usable for slot in self.slots for option in problem.slots[slot].options})
         sizes = {kind.devices: partitions.size_of(kind.devices) for kind in kinds}
         weights = dict(zip(counts, weigh(list(counts), selected, sizes), strict=True))
@@ -53,27 +65,43 @@ class ClaimPacker:
         self._hardware = Hardware(problem, types, kinds, partitions)
         self._completion = BinCompletion([(counts[each], weights[each]) for each in types], partitions.budget)
         loads = dict(zip(types, self._completion.loads, strict=True))
-        self._items = [(item, loads[item.placements]) for item in group.items]
-        self.is_exact = group.is_whole and self._hardware.counts_exactly
+        self._items = [
+            (item, loads[item.placements], loads[item.kept_apart or item.placements]) for item in group.items
+        ]
+        self._is_exact = group.is_whole and not group.has_loose_constraints and self._hardware.counts_exactly
 
-    def can_complete(self, state: State, demands: Mapping[int, SlotDemand], present: int) -> bool | None:
-        """`demands` has what is left of slot `present` and of the later ones, by slot. None if it cannot tell."""
-        if self._has_given_up:
-            return None
+    def pack(self, state: State, demands: Mapping[int, SlotDemand], present: int) -> Packing:
+        """`demands` has what is left of slot `present` and of the later ones, by slot."""
+        items = [each for each in self._items if each[0].slots[-1] in demands]
+        if len(items) > self._most_items:
+            return Packing.UNKNOWN
+        is_strict = sum(1 for item, _, _ in items if item.kept_apart) <= _MOST_KEPT_APART
         load, begun = 0, []
-        for item, its_load in self._items:
-            first = item.slots[0]
+        for item, loose_load, strict_load in items:
+            first, one = item.slots[0], strict_load if is_strict else loose_load
             if first > present:
-                load += its_load * item.copies
-            elif item.copies > 1 and first in demands:
-                load += its_load * demands[first].wanted
-            elif item.slots[-1] >= present and (rest := [demands[slot] for slot in item.slots if slot in demands]):
-                begun.append(self._placements.of(rest, state.scopes))
+                load += one * item.copies
+            elif item.copies > 1 or item.kept_apart:
+                load += one * demands[first].wanted
+            else:
+                begun.append(
+                    self._placements.of([demands[slot] for slot in item.slots if slot in demands], state.scopes)
+                )
         try:
-            return self._fits(load, self._hardware.sections(state), [each for each in begun if each is not None])
+            sections = self._hardware.sections(state, self._constraints_of_claim(present) if is_strict else ())
+            fits = self._fits(load, sections, [each for each in begun if each is not None])
         except (TooManyFillingsError, TooIntricateError):
-            self._has_given_up = True
-            return None
+            self._most_items = len(items) * 2 // 3
+            return Packing.UNKNOWN
+        if not fits:
+            return Packing.IMPOSSIBLE
+        return Packing.FITS if self._is_exact and is_strict and None not in begun else Packing.ITEMS_FIT
+
+    def _constraints_of_claim(self, slot: int) -> set[int]:
+        """Those that cover the slot, or a later one of its claim."""
+        slots = self._problem.slots
+        rest = takewhile(lambda each: each.claim == slots[slot].claim, slots[slot:])
+        return {index for each in rest for option in each.options for index in option.constraints}
 
     def _fits(self, load: int, sections: list[Section], begun: list[tuple[Placement, ...]]) -> bool:
         """What is left of an item that is partly served is of no known type, so its placements are tried in turn."""

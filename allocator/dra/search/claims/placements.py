@@ -18,11 +18,13 @@ class Placement(NamedTuple):
     partitions: tuple[tuple[int, int], ...]  # Kinds of partition, as the devices of that kind on all cards, and counts.
     card: int  # The devices of the card that those partitions are on.
     home: int  # The narrowest part of the node that it is tied to: a card, a shared device or an attribute's value.
+    excludes: tuple[tuple[int, int], ...] = ()  # `distinctAttribute` constraints, each with a value that it uses up.
 
     @property
     def devices(self) -> int:
         shared = bitset.from_members(position for position, _ in self.shares)
-        return self.card | shared | bitset.union(devices for devices, _ in self.whole)
+        values = bitset.union(value for _, value in self.excludes)
+        return self.card | shared | values | bitset.union(devices for devices, _ in self.whole)
 
 
 class _UnsupportedError(Exception):
@@ -45,6 +47,20 @@ class Placements:
         except _UnsupportedError:
             return None
         return tuple(dict.fromkeys(found)) if len(found) <= _MOST_PLACEMENTS else None
+
+    def kept_apart(self, placements: Sequence[Placement], demand: SlotDemand) -> tuple[Placement, ...] | None:
+        """The placements of one partition, under the demand's distinct constraints. None unless cards are uniform."""
+        found = []
+        for placement in placements:
+            devices = placement.card & demand.devices
+            values = [
+                (index, value) for index in demand.option.constraints for value in self._first_scopes[index].values
+            ]
+            excludes = tuple((index, value) for index, value in values if value & devices)
+            if any(devices & ~value for _, value in excludes):
+                return None
+            found.append(placement._replace(excludes=excludes))
+        return tuple(found)
 
     def _all(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope]) -> Iterator[Placement]:
         for chosen in product(*(demand.choices or (demand,) for demand in demands)):

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from operator import le
 from typing import NamedTuple
 
-from allocator.dra.search.problem import Option, Problem, Scope, State
+from allocator.dra.search.problem import Amounts, Option, Problem, Scope, State
 from allocator.model import bitset
 
 
@@ -13,9 +13,8 @@ class SlotDemand(NamedTuple):
     wanted: int
     claim: int
     option: Option
-    choices: tuple[
-        "SlotDemand", ...
-    ] = ()  # While its alternative is undecided; the other fields then ask less than any.
+    # While its alternative is undecided. The other fields then ask less than any of these.
+    choices: tuple["SlotDemand", ...] = ()
 
     @classmethod
     def of(cls, option: Option, claim: int, state: State, present_claim: int) -> "SlotDemand":
@@ -36,6 +35,12 @@ class SlotDemand(NamedTuple):
         )
         devices = bitset.union(choice.devices for choice in choices)
         return cls(devices, loosest.count, choices[0].claim, loosest, tuple(choices))
+
+    @property
+    def least_cost(self) -> Amounts:
+        """Of each capacity, on any of its shareable devices. It must have one."""
+        costs = [cost for devices, cost in self.option.costs if devices & self.devices]
+        return costs[0] if len(costs) == 1 else tuple(map(min, *costs))
 
     def within(self, devices: int) -> "SlotDemand":
         return SlotDemand(self.devices & devices, self.wanted, self.claim, self.option, self.choices)

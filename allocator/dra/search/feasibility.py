@@ -61,17 +61,20 @@ class Lookahead:
                 demands = {slot: demand for slot, demand in demands.items() if slot not in packer.slots}
             elif packing is Packing.ITEMS_FIT:
                 packed |= packer.slots
-        unpacked = bitset.union(demand.devices for slot, demand in demands.items() if slot not in packed)
-        query = _Query(
-            state,
-            present.claim,
-            tests_counters=bool(unpacked & self.problem.counters.drawing),
-            branches_left=self._branches_after_packing if packed else math.inf,
-        )
-        fits = not demands or self._decide(query, list(demands.values()), list(state.scopes), 0)
+        drawing = self.problem.counters.drawing
+        tests_counters = any(demand.devices & drawing for slot, demand in demands.items() if slot not in packed)
+        # If a packer has seen every partition, all that is left to test of them is `distinctAttribute`.
+        rest = [
+            each for each in demands.values() if tests_counters or each.devices & ~drawing or self._is_distinct(each)
+        ]
+        query = _Query(state, present.claim, tests_counters, self._branches_after_packing if packed else math.inf)
+        fits = not rest or self._decide(query, rest, list(state.scopes), 0)
         if query.branches_left <= 0:
             self._branches_after_packing = 0
         return fits
+
+    def _is_distinct(self, demand: SlotDemand) -> bool:
+        return any(self.problem.constraints[index].distinct for index in demand.option.constraints)
 
     def _demand(self, slot: int, state: State, present_claim: int) -> SlotDemand | None:
         """None if no alternative has enough devices."""
@@ -98,7 +101,7 @@ class Lookahead:
         if query.branches_left <= 0:
             return True
         covered = matched(self.problem, demands)
-        suggested = pack_into_values(self.problem, demands, covered, scopes, self.budget)
+        suggested = pack_into_values(self.problem, query.state, demands, covered, scopes, self.budget)
         if suggested is None:
             return False
         if depth == _MAX_DECISIONS:
@@ -163,9 +166,7 @@ class Lookahead:
         for demand in demands if positions else ():
             copies = demand.wanted - (demand.devices & ~self.problem.shareable).bit_count()
             if copies > 0:
-                costs = [cost for devices, cost in demand.option.costs if devices & demand.devices]
-                least = costs[0] if len(costs) == 1 else tuple(map(min, *costs))
-                items.append(Item(least, copies, self._bins_of(demand.devices)))
+                items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices)))
         if not 0 < sum(item.copies for item in items) <= MAX_PIECES:
             return True
         return pack(items, list(state.rooms.values()), self.budget) is not None

@@ -1,9 +1,9 @@
 """A problem's requests as items to pack, in groups that compete only among themselves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from allocator.dra.search.claims.placements import Placement, Placements
+from allocator.dra.search.claims.placements import ItemType, Placements
 from allocator.dra.search.demands import SlotDemand
 from allocator.dra.search.partitions import connected
 from allocator.dra.search.problem import Problem
@@ -12,40 +12,65 @@ from allocator.model import bitset
 FEWEST_CONSTRAINTS = 4  # In a group. With fewer, trying their values one by one is quicker.
 
 
-class Item(NamedTuple):
-    """Requests that `matchAttribute` ties together, or one request that it does not cover."""
+class Bundle(NamedTuple):
+    """Requests that go into one bin together."""
 
     slots: list[int]
-    placements: tuple[Placement, ...]
-    copies: int = 1  # A request for any n partitions is n copies of an item that takes one.
-    kept_apart: tuple[Placement, ...] | None = None  # Its placements under `distinctAttribute`, if they can say so.
+    type: ItemType
+
+
+class Singles(NamedTuple):
+    """A request for partitions that may go on several cards. Each partition is an item."""
+
+    slot: int
+    copies: int
+    type: ItemType  # Without regard to constraints.
+    kept_apart: ItemType | None  # Under its `distinctAttribute` constraints.
+    match: int | None  # A `matchAttribute` constraint that is wider than a card.
+    by_value: Mapping[int, ItemType]  # Under each value of that.
 
 
 class ItemGroup(NamedTuple):
-    items: list[Item]
-    is_whole: bool  # False if some request of the group is left out of the items.
-    has_loose_constraints: bool  # Whether `distinctAttribute` covers an item that has no `kept_apart`.
+    bundles: list[Bundle]
+    singles: list[Singles]
+    is_whole: bool  # False if the items leave out some request or constraint of the group.
+
+    @property
+    def slots(self) -> set[int]:
+        return {slot for bundle in self.bundles for slot in bundle.slots} | {each.slot for each in self.singles}
+
+    def types(self) -> Iterator[tuple[ItemType, int]]:
+        """Each type that an item may be taken for, with the number of those items."""
+        for bundle in self.bundles:
+            yield bundle.type, 1
+        for each in self.singles:
+            variants = (each.type, each.kept_apart, *each.by_value.values())
+            yield from ((variant, each.copies) for variant in variants if variant is not None)
 
 
 def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Placements) -> Iterator[ItemGroup]:
     """Those with enough constraints. `demands` has every slot's, before any device is taken."""
     matching, distinct = _covered_slots(problem, distinct=False), _covered_slots(problem, distinct=True)
-    matched, kept_apart = bitset.union(matching), bitset.union(distinct)
     tied = connected(matching, (1 << len(demands)) - 1)
     for rivals in connected([*_competing_slots(demands, placements.cards), *tied, *distinct], 0):
-        members = [slots for slots in tied if slots & rivals]
         if sum(1 for slots in (*matching, *distinct) if slots & rivals) < FEWEST_CONSTRAINTS:
             continue
-        found = [
-            _matched_item(list(bitset.members(slots)), demands, placements)
-            if slots & matched
-            else _free_item(problem, bitset.lowest(slots), demands, placements)
-            for slots in members
-        ]
-        items = [item for item in found if item]
-        loose = [item for item in items if bitset.from_members(item.slots) & kept_apart and not item.kept_apart]
-        if items:
-            yield ItemGroup(items, len(items) == len(found), bool(loose))
+        bundles: list[Bundle] = []
+        singles: list[Singles] = []
+        is_whole = True
+        for together in (slots for slots in tied if slots & rivals):
+            slots = list(bitset.members(together))
+            is_matched = any(together & covered for covered in matching)
+            is_confined = is_matched or _wants_one_device(problem, slots[0], placements)
+            if is_confined and (found := placements.of([demands[slot] for slot in slots])) is not None:
+                bundles.append(Bundle(slots, found))
+                is_whole &= not any(together & covered for covered in distinct)
+            else:
+                loose = [each for slot in slots if (each := _singles(problem, slot, demands[slot], placements))]
+                singles += loose
+                is_whole &= bool(loose) and not is_matched and loose[0].kept_apart is not None
+        if bundles or singles:
+            yield ItemGroup(bundles, singles, is_whole)
 
 
 def _covered_slots(problem: Problem, *, distinct: bool) -> list[int]:
@@ -66,21 +91,18 @@ def _competing_slots(demands: Sequence[SlotDemand], cards: Sequence[int]) -> Ite
             yield slots
 
 
-def _matched_item(slots: list[int], demands: Sequence[SlotDemand], placements: Placements) -> Item | None:
-    found = placements.of([demands[slot] for slot in slots])
-    return None if found is None else Item(slots, found)
+def _wants_one_device(problem: Problem, slot: int, placements: Placements) -> bool:
+    """One share, or one partition of several alternatives. Either goes into one bin with no constraint."""
+    options = problem.slots[slot].options
+    in_bins = problem.shareable | (placements.partitioned if len(options) > 1 else 0)
+    return all(option.count == 1 and not option.usable & ~in_bins for option in options)
 
 
-def _free_item(problem: Problem, slot: int, demands: Sequence[SlotDemand], placements: Placements) -> Item | None:
-    """Only a request that takes partitions, or one share, is confined to a bin without a constraint."""
-    demand, options = demands[slot], problem.slots[slot].options
-    if not demand.devices & (problem.shareable | placements.partitioned):
+def _singles(problem: Problem, slot: int, demand: SlotDemand, placements: Placements) -> Singles | None:
+    if len(problem.slots[slot].options) > 1 or demand.devices & ~placements.partitioned:
         return None
-    if len(options) == 1 and not demand.devices & problem.shareable:
-        found = placements.of([demand._replace(wanted=1)])
-        if found is None:
-            return None
-        return Item(
-            [slot], found, demand.wanted, placements.kept_apart(found, demand) if demand.option.constraints else None
-        )
-    return _matched_item([slot], demands, placements) if all(option.count == 1 for option in options) else None
+    anywhere = placements.of_one_partition(demand)
+    match = next((index for index in demand.option.constraints if not problem.constraints[index].distinct), None)
+    values = () if match is None else problem.constraints[match].values
+    by_value = {value: placements.of_one_partition(demand.within(value)) for value in values}
+    return Singles(slot, demand.wanted, anywhere, placements.kept_apart(demand), match, by_value)

@@ -27,6 +27,9 @@ class Placement(NamedTuple):
         return self.card | shared | values | bitset.union(devices for devices, _ in self.whole)
 
 
+ItemType = tuple[Placement, ...]  # Items that have the same placements are interchangeable.
+
+
 class _UnsupportedError(Exception):
     """The requests use devices in a way that a `Placement` cannot describe."""
 
@@ -40,7 +43,7 @@ class Placements:
         self._budget = budget
         self._first_scopes = problem.start().scopes
 
-    def of(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope] = ()) -> tuple[Placement, ...] | None:
+    def of(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope] = ()) -> ItemType | None:
         """One for each choice of alternatives and of matched values. None if they cannot be listed."""
         try:
             found = list(islice(self._all(demands, scopes or self._first_scopes), _MOST_PLACEMENTS + 1))
@@ -48,14 +51,18 @@ class Placements:
             return None
         return tuple(dict.fromkeys(found)) if len(found) <= _MOST_PLACEMENTS else None
 
-    def kept_apart(self, placements: Sequence[Placement], demand: SlotDemand) -> tuple[Placement, ...] | None:
-        """The placements of one partition, under the demand's distinct constraints. None unless cards are uniform."""
+    def of_one_partition(self, demand: SlotDemand) -> ItemType:
+        one = ((demand.option.usable & self.partitioned, 1),)
+        self._budget.spend(len(self.cards))
+        return tuple(Placement((), (), one, card, card) for card in self.cards if card & demand.devices)
+
+    def kept_apart(self, demand: SlotDemand) -> ItemType | None:
+        """The same under the demand's distinct constraints. None if one of them tells a card's partitions apart."""
+        rules = [(index, self._problem.constraints[index]) for index in demand.option.constraints]
+        values = [(index, value) for index, rule in rules if rule.distinct for value in rule.values]
         found = []
-        for placement in placements:
+        for placement in self.of_one_partition(demand):
             devices = placement.card & demand.devices
-            values = [
-                (index, value) for index in demand.option.constraints for value in self._first_scopes[index].values
-            ]
             excludes = tuple((index, value) for index, value in values if value & devices)
             if any(devices & ~value for _, value in excludes):
                 return None

@@ -1,4 +1,4 @@
-"""The nine families of claims on which kube-scheduler times out, at 40 random sizes each."""
+"""Families of claims on which kube-scheduler times out: nine at 40 random sizes, and the crowded ones on 8 cards."""
 
 from collections import defaultdict
 from functools import partial
@@ -7,7 +7,7 @@ from statistics import median
 
 from allocator.dra import allocate
 from allocator.model.gates import FeatureGates
-from tests.allocator.dra import families
+from tests.allocator.dra import crowded, families
 from tests.benchmarks.measuring import Figure, cpu_seconds
 
 
@@ -23,6 +23,8 @@ def run(seed):
     for _ in range(40):
         for family, size in families.any_size(random).items():
             times[family.__name__].append(milliseconds(family, size, random))
+        for family in crowded.FAMILIES:
+            times[family.__name__].append(milliseconds(family, (8,), random))
     for name, taken in times.items():
         yield Figure(f"{name}: median", median(taken), "ms")
         yield Figure(f"{name}: worst", max(taken), "ms", at_most=100)

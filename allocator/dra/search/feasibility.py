@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.claims import FEWEST_CONSTRAINTS, ClaimPacker, Packing, claim_packers
+from allocator.dra.search.claims import ClaimPacker, Packing, claim_packers, pays_to_pack
 from allocator.dra.search.demands import SlotDemand, easiest, exclusive, matched, narrow
 from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
@@ -86,7 +86,7 @@ class Lookahead:
     @cached_property
     def _packers(self) -> list[ClaimPacker]:
         problem = self.problem
-        if len(problem.constraints) < FEWEST_CONSTRAINTS:
+        if not pays_to_pack(problem.slots):
             return []
         start = problem.start()
         demands = [demand for slot in range(len(problem.slots)) if (demand := self._demand(slot, start, 0))]

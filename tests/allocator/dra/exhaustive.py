@@ -47,15 +47,19 @@ class World:
         return bool(rivals) or any(each.device == device.name and not each.share_id for each in self.stored)
 
     def has_capacity(self, picks, device):
-        if "memory" not in device.capacity:
-            return not any(self.spec(claim, request).capacity for claim, request, name in picks if name == device.name)
-        whole = device.capacity["memory"].value
         specs = [self.spec(claim, request) for claim, request, name in picks if name == device.name]
-        amounts = [(spec.capacity.requests["memory"] if spec.capacity else whole).nanos for spec in specs]
-        if not device.allow_multiple_allocations:
-            return max(amounts) <= whole.nanos
-        stored = [r.consumed_capacity["memory"].nanos for r in self.stored if r.device == device.name and r.share_id]
-        return sum(amounts + stored) <= whole.nanos
+        asked = [spec.capacity.requests if spec.capacity else {} for spec in specs]
+        if any(each.keys() - device.capacity.keys() for each in asked):
+            return False
+        stored = [
+            result.consumed_capacity for result in self.stored if result.device == device.name and result.share_id
+        ]
+        for name, whole in device.capacity.items():
+            amounts = [each.get(name, whole.value).nanos for each in asked]
+            shares = sum(amounts) + sum(each[name].nanos for each in stored)
+            if (shares if device.allow_multiple_allocations else max(amounts)) > whole.value.nanos:
+                return False
+        return True
 
     def has_counters(self, picks):
         shared = {each.device for each in self.stored if each.share_id}

@@ -4,10 +4,12 @@ from random import Random
 import pytest
 
 from allocator.dra import DeviceResource, allocate, scheduler_times_out
+from allocator.dra.search import solver
+from allocator.dra.search.claims import items
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from tests import builders
-from tests.allocator.dra import families
+from tests.allocator.dra import crowded, families
 from tests.allocator.dra.exhaustive import World
 from tests.allocator.dra.families import NODE
 from tests.allocator.dra.small_cases import small_case
@@ -44,6 +46,45 @@ def test_hard_families_are_decided_at_any_size(seed):
             verdict.outcome
             in {True: ["allocated"], False: ["unschedulable"], None: ["allocated", "unschedulable"]}[fits]
         )
+        assert verdict.cause or World(cluster, claims).is_valid(picks_of(verdict))
+
+
+@pytest.fixture
+def pack_from(monkeypatch):
+    """Sets how many constraints it takes for claims to be packed into bins."""
+
+    def set_threshold(count):
+        monkeypatch.setattr(items, "_FEWEST_CONSTRAINTS", count)
+        monkeypatch.setattr(items, "_FEWEST_SHARES", count)
+        solver._solve_with_lookahead.cache_clear()
+
+    yield set_threshold
+    solver._solve_with_lookahead.cache_clear()
+
+
+def test_packing_claims_into_bins_loses_no_solution(pack_from):
+    pack_from(0)
+    assert set(map(check_against_exhaustive_search, range(800, 1150))) == {"allocated", "unschedulable", "error"}
+
+
+@pytest.mark.parametrize("family", crowded.FAMILIES)
+def test_packing_claims_into_bins_does_not_change_the_first_solution(family, pack_from):
+    def verdicts():
+        cases = (family(Random(seed), 4 if family is crowded.bonded_ports else 2) for seed in range(8))
+        return [allocate(cluster, NODE, claims, GATES) for cluster, claims, _ in cases]
+
+    pack_from(0)
+    packed = [(verdict.outcome, picks_of(verdict)) for verdict in verdicts()]
+    pack_from(1000)
+    assert packed == [(verdict.outcome, picks_of(verdict)) for verdict in verdicts()]
+
+
+@pytest.mark.parametrize("family", crowded.FAMILIES)
+def test_many_claims_that_nearly_fill_a_node_are_decided(family):
+    for seed in range(3):
+        cluster, claims, fits = family(Random(seed), 8)
+        verdict = allocate(cluster, NODE, claims, GATES)
+        assert verdict.outcome in (["allocated"] if fits else ["allocated", "unschedulable"])
         assert verdict.cause or World(cluster, claims).is_valid(picks_of(verdict))
 
 

@@ -4,7 +4,7 @@
 lists what fits in each, and `completion` packs them. `packer` puts these together.
 """
 
-from allocator.dra.search.claims.items import FEWEST_CONSTRAINTS
+from allocator.dra.search.claims.items import pays_to_pack
 from allocator.dra.search.claims.packer import ClaimPacker, Packing, claim_packers
 
-__all__ = ["FEWEST_CONSTRAINTS", "ClaimPacker", "Packing", "claim_packers"]
+__all__ = ["ClaimPacker", "Packing", "claim_packers", "pays_to_pack"]

@@ -29,7 +29,7 @@ class _Step:
 
 class BinCompletion:
     def __init__(self, types: Sequence[tuple[int, Sequence[int]]], budget: Budget) -> None:
-        """`types` has, for each type of item, the most items of it and the weights of one. The largest come first."""
+        """`types` has, for each type, the most items of it and the weights of one; the most urgent first."""
         self._budget = budget
         self._loads = Loads(types)
         self._fillings = Fillings(self._loads, budget)
@@ -46,7 +46,7 @@ class BinCompletion:
         self._budget.spend(3 * len(sections))
         copies = Counter(sections)
         fillings = {section: self._fillings.of(section, offered) for section in copies}
-        choices = {section: sum(len(each.fullest_first) - 1 for each in fillings[section]) for section in copies}
+        choices = {section: sum(len(each.best_first) - 1 for each in fillings[section]) for section in copies}
         step = None
         for section in sorted(copies, key=lambda each: (copies[each], choices[each]), reverse=True):
             for _ in range(copies[section] if choices[section] else 0):
@@ -58,7 +58,7 @@ class BinCompletion:
         """`owed` is the count field of a type of which this section must still take an item, or 0."""
         counts, shape = self._loads.counts, step.section.shape
         if step.place == 0:
-            # Of like sections, this may as well be the one that gets the largest item.
+            # Of like sections, this may as well be the one that gets the most urgent item.
             room, owed = step.section.room, counts.lowest_nonzero(load) if step.sections_are_alike else 0
         key = load, room, owed
         if (known := step.known.get(key)) is not None:
@@ -94,7 +94,7 @@ class BinCompletion:
         for place in reversed(range(len(fillings))):
             most_after = fields.pack(most) | fields.guards
             most = [min(sum(both), limit) for *both, limit in zip(most, fillings[place].most, limits, strict=True)]
-            step = _Step(section, place, fillings[place].fullest_first, are_alike, most, most_after, step)
+            step = _Step(section, place, fillings[place].best_first, are_alike, most, most_after, step)
         assert step is not None
         return step
 

@@ -64,7 +64,7 @@ class Filling(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class BinFillings:
     offered: int  # The load that they were chosen from.
-    fullest_first: list[Filling]
+    best_first: list[Filling]  # By the first weight.
     most: list[int]  # Of each weight.
 
 
@@ -125,8 +125,7 @@ class Fillings:
                 if taken & bits and (smaller := (taken - one, uses)) in room_for:
                     room_for[smaller] |= bits
         fillings = [Filling(taken, uses, bits) for (taken, uses), bits in room_for.items()]
-        weights = [loads.weights.unpack(filling.load) for filling in fillings]
-        scales = [1 / (total or 1) for total in loads.totals]
-        fullness = [sum(map(mul, scales, each)) for each in weights]
-        ranked = sorted(zip(fullness, fillings, strict=True), reverse=True)
-        return BinFillings(offered, [each for _, each in ranked], [max(each) for each in zip(*weights, strict=True)])
+        largest = loads.weights.largest
+        fillings.sort(key=lambda filling: (-(filling.load & largest), filling))
+        most = [max([taken >> shift & largest for taken, _ in found]) for shift in loads.weights.shifts]
+        return BinFillings(offered, fillings, most)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from allocator.dra.search.claims.placements import ItemType, Placements
 from allocator.dra.search.demands import SlotDemand
 from allocator.dra.search.partitions import connected
-from allocator.dra.search.problem import Problem
+from allocator.dra.search.problem import Problem, Slot
 from allocator.model import bitset
 
-FEWEST_CONSTRAINTS = 4  # In a group. With fewer, trying their values one by one is quicker.
+# Packing pays for a group with so many constraints, or so many requests for shares of several capacities at once.
+# With fewer, trying values and devices one by one is quicker.
+_FEWEST_CONSTRAINTS = 4
+_FEWEST_SHARES = 8
 
 
 class Bundle(NamedTuple):
@@ -48,12 +51,19 @@ class ItemGroup(NamedTuple):
             yield from ((variant, each.copies) for variant in variants if variant is not None)
 
 
+def pays_to_pack(slots: Sequence[Slot]) -> bool:
+    constraints = {index for slot in slots for option in slot.options for index in option.constraints}
+    costs = [slot.options[0].costs[0][1] for slot in slots if slot.options[0].costs]
+    shares = sum(1 for cost in costs if len(cost) - cost.count(0) > 1)
+    return len(constraints) >= _FEWEST_CONSTRAINTS or shares >= _FEWEST_SHARES
+
+
 def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Placements) -> Iterator[ItemGroup]:
-    """Those with enough constraints. `demands` has every slot's, before any device is taken."""
+    """Those that it pays to pack. `demands` has every slot's, before any device is taken."""
     matching, distinct = _covered_slots(problem, distinct=False), _covered_slots(problem, distinct=True)
     tied = connected(matching, (1 << len(demands)) - 1)
     for rivals in connected([*_competing_slots(demands, placements.cards), *tied, *distinct], 0):
-        if sum(1 for slots in (*matching, *distinct) if slots & rivals) < FEWEST_CONSTRAINTS:
+        if not pays_to_pack([problem.slots[slot] for slot in bitset.members(rivals)]):
             continue
         bundles: list[Bundle] = []
         singles: list[Singles] = []

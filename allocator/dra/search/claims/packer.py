@@ -12,7 +12,7 @@ from allocator.dra.search.claims.fillings import Section, TooManyFillingsError
 from allocator.dra.search.claims.hardware import Hardware
 from allocator.dra.search.claims.items import ItemGroup, Singles, item_groups
 from allocator.dra.search.claims.placements import ItemType, Placements
-from allocator.dra.search.claims.weights import weigh
+from allocator.dra.search.claims.weights import Scales
 from allocator.dra.search.demands import SlotDemand
 from allocator.dra.search.partitions import MAX_VECTORS, Kind, Partitions, TooIntricateError
 from allocator.dra.search.problem import Problem, State
@@ -75,8 +75,9 @@ class ClaimPacker:
             counts[item_type] += count
         selected = sorted({option.usable for slot in self.slots for option in problem.slots[slot].options})
         sizes = {kind.devices: partitions.size_of(kind.devices) for kind in kinds}
-        weights = dict(zip(counts, weigh(list(counts), selected, sizes), strict=True))
-        types = _largest_first(weights)
+        regions = sorted({value for each in group.singles for value in each.by_value})
+        weights = dict(zip(counts, Scales(selected, sizes, regions).weigh(list(counts)), strict=True))
+        types = sorted(weights, key=weights.__getitem__, reverse=True)
         self._hardware = Hardware(problem, types, kinds, partitions)
         self._completion = BinCompletion([(counts[each], weights[each]) for each in types], partitions.budget)
         load = dict(zip(types, self._completion.loads, strict=True))
@@ -153,15 +154,6 @@ def _loads_of_singles(
         loads = {load + choice for load in loads for choice in choices}
         offered += loose + sum(strict)
     return loads, offered
-
-
-def _largest_first(weights: Mapping[ItemType, Sequence[int]]) -> list[ItemType]:
-    totals = [sum(column) or 1 for column in zip(*weights.values(), strict=True)]
-
-    def size(placements: ItemType) -> float:
-        return sum(weight / total for weight, total in zip(weights[placements], totals, strict=True))
-
-    return sorted(weights, key=size, reverse=True)
 
 
 def _kinds(problem: Problem, group: ItemGroup, cards: Sequence[int]) -> list[Kind]:

@@ -7,9 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
-import msgspec
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -20,19 +17,12 @@ from allocator.readers import collector_paused
 from dra_web.charts import Chart, FleetGroup, FleetNode, fleet_heatmap, fleet_measures, groups_heatmap
 from dra_web.charts.fleet import UNLABELLED, in_group_order
 from dra_web.inventory.models import Cluster
+from dra_web.inventory.node_rows import NodeRow, node_rows
 from dra_web.pages import find_cluster
 
 MOST_CELLS = 1000  # Of more nodes, each group is one cell, which opens it.
 _MOST_DEFAULT_GROUPS = 200
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
-_decode_labels = msgspec.json.Decoder(dict[str, str]).decode
-_decode_summary = msgspec.json.Decoder(NodeSummary).decode
-
-
-class _NodeRow(NamedTuple):
-    name: str
-    labels: dict[str, str]
-    summary: NodeSummary
 
 
 class Fleet(NamedTuple):
@@ -55,22 +45,21 @@ def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 @lru_cache(maxsize=2)
-def _node_rows(cluster: Cluster, _updated: datetime) -> Sequence[_NodeRow]:
-    """Kept, so that another grouping costs only its drawing. Decoding here is far faster than the JSON fields'."""
-    rows = cluster.nodes.order_by().values_list("name", Cast("labels", TextField()), Cast("usage", TextField()))
+def _all_nodes(cluster: Cluster, _updated: datetime) -> Sequence[NodeRow]:
+    """Kept, so that another grouping or an opened group costs only its drawing."""
     with collector_paused():
-        return [_NodeRow(name, _decode_labels(labels), _decode_summary(usage)) for name, labels, usage in rows]
+        return node_rows(cluster.nodes)
 
 
 def rack_label(cluster: Cluster) -> str:
     """The label of the narrowest level that the nodes have, if any."""
-    return "".join(likely_levels(_label_keys(_node_rows(cluster, cluster.updated)))[-1:])
+    return "".join(likely_levels(_label_keys(_all_nodes(cluster, cluster.updated)))[-1:])
 
 
 @lru_cache(maxsize=16)
 def _fleet(cluster: Cluster, updated: datetime, label: str | None, opened: str | None, measure: str) -> Fleet:
     """`opened` is a value of the label, to show only its nodes. `updated` keeps revisions apart in the cache."""
-    nodes = _node_rows(cluster, updated)
+    nodes = _all_nodes(cluster, updated)
     labels = _label_keys(nodes)
     if label is None:
         label = _default_label(nodes, labels)
@@ -84,11 +73,11 @@ def _fleet(cluster: Cluster, updated: datetime, label: str | None, opened: str |
     return Fleet(chart, label, sorted({*labels, label} - {""}), is_summed)
 
 
-def _label_keys(nodes: Iterable[_NodeRow]) -> set[str]:
+def _label_keys(nodes: Iterable[NodeRow]) -> set[str]:
     return set[str]().union(*(node.labels for node in nodes)) - {HOSTNAME}
 
 
-def _default_label(nodes: Sequence[_NodeRow], labels: set[str]) -> str:
+def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
     """The rack, or the next wider level if there are too many racks to take in, or else the instance type."""
     for label in reversed(likely_levels(labels)):
         if len({node.labels.get(label) for node in nodes}) <= _MOST_DEFAULT_GROUPS:
@@ -96,12 +85,12 @@ def _default_label(nodes: Sequence[_NodeRow], labels: set[str]) -> str:
     return _INSTANCE_TYPE if _INSTANCE_TYPE in labels else ""
 
 
-def _cells(cluster: Cluster, nodes: Iterable[_NodeRow], label: str) -> list[FleetNode]:
+def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[FleetNode]:
     base = reverse("nodes", args=[cluster.name])  # Reversing for each node is slow.
     return [FleetNode(name, f"{base}{quote(name)}/", labels.get(label, ""), summary) for name, labels, summary in nodes]
 
 
-def _groups(cluster: Cluster, nodes: Iterable[_NodeRow], label: str, measure: str) -> list[FleetGroup]:
+def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str) -> list[FleetGroup]:
     """A group leads to a heatmap of its nodes or, if it has too many for that, to their list."""
     members = defaultdict(list)
     for node in nodes:

@@ -2,17 +2,15 @@
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from msgspec.structs import replace
 
+from allocator.analysis.node_usage import view_in_order
 from allocator.analysis.occupancy import NodeView
 from allocator.analysis.ordering.export import export_slices
 from allocator.analysis.ordering.trace import Trace, trace_claim
-from allocator.dra import DeviceResource
 from allocator.dra.ordering import KUBERNETES, ORDERINGS, Ordering, parse_ordering, random_order_notice
 from allocator.model.claims import ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.errors import InputError
-from allocator.model.gates import FeatureGates
 from dra_web.charts import colour_choices, slice_strip
 from dra_web.inventory.models import Claim, Cluster, StoredObject
 
@@ -28,9 +26,8 @@ def slice_order(request: HttpRequest, row: Cluster, cluster: EngineCluster, view
     ordering, claim, trace, problem = KUBERNETES, "", None, ""
     try:  # What was taken before a refusal stands, so that the controls always say what is drawn.
         asked = parse_ordering(request.GET.get("order") or KUBERNETES.text)
-        asked.check(cluster.slices.values())
         if asked.text != KUBERNETES.text:
-            view = replace(view, pools=DeviceResource(cluster, FeatureGates(), ordering=asked).inventory(node))
+            view = view_in_order(cluster, node, asked)
         ordering = asked
         if choice := request.GET.get("claim"):
             claim, trace = choice, _trace(row, cluster, node, choice, ordering)

@@ -78,7 +78,8 @@ def test_what_is_not_there_gets_the_404_page(viewer, lab, address):
     [
         ("/clusters/lab/nodes/<b>/", "lab has no node called &#x27;&lt;b&gt;&#x27;."),
         ("/clusters/Lab/", "Did you mean &#x27;lab&#x27;?"),
-        ("/runs/7/", "may be mistyped"),
+        ("/runs/7/", "There is no run 7."),
+        ("/clusters/lab/assign/?like=7", "may be mistyped"),
         ("/no/such/page/", "may be mistyped"),
     ],
 )

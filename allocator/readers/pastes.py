@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from allocator.model.errors import InputTooLargeError
 from allocator.readers.content import HEAD_BYTES
-from allocator.readers.limits import MAX_OUTPUTS, MAX_PASTE_BYTES
+from allocator.readers.limits import MAX_OUTPUTS, MAX_PASTE_BYTES, MIB
 
 _CONTENT_START = re.compile(
     rb"""^[ \t]*(?:
@@ -33,12 +33,12 @@ _PROMPT = (
     (?: [ ][^\n]* )? (?=\n)"""
     % _THEME_SIGNS
 )
-_END_OF_OUTPUT = re.compile(
-    rb"""\n (?: %(prompt)b | \} (?= \n (?:---\n)? apiVersion: ) | [ ][ ]resourceVersion:[ ]"" (?=\n\{) )
-    | \} (?<=[\d"}\]]\}) (?= [\w(\[] [^\n"]{0,400} \n ) %(prompt)b"""
-    % {b"prompt": _PROMPT},
+_END_AFTER_LINE = re.compile(
+    rb"""\n (?: %b | \} (?= \n (?:---\n)? apiVersion: ) | [ ][ ]resourceVersion:[ ]"" (?=\n\{) )""" % _PROMPT,
     re.VERBOSE,
 )
+_END_AFTER_BRACE = re.compile(rb"""\} (?= [^\n"]{1,400} \n ) (?<=[\d"}\]]\}) %b""" % _PROMPT, re.VERBOSE)
+_LARGEST_KUBELET_FILE = MIB // 2
 _FENCE = re.compile(rb"^(?:```|~~~)[^\n`]*$", re.MULTILINE)
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,20}[a-zA-Z]")
 _KUBERNETES = re.compile(rb'^[ -]*(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
@@ -57,7 +57,9 @@ def outputs(data: bytes) -> list[Output]:
     found = []
     position = lines = 0
     for first, last in _code_blocks(data):
-        cuts = [end.end() for end in islice(_END_OF_OUTPUT.finditer(data, first, last), MAX_OUTPUTS)]
+        cuts = _ends(_END_AFTER_LINE, data, first, last)
+        if last - first < _LARGEST_KUBELET_FILE:  # Those end without a newline. A dump has too many braces to try.
+            cuts = sorted(cuts + _ends(_END_AFTER_BRACE, data, first, last))
         for start, end in pairwise([first, *cuts, last]):
             lines += data.count(b"\n", position, start)
             position = start
@@ -65,6 +67,10 @@ def outputs(data: bytes) -> list[Output]:
         if len(found) > MAX_OUTPUTS:
             raise InputTooLargeError(f"it has more than the limit of {MAX_OUTPUTS:,} prompts and code blocks")
     return found
+
+
+def _ends(pattern: re.Pattern[bytes], data: bytes, first: int, last: int) -> list[int]:
+    return [found.end() for found in islice(pattern.finditer(data, first, last), MAX_OUTPUTS)]
 
 
 def _code_blocks(data: bytes) -> Iterator[tuple[int, int]]:

@@ -67,6 +67,7 @@ def test_several_outputs_in_one_paste_are_all_read(layout, first, second):
     [
         f"me@a:~$ cat state\n{STATE}me@a:~$ lscpu -p\n{LSCPU}me@a:~$ cat config.yaml\n{KUBELET}me@a:~$ ",
         f"{LSCPU}{KUBELET}$ cat state\n{STATE}",
+        f"{STATE}$ lscpu -p\n{LSCPU}$ cat config.yaml\n{KUBELET}",
     ],
 )
 def test_node_files_of_different_formats_may_share_a_paste(text):

@@ -88,6 +88,8 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
     if "cpu" not in columns:
         raise InputError("the header mixes separators: run `lscpu -p`")
     needed = max(i for i, column in enumerate(columns) if column in ("cpu", "core", "socket", "cluster", "node"))
+    last_line = text.count("\n") + 1  # It is empty, unless the text lacks its last line end.
+    previous: Row = {}
     for number, line in lines:
         cells = [cell.strip() for cell in line.split(separator)]
         if line.strip() in ("...", "…", "[...]"):
@@ -96,7 +98,11 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
             continue  # A blank line, a prompt, or the output of another command.
         if len(cells) <= needed:
             raise InputError(f"expected {len(columns)} columns, got {len(cells)}", line=number)
-        yield number, _row(zip(columns, cells, strict=False))
+        row = _row(zip(columns, cells, strict=False))
+        if number == last_line and row.get("core", "") not in _ABSENT and previous.get("l3") and not row.get("l3"):
+            raise InputError("the last row is cut short: give the whole output", line=number)
+        yield number, row
+        previous = row
 
 
 def _is_mostly_numbers(cells: list[str]) -> bool:

@@ -109,6 +109,7 @@ def archive():
         ("processor\t: 0\nvendor_id\t: AuthenticAMD\n", "lscpu -p"),
         (as_yaml("a", "b").replace("- apiVersion", "  ...\n- apiVersion"), "line 3: lines were left out"),
         (as_json("a").replace('"spec"', '...\n"spec"'), "lines were left out"),
+        ("# CPU,Core,Socket,Node,,L2,L3\n0,0,0,0,,0,0\n1,1,0,0,,1,", "line 3: the last row is cut short"),
         ('{"devices": {"a": 1}}', "read as allocatable resources: devices: expected a list"),
     ],
     ids=lambda value: repr(value)[:30] if isinstance(value, str) else "bytes",

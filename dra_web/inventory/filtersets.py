@@ -1,39 +1,17 @@
 """The query parameters of the inventory's lists."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from django import forms
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.db.models.lookups import Exact
 from django_filters import rest_framework as filters
 
 from allocator.readers import KINDS
+from dra_web.api.filters import WordFilter
 from dra_web.inventory.labels import matching_nodes
 from dra_web.inventory.models import Claim, Node, Pod, Slice, StoredObject
 from dra_web.inventory.text_search import with_key_containing
 
 _ORDERINGS = ["name", "gpus", "free_gpus", "pods"]
-
-
-class _OneOf(forms.CharField):
-    """One of some words, in any letter case. Another is refused with the list, since it could match nothing."""
-
-    def __init__(self, *, words: Iterable[str], **options: Any) -> None:
-        super().__init__(**options)
-        self._words = {word.lower(): word for word in words}
-
-    def clean(self, value: object) -> str:
-        if not (text := super().clean(value)):
-            return ""
-        if text.lower() not in self._words:
-            raise forms.ValidationError(f"expected one of {', '.join(self._words.values())}")
-        return self._words[text.lower()]
-
-
-class _WordFilter(filters.CharFilter):
-    field_class = _OneOf
 
 
 class ClusterFilter(filters.FilterSet):
@@ -61,13 +39,13 @@ class NodeFilter(ClusterFilter):
 
 class ObjectFilter(filters.FilterSet):
     q = filters.CharFilter(method="by_text", label="Part of `namespace/name`.")
-    kind = _WordFilter(words=KINDS)
+    kind = WordFilter(words=KINDS)
     namespace = filters.CharFilter()
     name = filters.CharFilter(method="by_name")
     node = filters.CharFilter()
     driver = filters.CharFilter()
     pool = filters.CharFilter()
-    state = _WordFilter(
+    state = WordFilter(
         words=[*Pod.State.values, *Claim.State.values, *Slice.State.values],
         label="Pods: pending, bound or finished. Claims: pending or allocated. Slices: local, shared or per-device.",
     )

@@ -1,12 +1,17 @@
 """The query parameters of lists of runs and of a run's pods."""
 
+from typing import get_args
+
 from django_filters import rest_framework as filters
 
-from dra_web.runs.models import Run, Verdict
+from allocator.model.causes import Outcome
+from dra_web.api.filters import WordFilter
+from dra_web.runs.models import Run, Status, Verdict
 
 
 class RunFilter(filters.FilterSet):
     cluster = filters.CharFilter("cluster__name")
+    status = WordFilter(words=Status.values)
 
     class Meta:
         model = Run
@@ -15,6 +20,7 @@ class RunFilter(filters.FilterSet):
 
 class VerdictFilter(filters.FilterSet):
     q = filters.CharFilter("name", "icontains", label="Part of `namespace/name`.")
+    outcome = WordFilter(words=get_args(Outcome))
 
     class Meta:
         model = Verdict

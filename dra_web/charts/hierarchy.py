@@ -181,13 +181,19 @@ class _Reader:
             return _Verdict()
         if short := self._shortfall(place):
             words = f"Takes {short.takes(group.members if group.nodes else group.minimum)}"
-            is_closest = short.fits == group.domains[0].fits and not group.nodes
-            paint = _TAKES_MOST if is_closest else _TAKES_SOME
             words += f" · {short.short}" if short.short else ""
-            return _Verdict(words, paint if short.fits else _TAKES_NONE, short.fits)
+            return _Verdict(words, _paint_of(short, group), short.fits)
         if group.domain in (place.name, "/".join(place.path)):
             return _Verdict(f"Gets {len(group.nodes):,} of {group.members:,}", _CHOSEN)
         return _Verdict()
+
+
+def _paint_of(short: DomainResult, group: GroupResult) -> Paint | None:
+    """Returns None if no domain takes any member, so that the figure shows free capacity and is not all one colour."""
+    most = group.members if group.nodes else group.domains[0].fits
+    if not short.fits:
+        return _TAKES_NONE if most else None
+    return _TAKES_MOST if short.fits == most and not group.nodes else _TAKES_SOME
 
 
 class _Drawing:

@@ -41,10 +41,19 @@ class DeviceCause(Cause, frozen=True, kw_only=True):
     funnels: tuple[Funnel, ...] = ()
     conflict: tuple[str, ...] = ()  # The fewest requests and constraints that cannot all be met.
     times_out: bool = False
+    abandoned: tuple[str, ...] = ()  # Claims in the way whose pods are gone or have finished.
 
     def sentence(self, node: str) -> str:
         slow = " kube-scheduler would time out before it found that out." if self.times_out else ""
-        return f"Wants {self.wants()}. {self.finding(node)}.{slow}"
+        return f"Wants {self.wants()}. {self.finding(node)}.{self._about_abandoned()}{slow}"
+
+    def _about_abandoned(self) -> str:
+        if not self.abandoned:
+            return ""
+        if len(self.abandoned) == 1:
+            return f" Claim {self.abandoned[0]} still holds devices, but its pod has finished or is not in the input."
+        claims = listed(self.abandoned, 2)
+        return f" Claims {claims} still hold devices, but their pods have finished or are not in the input."
 
     @property
     def lacking(self) -> str:

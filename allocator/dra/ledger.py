@@ -63,6 +63,12 @@ class Ledger:
         lease = self.lease(claim)
         return lease.pods if lease else ()
 
+    def is_abandoned(self, key: str) -> bool:
+        """Whether the claim is reserved for pods, and none of them is bound."""
+        claim = self._cluster.claims.get(key)
+        consumers = claim.status.reserved_for if claim else ()
+        return bool(consumers) and all(each.resource == "pods" for each in consumers) and not self.pods_of(key)
+
     def allocations(self, claims: Iterable[str]) -> dict[str, Allocation]:
         """Of those claims that are allocated."""
         return {key: lease.allocation for key in claims if (lease := self.lease(key))}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -13,19 +12,11 @@ from allocator.dra.funnel import clauses
 from allocator.dra.layout import Layout
 from allocator.dra.wishes import Wish
 from allocator.model import bitset
+from allocator.model.names import near_miss
 from allocator.model.slices import Scalar
 from allocator.model.wording import short_name
 
 _MOST_VALUES = 20
-
-
-def near_miss(wrong: str, known: Collection[str]) -> str | None:
-    """The known text that differs only in case, or contains it, or is spelled most like it."""
-    folded = {text.casefold(): text for text in known}
-    sought = wrong.casefold()
-    containing = sorted((text for text in folded if sought and sought in text), key=len)
-    close = containing or get_close_matches(sought, folded, 1, cutoff=0.8)
-    return folded[close[0]] if close else None
 
 
 def explain_failure(cause: SelectorFails, wish: Wish, layout: Layout) -> SelectorFails:
@@ -49,7 +40,7 @@ def nearest_name(missing: str, published: Collection[str]) -> str | None:
     """All are qualified. Of two with one short name, the one in the domain that was asked for wins."""
     in_domain_last = sorted(published, key=lambda name: name.partition("/")[0] == missing.partition("/")[0])
     by_short_name = {short_name(name): name for name in in_domain_last}
-    meant = near_miss(short_name(missing), by_short_name)
+    meant = near_miss(short_name(missing), by_short_name, partial=True)
     return by_short_name[meant] if meant else None
 
 
@@ -64,7 +55,7 @@ def literal_correction(selector: Selector, comparison: Comparison, values: Seque
     by_text = {str(value): value for value in values}
     for literal in comparison.literals:
         # A number near another is no slip, but a number in quotes is.
-        meant = near_miss(literal, by_text) if isinstance(literal, str) else str(literal)
+        meant = near_miss(literal, by_text, partial=True) if isinstance(literal, str) else str(literal)
         if meant in by_text:
             corrected = selector.with_literal(comparison.attribute, literal, by_text[meant])
             return Correction(str(literal), meant, selector.expression, corrected)

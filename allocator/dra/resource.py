@@ -4,7 +4,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from allocator.dra import extended
+from allocator.dra.causes import DeviceCause
 from allocator.dra.explanation import explain
 from allocator.dra.faults import AllocatedElsewhere
 from allocator.dra.inventory import PoolView
@@ -24,7 +27,7 @@ from allocator.dra.verdict_cache import VerdictCache
 from allocator.dra.views import pool_views
 from allocator.dra.wishes import ClaimWishes
 from allocator.model import bitset
-from allocator.model.causes import Cause
+from allocator.model.causes import Cause, Closeness
 from allocator.model.claims import Allocation, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
@@ -63,9 +66,9 @@ class DeviceResource:
         self._pools = Pools(cluster, gates, ordering)
         self._ledger = Ledger(cluster)
         self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
-        self._stocks = Stocks(cluster.nodes, self._pools, self._ledger, gates)
         self._verdicts: VerdictCache = cluster.memo.setdefault(VerdictCache, VerdictCache())
         self._shelves = Shelves(cluster, gates, self._pools, self._ledger)
+        self._stocks = Stocks(cluster.nodes, self._pools, self._ledger, self._shelves, gates)
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
         """Makes an unallocated claim or a template known that the cluster does not hold."""
@@ -113,7 +116,10 @@ class DeviceResource:
             return question
         cause = self._verdicts.verdict(question, self._pools)
         assert isinstance(cause, Cause)
-        return explain(cause, question, lambda: [self.shelf(name).layout for name in self._nodes])
+        cause = explain(cause, question, lambda: [self.shelf(name).layout for name in self._nodes])
+        if isinstance(cause, DeviceCause) and cause.closeness >= Closeness.OCCUPIED:
+            return replace(cause, abandoned=tuple(filter(self._ledger.is_abandoned, self._claims_in_the_way(question))))
+        return cause
 
     def likeness(self, need: DeviceNeed, node: str) -> Hashable:
         question = self.question(need, node)
@@ -134,9 +140,12 @@ class DeviceResource:
         question = self.question(need, node)
         if isinstance(question, Cause):
             return ()
-        wanted = bitset.union(offer.selection.matching for _, offer in question.offers())
-        claims = question.shelf.occupancy.claims_in_the_way(wanted, self._ledger)
+        claims = self._claims_in_the_way(question)
         return list(dict.fromkeys(pod for claim in claims for pod in self._ledger.pods_of(claim)))
+
+    def _claims_in_the_way(self, question: Question) -> list[str]:
+        wanted = bitset.union(offer.selection.matching for _, offer in question.offers())
+        return list(dict.fromkeys(question.shelf.occupancy.claims_in_the_way(wanted, self._ledger)))
 
     def reserve(self, pod: Pod, node: str, grant: DeviceGrant) -> Collection[str]:
         claims = grant.claims

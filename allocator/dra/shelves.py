@@ -29,7 +29,7 @@ class Shelves:
         self._remembered: dict[str, _Start] = cluster.memo.setdefault(Shelves, {})
         self._first: dict[str, Shelf] = {}
         self._current: dict[str, Shelf] = {}
-        self._nodes_of: dict[PoolKey, list[str]] = {}
+        self._nodes_of: dict[PoolKey, set[str]] = {}
 
     def of(self, node: str) -> Shelf:
         if (shelf := self._current.get(node)) is None:
@@ -37,8 +37,12 @@ class Shelves:
             shelf = self._current[node] = self._open(node) if first is None else self._up_to_date(first)
         return shelf
 
+    def watch(self, node: str, pool: PoolKey) -> None:
+        """Notes that something was worked out about the node from the use of the pool."""
+        self._nodes_of.setdefault(pool, set()).add(node)
+
     def invalidate(self, pools: Iterable[PoolKey]) -> set[str]:
-        """Notes that the use of these pools changed. Returns the nodes, of those seen so far, that they reach."""
+        """Notes that the use of these pools changed. Returns the nodes that watch them."""
         nodes = {node for pool in pools for node in self._nodes_of.get(pool, ())}
         for node in nodes:
             self._current.pop(node, None)
@@ -55,7 +59,7 @@ class Shelves:
             shelf = Shelf(layout, self._ledger.results_in(layout.pools))
         self._first[name], self._remembered[name] = shelf, _Start(sources, shelf)
         for pool in shelf.layout.pools:
-            self._nodes_of.setdefault(pool.key, []).append(name)
+            self.watch(name, pool.key)
         return shelf
 
     def _up_to_date(self, shelf: Shelf) -> Shelf:

@@ -7,6 +7,7 @@ from allocator.cel import CompileError, compile_selector
 from allocator.dra.ledger import Ledger
 from allocator.dra.needs import DeviceNeed
 from allocator.dra.pools import Pools
+from allocator.dra.shelves import Shelves
 from allocator.dra.wishes import ClaimWishes, Wish, WishBook
 from allocator.model import bitset
 from allocator.model.claims import ClaimSpec, DeviceClaim, DeviceRequest, ExactRequest
@@ -20,7 +21,10 @@ _NAME = attrgetter("name")
 
 
 class Stocks:
-    def __init__(self, nodes: Mapping[str, Node], pools: Pools, ledger: Ledger, gates: FeatureGates) -> None:
+    def __init__(
+        self, nodes: Mapping[str, Node], pools: Pools, ledger: Ledger, shelves: Shelves, gates: FeatureGates
+    ) -> None:
+        self._shelves = shelves
         self.nodes = nodes
         self.pools = pools
         self.ledger = ledger
@@ -46,9 +50,12 @@ class Stocks:
             found = self._shareable[id(devices)] = any(map(_IS_SHAREABLE, devices))
         return found
 
-    def held_whole(self, item: ResourceSlice) -> set[str]:
+    def held_whole(self, item: ResourceSlice, node: str) -> set[str]:
         """The names of the devices of the slice's pool that no other claim can have."""
-        results = self.ledger.results((item.spec.driver, item.spec.pool.name))
+        pool = item.spec.driver, item.spec.pool.name
+        if not item.spec.node_name:  # Pods on other nodes change this too.
+            self._shelves.watch(node, pool)
+        results = self.ledger.results(pool)
         return {result.device for result in results if result.share_id is None and not result.admin_access}
 
     def _stock(self, wish: Wish, resource: str = "") -> "DeviceStock":
@@ -75,7 +82,7 @@ class DeviceStock:
             if self._stocks.has_shareable(item):
                 return UNLIMITED, UNLIMITED
             total += len(item.spec.devices)
-            if taken := self._stocks.held_whole(item):
+            if taken := self._stocks.held_whole(item, node):
                 held += len(taken.intersection(map(_NAME, item.spec.devices)))
         return (UNLIMITED, UNLIMITED) if self._is_served_by_plugin(node) else (total, total - held)
 
@@ -89,7 +96,7 @@ class DeviceStock:
             if failing or matching & listing.shareable:  # A selector that fails is for the simulation to report.
                 return UNLIMITED
             if matching:
-                taken = listing.positions.keys() & self._stocks.held_whole(item)
+                taken = listing.positions.keys() & self._stocks.held_whole(item, node)
                 free += (matching & ~bitset.from_members(listing.positions[name] for name in taken)).bit_count()
         return free
 

@@ -3,10 +3,9 @@
 from collections.abc import Hashable
 
 from allocator.model.causes import Cause, Closeness
-from allocator.model.wording import counted
+from allocator.model.wording import byte_size, counted
 
 _SHORTFALL_STEPS = 64
-_BYTE_UNITS = ("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10)
 
 
 class NoNodes(Cause, frozen=True, kw_only=True):
@@ -112,9 +111,7 @@ class Insufficient(Crowded, frozen=True, kw_only=True):
         if self.request == "cpu":
             return f"{amount}m" if amount % 1000 else str(amount // 1000)
         if self.request in ("memory", "ephemeral-storage") or self.request.startswith("hugepages-"):
-            for unit, size in _BYTE_UNITS:
-                if amount >= size:
-                    return f"{amount / size:.6g}{unit}"
+            return byte_size(amount, as_quantity=True, decimals=3)
         return f"{amount:,}"
 
 

@@ -5,30 +5,29 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from allocator.scheduling.options import Scoring
-from allocator.scheduling.scores import MAX_SCORE, Levels
+from allocator.scheduling.resource_scores import resource_points
+from allocator.scheduling.scores import Levels
 
 Column = NDArray[np.int64]
 Usage = tuple[int, int, int, int, int, int]  # CPU and memory: allocatable, requested, and requested as scored.
-_ALLOCATABLE, _REQUESTED, _SCORED = slice(0, 2), slice(2, 4), slice(4, 6)  # The pairs of a Usage.
-_LARGEST = 2**53  # Of the amounts that divide here just as they do in `scores`.
+_LARGEST = 2**53  # Of the amounts that divide here just as Python's integers do.
 
 
 class Columns:
     """`free(node, resource)` and `usage(node)` are asked again only for the nodes put in `changed`."""
 
     def __init__(
-        self, names: Sequence[str], scoring: Scoring, usage: Callable[[str], Usage], free: Callable[[str, str], int]
+        self, names: Sequence[str], packs: bool, usage: Callable[[str], Usage], free: Callable[[str, str], int]
     ) -> None:
         self.changed = set(names)
         self._positions = {name: position for position, name in enumerate(names)}
-        self._packs = scoring == "most-allocated"
+        self._packs = packs
         self._usage_on, self._free_on = usage, free
         self._usage = np.zeros((6, len(names)), np.int64)
         self._free: dict[str, Column] = {}
         self._oversized: set[str] = set()
 
-    def levels(self, requests: Iterable[tuple[str, int]], added: Usage) -> Levels | None:
+    def levels(self, requests: Iterable[tuple[str, int]], added: Sequence[int]) -> Levels | None:
         """The nodes with room, by their points; None if an amount is too large for that."""
         self._catch_up()
         if self._oversized or max(added) >= _LARGEST:
@@ -38,7 +37,7 @@ class Columns:
             if amount >= _LARGEST:
                 return None
             fits &= self._free_column(name) >= amount
-        points = self._points(added).astype(np.uint8)
+        points = resource_points(list(self._usage), added, self._packs, np.minimum).astype(np.uint8)
         return {
             level: int.from_bytes(np.packbits(fits & (points == level), bitorder="little").tobytes(), "little")
             for level in np.flatnonzero(np.bincount(points[fits])).tolist()
@@ -63,21 +62,3 @@ class Columns:
         if name not in self._free:
             self._free[name] = np.array([self._bounded_free(node, name) for node in self._positions], np.int64)
         return self._free[name]
-
-    def _points(self, added: Usage) -> Column:
-        """`PlainResource._points` for all nodes. NumPy is too slow to import, and on single numbers, to serve both."""
-        after = self._usage + np.array(added)[:, np.newaxis]
-        is_stated = self._usage[_ALLOCATABLE] > 0
-        allocatable = np.maximum(self._usage[_ALLOCATABLE], 1)
-        taken = np.minimum(after[_SCORED], allocatable)
-        fit = ((taken if self._packs else allocatable - taken) * MAX_SCORE // allocatable * is_stated).sum(axis=0)
-        has_both, half = is_stated.all(axis=0), MAX_SCORE // 2
-        gain = (_balance(after[_REQUESTED], allocatable) - _balance(self._usage[_REQUESTED], allocatable)) * has_both
-        points: Column = np.where(has_both, fit // 2, fit) + half + (half + gain) // 2
-        return points
-
-
-def _balance(requested: Column, allocatable: Column) -> Column:
-    cpu, memory = np.minimum(requested / allocatable, 1)
-    balance: Column = ((1 - abs((cpu - memory) / 2)) * MAX_SCORE).astype(np.int64)
-    return balance

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeVar
 
 from allocator.model.bitset import lowest, members, union
@@ -10,6 +11,9 @@ from allocator.model.selectors import NodeSelectorTerm, Requirement
 
 NodeSet = int
 Key = TypeVar("Key")
+
+_MANY = 100  # From so many members on, reading a set's digits is quicker than taking its bits off one by one.
+_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
 
 def gather(pairs: Iterable[tuple[Key, NodeSet]]) -> dict[Key, NodeSet]:
@@ -63,7 +67,9 @@ class NodeIndex:
         return union(self.only[name] for name in names)
 
     def names_in(self, nodes: NodeSet) -> Iterator[str]:
-        return map(self.names.__getitem__, members(nodes))
+        if nodes.bit_count() < _MANY:
+            return map(self.names.__getitem__, members(nodes))
+        return compress(self.names, f"{nodes:b}".encode()[::-1].translate(_DIGITS))
 
     def first(self, nodes: NodeSet) -> str:
         return self.names[lowest(nodes)]

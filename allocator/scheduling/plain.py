@@ -1,7 +1,7 @@
 """CPU, memory, pod count and the other resources that a node lists as allocatable."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -19,22 +19,20 @@ from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.requests import Amounts, amount_of, amounts, pod_requests
+from allocator.scheduling.resource_scores import resource_points
 
 if TYPE_CHECKING:
     from allocator.scheduling.columns import Columns, Usage
 
 # What NodeResourcesFit assumes of a container that states no request, when it scores.
 ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
+_NANOS = attrgetter("nanos")
 _GRANTS = tuple(Grant(points=points) for points in range(2 * scores.MAX_SCORE + 1))
-_STRATEGIES = {"least-allocated": scores.least_allocated, "most-allocated": scores.most_allocated}
 
 
 class PlainNeed(NamedTuple):
     requests: tuple[tuple[str, int], ...]
-    cpu: int
-    memory: int
-    scored_cpu: int
-    scored_memory: int
+    scored: tuple[int, int, int, int]  # CPU and memory as requested, then with the assumed requests.
     # These two matter, and are set, only where some pod is nominated to a node.
     priority: int = 0
     nominee: str = ""
@@ -45,20 +43,23 @@ class _Room:
     allocatable: Amounts
     free: Amounts
     pods: dict[str, PlainNeed] = field(default_factory=dict)
-    cpu: int = 0
-    memory: int = 0
-    scored_cpu: int = 0
-    scored_memory: int = 0
+    usage: "Usage" = (0, 0, 0, 0, 0, 0)
 
     def count(self, need: PlainNeed, times: int) -> None:
         free = self.free
         for name, amount in need.requests:
             if name in free:
                 free[name] -= times * amount
-        self.cpu += times * need.cpu
-        self.memory += times * need.memory
-        self.scored_cpu += times * need.scored_cpu
-        self.scored_memory += times * need.scored_memory
+        cpu, memory, used_cpu, used_memory, scored_cpu, scored_memory = self.usage
+        more_cpu, more_memory, more_scored_cpu, more_scored_memory = need.scored
+        self.usage = (
+            cpu,
+            memory,
+            used_cpu + times * more_cpu,
+            used_memory + times * more_memory,
+            scored_cpu + times * more_scored_cpu,
+            scored_memory + times * more_scored_memory,
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,14 +96,13 @@ class PlainResource:
         self._nodes = cluster.nodes
         self._has_capacities = any(node.allocatable for node in cluster.nodes.values())
         self._bound = bound
-        self._scoring = scoring
-        self._strategy = _STRATEGIES[scoring]
+        self._packs = scoring == "most-allocated"
         self._columns: Columns | None = None
         self._served_by_classes = served_by_classes
         self._served_by_extender = served_by_extender
         self._priorities = Priorities(cluster)
         self._rooms: dict[str, _Room] = {}
-        self._needs: dict[PlainNeed, PlainNeed] = {}
+        self._needs: dict[Hashable, PlainNeed] = {}
         self._stocks: dict[str, _PlainStock] = {}
         self._placed: set[str] = set()
         self._nominees: dict[str, list[Pod]] = {}
@@ -111,24 +111,11 @@ class PlainResource:
                 self._nominees.setdefault(pod.status.nominated_node_name, []).append(pod)
 
     def need(self, pod: Pod) -> PlainNeed:
-        requests = scored = pod_requests(pod)
-        for container in (*pod.spec.containers, *pod.spec.init_containers):
-            if not container.resources.requests.keys() >= ASSUMED.keys():
-                scored = pod_requests(pod, ASSUMED)
-                break
-        elsewhere = self._served_by_extender(pod)
-        wanted = [request for request in requests.items() if request[1] > 0 and request[0] not in elsewhere]
-        need = PlainNeed(
-            (*wanted, ("pods", 1)),
-            max(requests.get("cpu", 0), 0),
-            max(requests.get("memory", 0), 0),
-            max(scored.get("cpu", 0), 0),
-            max(scored.get("memory", 0), 0),
-        )
+        need = self._requested(pod)
         if self._nominees:
             nominee = pod.key if pod.status.nominated_node_name else ""
             need = need._replace(priority=self._priorities.of(pod), nominee=nominee)
-        return self._needs.setdefault(need, need)
+        return need
 
     def fit(self, need: PlainNeed, node: str) -> Grant | Cause:
         room = self._rooms.get(node) or self._open(node)
@@ -138,7 +125,7 @@ class PlainResource:
                 if shortages := list(self._shortages(need, room, free)):
                     return min(shortages, key=attrgetter("nearness"))
                 break
-        return _GRANTS[self._points(need, room)]
+        return _GRANTS[int(resource_points(room.usage, need.scored, self._packs))]
 
     def survey(self, need: PlainNeed, nodes: Sequence[str]) -> scores.Levels | None:
         if self._nominees:
@@ -146,8 +133,8 @@ class PlainResource:
         if self._columns is None:
             from allocator.scheduling.columns import Columns  # Importing NumPy takes longer than most runs.
 
-            self._columns = Columns(nodes, self._scoring, self._usage, self._free)
-        return self._columns.levels(need.requests, (0, 0, need.cpu, need.memory, need.scored_cpu, need.scored_memory))
+            self._columns = Columns(nodes, self._packs, lambda node: self._room(node).usage, self._free)
+        return self._columns.levels(need.requests, need.scored)
 
     def explain(self, need: PlainNeed, node: str) -> Cause:
         cause = self.fit(need, node)
@@ -205,12 +192,24 @@ class PlainResource:
             message = f"The input gives no capacity for {node}, so it is assumed to have enough {listed(doubtful)}."
             result.warnings.append(Notice("capacity_unknown", message))
 
+    def _requested(self, pod: Pod) -> PlainNeed:
+        """Thousands of pods request the same, so the result is kept by what a pod of one container states."""
+        spec, elsewhere = pod.spec, self._served_by_extender(pod)
+        if len(spec.containers) != 1 or spec.init_containers or spec.resources or spec.overhead or elsewhere:
+            return _plain_need(pod, elsewhere)
+        stated = spec.containers[0].resources.effective_requests
+        key = (*stated, *map(_NANOS, stated.values()))
+        if (need := self._needs.get(key)) is None:
+            need = self._needs[key] = _plain_need(pod, ())
+        return need
+
     def _room(self, node: str) -> _Room:
         return self._rooms.get(node) or self._open(node)
 
     def _open(self, node: str) -> _Room:
         allocatable = amounts(self._nodes[node].allocatable)
-        room = self._rooms[node] = _Room(allocatable, allocatable.copy())
+        usage = allocatable.get("cpu", 0), allocatable.get("memory", 0), 0, 0, 0, 0
+        room = self._rooms[node] = _Room(allocatable, allocatable.copy(), usage=usage)
         for pod in self._bound.get(node, ()):
             self._admit(room, pod)
         return room
@@ -218,11 +217,6 @@ class PlainResource:
     def _admit(self, room: _Room, pod: Pod) -> None:
         need = room.pods[pod.key] = self.need(pod)
         room.count(need, 1)
-
-    def _usage(self, node: str) -> "Usage":
-        room = self._room(node)
-        cpu, memory = room.allocatable.get("cpu", 0), room.allocatable.get("memory", 0)
-        return cpu, memory, room.cpu, room.memory, room.scored_cpu, room.scored_memory
 
     def _free(self, node: str, name: str) -> int:
         """The most that `_shortages` lets pass."""
@@ -260,13 +254,17 @@ class PlainResource:
             elif name not in self._served_by_classes:
                 yield Insufficient(closeness=Closeness.NO_SUCH_HARDWARE, request=name, wanted=amount)
 
-    def _points(self, need: PlainNeed, room: _Room) -> int:
-        """The scores of NodeResourcesFit and NodeResourcesBalancedAllocation, added. `Columns._points` must agree."""
-        cpu, memory = room.allocatable.get("cpu", 0), room.allocatable.get("memory", 0)
-        for_cpu = self._strategy(room.scored_cpu + need.scored_cpu, cpu) if cpu > 0 else 0
-        for_memory = self._strategy(room.scored_memory + need.scored_memory, memory) if memory > 0 else 0
-        if cpu <= 0 or memory <= 0:
-            return for_cpu + for_memory + scores.balance_gain(0, 0)
-        before = scores.balance(room.cpu / cpu, room.memory / memory)
-        after = scores.balance((room.cpu + need.cpu) / cpu, (room.memory + need.memory) / memory)
-        return (for_cpu + for_memory) // 2 + scores.balance_gain(before, after)
+
+def _plain_need(pod: Pod, served_elsewhere: Collection[str]) -> PlainNeed:
+    requests = pod_requests(pod)
+    containers = (*pod.spec.containers, *pod.spec.init_containers)
+    all_state_both = all(container.resources.requests.keys() >= ASSUMED.keys() for container in containers)
+    assumed = requests if all_state_both else pod_requests(pod, ASSUMED)
+    wanted = [(name, amount) for name, amount in requests.items() if amount > 0 and name not in served_elsewhere]
+    scored = (
+        max(requests.get("cpu", 0), 0),
+        max(requests.get("memory", 0), 0),
+        max(assumed.get("cpu", 0), 0),
+        max(assumed.get("memory", 0), 0),
+    )
+    return PlainNeed((*wanted, ("pods", 1)), scored)

@@ -1,8 +1,6 @@
 """Which pods are tried, and in what order."""
 
 import heapq
-import math
-from datetime import UTC, datetime
 from functools import partial
 
 from allocator.model.claims import ResourceClaim
@@ -33,8 +31,9 @@ def pending_pods(cluster: Cluster) -> list[Pod]:
     """Higher priority first, then older, then file order. A pod that was never created counts as the newest."""
     priorities = Priorities(cluster)
 
-    def turn(pod: Pod) -> tuple[int, float]:
-        return -priorities.of(pod), _seconds(pod.metadata.creation_timestamp or "")
+    def turn(pod: Pod) -> tuple[int, bool, str]:
+        created = pod.metadata.creation_timestamp  # In UTC, so without its Z the text orders them.
+        return -priorities.of(pod), not created, (created or "").removesuffix("Z")
 
     pending = [pod for pod in cluster.pods.values() if not pod.spec.node_name and pod.is_pending]
     pods = [pod for pod in pending if not _stands_for_a_claim(pod)]
@@ -55,15 +54,6 @@ def _position(cluster: Cluster, pod: Pod) -> int:
         return cluster.position(pod)
     claim = ResourceClaim(metadata=Metadata(name=pod.spec.resource_claims[0].name, namespace=pod.namespace))
     return min(cluster.position(pod), cluster.position(claim))
-
-
-def _seconds(timestamp: str) -> float:
-    """Times may be written in different zones, so their text does not order them."""
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return math.inf
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _lone_claims(cluster: Cluster) -> list[ResourceClaim]:

@@ -66,22 +66,3 @@ def highest_total(nodes: NodeSet, scores: Iterable[Levels]) -> NodeSet:
 
     descend(0, nodes, 0)
     return best_nodes
-
-
-def least_allocated(requested: int, allocatable: int) -> int:
-    return (allocatable - requested) * MAX_SCORE // allocatable if requested < allocatable else 0
-
-
-def most_allocated(requested: int, allocatable: int) -> int:
-    return requested * MAX_SCORE // allocatable if requested < allocatable else MAX_SCORE
-
-
-def balance(cpu_share: float, memory_share: float) -> int:
-    gap = (cpu_share if cpu_share < 1 else 1) - (memory_share if memory_share < 1 else 1)
-    return int((1 - abs(gap / 2)) * MAX_SCORE)
-
-
-def balance_gain(before: int, after: int) -> int:
-    """Since 1.36 the score is for the change that a pod makes to a node's balance: 75 for none."""
-    half = MAX_SCORE // 2
-    return half + (half + after - before) // 2

@@ -4,7 +4,7 @@ import random
 from unittest.mock import patch
 
 from allocator.readers import assemble, read_objects
-from allocator.scheduling import Scheduler, scores
+from allocator.scheduling import Scheduler, resource_scores
 from tests.benchmarks.measuring import Figure
 from tests.benchmarks.peer.scenario import schedule
 
@@ -90,7 +90,7 @@ def run(seed):
     objects += [pod(chance, f"pod-{number:03}") for number in range(PODS)]
     theirs = schedule(objects).pods
     # 1.34 scores the balance that results, not its change, and skips that for a pod without requests.
-    with patch.object(scores, "balance_gain", lambda _before, after: after):
+    with patch.object(resource_scores, "balance_gain", lambda _before, after: after):
         choices = list(replay(objects, theirs))
     pods = {f"default/{item['metadata']['name']}": item["spec"] for item in objects[NODES:]}
     compared = [choice for choice in choices if has_requests(pods[choice[0]])]

@@ -24,13 +24,13 @@ def without_gates(group: Group) -> Group:
 
 
 def _ungated(pod: Pod) -> Pod:
-    return (
-        structs.replace(pod, spec=structs.replace(pod.spec, scheduling_gates=())) if pod.spec.scheduling_gates else pod
-    )
+    if not pod.spec.scheduling_gates:
+        return pod
+    return structs.replace(pod, spec=structs.replace(pod.spec, scheduling_gates=()))
 
 
 def planned(placer: Placer, group: Group, arrival: Arriving) -> Placement:
-    """It changes nothing."""
+    """What would be placed if the members arrived in that way. It changes nothing."""
     cycle = placer.cycle(group)
     is_at_once = arrival == "together" or cycle.size <= group.fewest
     if is_at_once and len(group.levels) == 1:
@@ -93,9 +93,8 @@ def arrival_fixes(placer: Placer, group: Group, outcomes: tuple[Arrival, ...]) -
     )
     fixes = [Fix(message=gates, kind="gates")]
     gang = replace(without_gates(group), min_pods=together.placed)
-    if not group.children and len(planned(placer, gang, "one-by-one").pods) == len(placer.cycle(gang).queued) - len(
-        together.stranded
-    ):
+    newly_placed = len(placer.cycle(gang).queued) - len(together.stranded)
+    if not group.children and len(planned(placer, gang, "one-by-one").pods) == newly_placed:
         message = f"Make it a gang of {together.placed:,}, which runs in {together.domain} however its members arrive."
         fixes.insert(0, Fix(message=message, kind="gang"))
     return fixes

@@ -24,7 +24,7 @@ class _OutOfStepsError(Exception):
 
 
 def find_assignment(placer: Placer, cycle: Cycle, budget: int) -> Assignment:
-    """It changes nothing."""
+    """Nodes on which the group would be satisfied, or that there are none, if the budget lasts. It changes nothing."""
     search = _Search(placer, budget)
     try:
         if sum(1 for _ in cycle.group.tree()) > _MOST_GROUPS:
@@ -47,6 +47,7 @@ class _Search:
         self.nodes: dict[str, str] = {}
 
     def group(self, group: Group, within: NodeSet, then: Then, is_root: bool = False) -> bool:
+        """Tries each way to satisfy the group until `then` succeeds too."""
         cycle = self._placer.cycle(group, within)
         if not is_root and cycle.is_met_by(()) and then():
             return True
@@ -60,7 +61,7 @@ class _Search:
             elif is_root and self._greedy_is_best(cycle, domain):
                 is_placed = False
             else:
-                is_placed = self._pods(cycle, domain, then, False) or self._pods(cycle, domain, then, True)
+                is_placed = any(self._pods(cycle, domain, then, any_order) for any_order in (False, True))
             if is_placed:
                 return True
         return False

@@ -56,11 +56,16 @@ class NoDomainFits(GroupCause, frozen=True, kw_only=True):
         where = f" in one {self.noun}" if self.noun else " at once"
         wants = f"{self.group} needs {counted(self.wanted, 'pod')}{where}."
         if not self.domain_count:
-            return f"{wants} No node {f'is in any {self.level}' if self.level else 'is open to it'}."
-        which = f"The closest of {self.domain_count:,} is {self.closest}, which" if self.domain_count > 1 else ""
-        which = which or (f"It can only use {self.closest}, which" if self.noun else f"{self.closest.capitalize()}")
+            return f"{wants} No node is in any {self.level}." if self.level else f"{wants} No node is open to it."
         finding = re.sub("^Wants", "The next wants" if self.available else "A member wants", self.finding)
-        return f"{wants} {which} takes {self.available or 'none'}. {finding}".rstrip()
+        return f"{wants} {self._closest()} takes {self.available or 'none'}. {finding}".rstrip()
+
+    def _closest(self) -> str:
+        if self.domain_count > 1:
+            return f"The closest of {self.domain_count:,} is {self.closest}, which"
+        if self.noun:
+            return f"It can only use {self.closest}, which"
+        return self.closest[:1].upper() + self.closest[1:]
 
 
 class Stranded(NoDomainFits, frozen=True, kw_only=True):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from allocator.model.stock import UNLIMITED, Stock
@@ -28,26 +29,28 @@ def ceiling(cycle: Cycle, domain: Domain, *, closely: bool) -> Ceiling:
     for shape, count in cycle.counts.items():
         copies = counter(cycle.site, shape, closely)
         room = 0
-        limits: dict[str, int] = {}
+        limits: dict[str, int] = {}  # How many nodes each stock limits.
         for node in domain.among(shape.allowed).names:
             fitting, limit = copies(node)
             limits[limit] = limits.get(limit, 0) + 1
             if fitting:
                 useful.add(node)
-                if (room := room + fitting) >= queued:
-                    is_ample = True
-                    break
+                room += fitting
+            if room >= queued:
+                is_ample = True
+                break
         total += min(room, count)
         if room < count and not short:
             short = max(limits, key=limits.__getitem__, default=NO_NODES)
-    found = Ceiling(total, short)
+    found = [Ceiling(total, short)]
     if len(cycle.counts) > 1 and not is_ample:
-        found = min(found, *_aggregates(cycle, useful, closely), found, key=lambda each: each.members)
-    return Ceiling(len(cycle.running) + found.members, found.short)
+        found += _aggregates(cycle, useful, closely)
+    members, short = min(found, key=attrgetter("members"))
+    return Ceiling(len(cycle.running) + members, short)
 
 
 def counter(site: Site, shape: Shape, closely: bool) -> Copies:
-    """It holds until the scheduler's state changes."""
+    """A function that counts the members a node could take. It holds until the scheduler's state changes."""
     rough = [(site.figures(stock.glance), amount, stock.name) for stock, amount in shape.demands.items()]
     close = [(site.figures(stock.free), amount, stock.name) for stock, amount in shape.demands.items() if closely]
 
@@ -69,6 +72,7 @@ def counter(site: Site, shape: Shape, closely: bool) -> Copies:
 
 
 def hopeful_nodes(site: Site, shape: Shape, domain: Domain) -> Iterator[str]:
+    """Those that the close count does not rule out for one member."""
     copies = counter(site, shape, closely=True)
     return (node for node in domain.among(shape.allowed).names if copies(node)[0])
 
@@ -89,9 +93,11 @@ def _aggregates(cycle: Cycle, nodes: set[str], closely: bool) -> Iterator[Ceilin
     stocks: dict[Stock, None] = {stock: None for shape in cycle.counts for stock in shape.demands}
     for stock in stocks:
         if closely:
-            free = sum(max(each, 0) for each in map(cycle.site.figures(stock.free).__getitem__, nodes))
+            close = cycle.site.figures(stock.free)
+            free = sum(max(close[node], 0) for node in nodes)
         else:
-            free = sum(max(each, 0) for _, each in map(cycle.site.figures(stock.glance).__getitem__, nodes))
+            glances = cycle.site.figures(stock.glance)
+            free = sum(max(glances[node][1], 0) for node in nodes)
         amounts: Counter[int] = Counter()
         for shape, count in cycle.counts.items():
             amounts[shape.demands.get(stock, 0)] += count

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from allocator.model.pods import Pod
 from allocator.scheduling.groups.ceilings import ceiling, hopeful_nodes
 from allocator.scheduling.groups.cycle import Cycle, Placement
-from allocator.scheduling.groups.packing import Packing, load_of, total
+from allocator.scheduling.groups.packing import Load, Packing, load_of, total
 from allocator.scheduling.groups.site import Domain
 from allocator.scheduling.scores import MAX_SCORE
 
@@ -48,20 +48,26 @@ class Trials:
         return domain if None in nodes else frozenset(nodes.items())
 
 
+class _Scored(NamedTuple):
+    """These sort best first."""
+
+    negated_score: int
+    place: int
+    domain: Domain
+
+
 class Contest:
+    """Among the domains of one level, for at least `least` members."""
+
     def __init__(self, cycle: Cycle, least: int, trials: Trials, packing: Packing) -> None:
         self._cycle = cycle
         self._least = least
         self._trials = trials
         self._packing = packing
-        # For any number of members, a load that no choice of that many exceeds.
-        columns = zip(*map(load_of, cycle.queued), strict=True)
-        self._heaviest = list(
-            zip(*(accumulate(sorted(each, reverse=True), initial=0) for each in columns), strict=True)
-        )
+        self._heaviest = _heaviest_loads(cycle.queued)
 
     def winner(self, domains: Sequence[Domain]) -> Placement:
-        glanced = (_Entrant(each, place, self._most(each, False)) for place, each in enumerate(domains))
+        glanced = (_Entrant(each, place, self._most(each, closely=False)) for place, each in enumerate(domains))
         entrants = [entrant for entrant in glanced if entrant.most >= self._least]
         if len(entrants) == 1:
             domain = entrants[0].domain
@@ -72,40 +78,59 @@ class Contest:
     def _most_members(self, entrants: list[_Entrant]) -> int:
         """What PodGroupPodsCount measures the others against. The likely winners go first, as they are tried anyway."""
         most = 0
-        for entrant in sorted(entrants, key=lambda each: (-each.most, -self._hope(each, each.most))):
+        for entrant in sorted(entrants, key=lambda each: (-each.most, -self._best_case(each, each.most))):
             if entrant.most <= most:
                 break
             most = self._members(entrant.domain, max(most + 1, self._least)) or most
         return most
 
     def _best_scored(self, entrants: list[_Entrant], most: int) -> Placement:
-        scored: list[tuple[int, int, Domain]] = []  # Best first, by negated score.
-        for hope, place, domain in sorted((-self._hope(each, most), each.place, each.domain) for each in entrants):
-            is_tied = len(scored) > 1 and scored[0][0] == scored[1][0]
-            if scored and (hope > scored[0][0] or (is_tied and (hope, place) > scored[0][:2])):
+        hopes = sorted(_Scored(-self._best_case(each, most), each.place, each.domain) for each in entrants)
+        leaders: list[_Scored] = []  # The best two so far.
+        for hope in hopes:
+            if _are_settled(leaders, hope):
                 break
-            if members := self._members(domain, self._least):
-                load = total(map(load_of, self._trials.pods(domain)))
-                score = MAX_SCORE * members // most + self._packing.score(domain, load)
-                scored = sorted([*scored[:2], (-score, place, domain)])
-        placement = self._trials.placement(scored[0][2])
-        if len(scored) > 1 and scored[0][0] == scored[1][0]:
-            placement.ties[self._cycle.group.key] = scored[1][2]
+            if members := self._members(hope.domain, self._least):
+                load = total(map(load_of, self._trials.pods(hope.domain)))
+                score = MAX_SCORE * members // most + self._packing.score(hope.domain, load)
+                leaders = sorted([*leaders, hope._replace(negated_score=-score)])[:2]
+        placement = self._trials.placement(leaders[0].domain)
+        if _are_tied(leaders):
+            placement.ties[self._cycle.group.key] = leaders[1].domain
         return placement
 
-    def _hope(self, entrant: _Entrant, most: int) -> int:
+    def _best_case(self, entrant: _Entrant, most: int) -> int:
         """A score that the domain cannot exceed."""
         members = min(entrant.most, most)
-        cpu, memory = self._heaviest[members - len(self._cycle.running)]
-        return MAX_SCORE * members // most + self._packing.score(entrant.domain, (cpu, memory))
+        load = self._heaviest[members - len(self._cycle.running)]
+        return MAX_SCORE * members // most + self._packing.score(entrant.domain, load)
 
-    def _most(self, domain: Domain, closely: bool) -> int:
+    def _most(self, domain: Domain, *, closely: bool) -> int:
         return ceiling(self._cycle, domain, closely=closely).members
 
     def _members(self, domain: Domain, least: int) -> int:
         """How many would be on nodes; 0 if that is fewer than `least`, or does not satisfy the group."""
-        if self._most(domain, True) < least:
+        if self._most(domain, closely=True) < least:
             return 0
         pods = self._trials.pods(domain)
         members = len(self._cycle.running) + len(pods)
         return members if members >= least and self._cycle.is_met_by(pods) else 0
+
+
+def _heaviest_loads(pods: Sequence[Pod]) -> list[Load]:
+    """For each number of the pods from 0, a load that no choice of that many exceeds."""
+    loads = [load_of(pod) for pod in pods]
+    cpus = accumulate(sorted((cpu for cpu, _ in loads), reverse=True), initial=0)
+    memories = accumulate(sorted((memory for _, memory in loads), reverse=True), initial=0)
+    return list(zip(cpus, memories, strict=True))
+
+
+def _are_tied(leaders: Sequence[_Scored]) -> bool:
+    return len(leaders) > 1 and leaders[0].negated_score == leaders[1].negated_score
+
+
+def _are_settled(leaders: Sequence[_Scored], hope: _Scored) -> bool:
+    """Whether a domain with this best case can neither win nor be the first to tie."""
+    if _are_tied(leaders):
+        return hope > leaders[0]
+    return bool(leaders) and hope.negated_score > leaders[0].negated_score

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from allocator.model.groups import Group
-from allocator.model.levels import Level
+from allocator.model.levels import ANYWHERE, Level
 from allocator.model.pods import Pod
 from allocator.scheduling.groups.shapes import Shape
 from allocator.scheduling.groups.site import Domain, Site
@@ -49,7 +49,7 @@ class Cycle:
                 self.running[pod.key] = located[1]
             elif pod.is_pending:
                 (self.gated if pod.spec.scheduling_gates else self.queued).append(pod)
-            elif pod.spec.node_name not in scheduler.nodes.only:
+            elif pod.spec.node_name not in scheduler.nodes.only:  # Otherwise it has been released.
                 self.running[pod.key] = pod.spec.node_name
 
     @property
@@ -65,6 +65,12 @@ class Cycle:
     def is_ready(self) -> bool:
         return bool(self.queued) and not (self.group.missing or self.group.fault) and self.is_met_by(self.queued)
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether the members are placed just as if they were in no group."""
+        group = self.group
+        return group.levels == (ANYWHERE,) and group.fewest == 1 and not group.children
+
     @cached_property
     def counts(self) -> Counter[Shape]:
         return Counter(self.shapes[pod.key] for pod in self.queued)
@@ -73,14 +79,29 @@ class Cycle:
     def uniform(self) -> Shape | None:
         """The one shape of the members, if each node then takes its share whatever the others take."""
         shape = next(iter(self.counts), None)
-        return shape if shape and shape.is_independent and len(self.counts) == 1 and not self.group.children else None
+        is_uniform = shape and shape.is_independent and len(self.counts) == 1 and not self.group.children
+        return shape if is_uniform else None
 
     def is_met_by(self, placed: Iterable[Pod]) -> bool:
         return self.group.is_satisfied_by({*self.running, *(pod.key for pod in placed)})
 
     def domains(self, level: Level) -> list[Domain]:
-        """Running members pin the group to their domain."""
+        """Those that have active nodes, cut down to these. Running members pin the group to their domain."""
         scheduler = self.site.scheduler
-        pinned = scheduler.nodes.select(scheduler.nodes.only.keys() & self.running.values())
+        pinned = scheduler.nodes.select(node for node in self.running.values() if node in scheduler.nodes.only)
+        if not pinned:
+            return self.site.domains(level, self.within & scheduler.active)
         domains = self.site.domains(level, self.within)
         return [each.among(scheduler.active) for each in domains if each.nodes & pinned == pinned]
+
+    def home(self) -> Domain | None:
+        """The narrowest domain of a group that is satisfied, or that needs none."""
+        if self.is_met_by(()) or self.is_loose:
+            for level in self.group.levels:
+                if domains := self.domains(level):
+                    return domains[0]
+        return None
+
+    def widest_around(self, home: Domain) -> Domain:
+        """Where the members that are left may go."""
+        return next(iter(self.domains(self.group.levels[-1])), home)

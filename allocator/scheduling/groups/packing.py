@@ -7,12 +7,13 @@ from allocator.model.pods import Pod
 from allocator.scheduling.groups.site import Domain, Site
 from allocator.scheduling.plain import ASSUMED
 from allocator.scheduling.requests import pod_requests
-from allocator.scheduling.scores import most_allocated
+from allocator.scheduling.resource_scores import allocation_score
 
 Load = tuple[int, int]  # CPU in thousandths, and memory.
 
 
 def load_of(pod: Pod) -> Load:
+    """Its requests as NodeResourcesFit counts them."""
     spec = pod.spec
     if len(spec.containers) == 1 and not (spec.init_containers or spec.resources or spec.overhead):
         stated = spec.containers[0].resources.requests  # Most pods are this simple, and a zone has thousands.
@@ -35,10 +36,13 @@ class Packing:
         self._site = site
 
     def score(self, domain: Domain, added: Load) -> int:
+        """From 0 to 100, with the load added to what the domain's pods request."""
         used = total(map(self._site.figures(self._used).__getitem__, domain.names))
         allocatable = total(map(self._site.figures(self._allocatable).__getitem__, domain.names))
         pairs = zip(map(add, used, added), allocatable, strict=True)
-        scores = [most_allocated(requested, offered) for requested, offered in pairs if offered > 0]
+        scores: list[int] = [
+            allocation_score(requested, offered, packs=True) for requested, offered in pairs if offered > 0
+        ]
         return sum(scores) // len(scores) if scores else 0
 
     def _used(self, node: str) -> Load:

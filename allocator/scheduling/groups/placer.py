@@ -27,27 +27,32 @@ class Placer:
         return Cycle(self.site, group, self._shapes, self.scheduler.nodes.all if within is None else within)
 
     def plan(self, cycle: Cycle) -> Placement:
-        """It changes nothing. Of several levels, one that takes every member beats a narrower one that does not."""
+        """What one cycle would place. A level that takes every member beats a narrower one that does not."""
         if not cycle.is_ready:
             return Placement()
         levels = [cycle.domains(level) for level in cycle.group.levels]
         trials = Trials(cycle, self.simulate)
-        for least in dict.fromkeys([cycle.size, cycle.least] if len(levels) > 1 else [cycle.least]):
+        minimums = [cycle.size, cycle.least] if len(levels) > 1 and cycle.size > cycle.least else [cycle.least]
+        for least in minimums:
             contest = Contest(cycle, least, trials, self._packing)
-            if placement := next(filter(None, map(contest.winner, levels)), None):
-                return placement
+            for domains in levels:
+                if placement := contest.winner(domains):
+                    return placement
         return Placement()
 
     def settle(self, group: Group, within: NodeSet | None = None) -> Placement:
         """Places what one cycle would. Members left over may yet spill into a wider level, if it has one."""
         settled = Placement()
         while placement := self.plan(self.cycle(group, within)):
-            for pod, node in placement.pods:
-                self.scheduler.place(pod, self.scheduler.nodes.only[node])
+            self.apply(placement)
             settled.add(placement)
             if len(group.levels) == 1:
                 break
         return settled
+
+    def apply(self, placement: Placement) -> None:
+        for pod, node in placement.pods:
+            self.scheduler.place(pod, self.scheduler.nodes.only[node])
 
     def simulate(self, cycle: Cycle, domain: Domain) -> Placement:
         with self.scheduler.trial():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from allocator.model.levels import Level
 from allocator.scheduling.nodes import NodeIndex, NodeSet
@@ -35,7 +35,9 @@ class Domain:
         return self.name if self.name.lower().startswith(noun.lower()) else f"{noun} {self.name}"
 
 
-class ByNode(dict[str, T], Generic[T]):
+class ByNode(dict[str, T]):
+    """A figure for each node, measured when it is first looked up."""
+
     def __init__(self, measure: Callable[[str], T]) -> None:
         super().__init__()
         self._measure = measure
@@ -59,8 +61,10 @@ class Site:
         if key not in self._domains:
             index = self.scheduler.nodes
             self._domains[key] = [
-                Domain(level, name, nodes, index) for name, nodes in sorted(self._sets(level).items())
+                Domain(level, name, nodes, index) for name, nodes in sorted(self._sets(level).items()) if nodes
             ]
+        if within == self.scheduler.nodes.all:
+            return self._domains[key]
         return [domain.among(within) for domain in self._domains[key] if domain.nodes & within]
 
     def figures(self, measure: Callable[[str], T]) -> ByNode[T]:

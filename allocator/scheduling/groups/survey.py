@@ -1,6 +1,7 @@
 """How each domain falls short of a group: how many members fit, and what ran out."""
 
 import heapq
+from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,10 +20,20 @@ from allocator.scheduling.results import pod_cause
 
 _NODES_SIMULATED = 64  # In a large cluster, beyond those that it takes to find the closest domain.
 _NODES_HEARD = 16  # In a domain of a large cluster, for the cause of the member that is left.
-_GLANCED, _COUNTED, _SIMULATED = 2, 1, 0
 
-_Obstacle = tuple[str, PodCause | None, Outcome]
-_NO_OBSTACLE: _Obstacle = ("", None, "unschedulable")
+
+class _Stage(IntEnum):
+    """How closely a domain has been looked at. Of two with the same bound, the one known better is taken first."""
+
+    SIMULATED = 0
+    COUNTED = 1
+    GLANCED = 2
+
+
+class _Obstacle(NamedTuple):
+    short: str = ""
+    cause: PodCause | None = None
+    outcome: Outcome = "unschedulable"
 
 
 class Shortfall(NamedTuple):
@@ -36,24 +47,31 @@ def survey(placer: Placer, cycle: Cycle) -> list[Shortfall]:
     """Every domain of the widest level, closest first. In a large cluster the farther ones have only a bound."""
     domains = cycle.domains(cycle.group.levels[-1])
     found = [_bounded(cycle, domain, closely=False) for domain in domains]
-    queue = [(-each.result.fits, _GLANCED, place) for place, each in enumerate(found)]
+    queue = [(-each.result.fits, _Stage.GLANCED, place) for place, each in enumerate(found)]
     heapq.heapify(queue)
     trials = Trials(cycle, placer.simulate)
     has_closest, spent = False, 0
-    while queue and not (has_closest and cycle.site.is_large and spent >= _NODES_SIMULATED):
+    while queue:
+        is_spent = cycle.site.is_large and spent >= _NODES_SIMULATED
+        if has_closest and is_spent:
+            break
         _, stage, place = heapq.heappop(queue)
         domain = domains[place]
-        if stage == _SIMULATED:
+        if stage == _Stage.SIMULATED:
             has_closest = True
             continue
-        if stage == _GLANCED:
-            found[place], stage = _bounded(cycle, domain, closely=True), _COUNTED
-        elif cycle.site.is_large and spent >= _NODES_SIMULATED:
+        if stage == _Stage.GLANCED:
+            found[place], stage = _bounded(cycle, domain, closely=True), _Stage.COUNTED
+        elif is_spent:  # Count the members, but leave the cause for the closest domain alone.
             fits = len(cycle.running) + len(trials.pods(domain))
-            found[place], stage = Shortfall(domain, replace(found[place].result, fits=fits, exact=True)), _SIMULATED
+            found[place], stage = (
+                Shortfall(domain, replace(found[place].result, fits=fits, exact=True)),
+                _Stage.SIMULATED,
+            )
         else:
-            found[place], stage = _simulated(placer, cycle, found[place]), _SIMULATED
-        spent += len(domain.names) if has_closest or stage == _SIMULATED else 0
+            found[place], stage = _simulated(placer, cycle, found[place]), _Stage.SIMULATED
+        if has_closest or stage == _Stage.SIMULATED:
+            spent += len(domain.names)
         heapq.heappush(queue, (-found[place].result.fits, stage, place))
     found.sort(key=_closeness)
     if found and found[0].cause is None:
@@ -63,7 +81,8 @@ def survey(placer: Placer, cycle: Cycle) -> list[Shortfall]:
 
 def dropped(cycle: Cycle, chosen: Domain) -> list[DomainResult]:
     """For a group that is placed: the domains of its narrowest level that the early test finds too small."""
-    results = (_bounded(cycle, each, not cycle.site.is_large).result for each in cycle.domains(cycle.group.levels[0]))
+    closely = not cycle.site.is_large
+    results = (_bounded(cycle, each, closely).result for each in cycle.domains(cycle.group.levels[0]))
     short = [each for each in results if each.fits < cycle.size and each.name != chosen.name]
     return sorted(short, key=lambda each: -each.fits)
 
@@ -86,29 +105,26 @@ def _simulated(placer: Placer, cycle: Cycle, bound: Shortfall) -> Shortfall:
     with placer.scheduler.trial():
         nodes = placer.fill(cycle, domain).nodes
         left = [pod for pod in cycle.queued if pod.key not in nodes]
-        short, cause, outcome = _obstacle(placer, cycle, domain, left) if left else _NO_OBSTACLE
+        short, cause, outcome = _obstacle(placer, cycle, domain, left) if left else _Obstacle()
     fits = len(cycle.running) + len(nodes)
-    return Shortfall(
-        domain, DomainResult(domain.name, fits, True, short, cause.message if cause else ""), cause, outcome
-    )
+    result = DomainResult(domain.name, fits, True, short, cause.message if cause else "")
+    return Shortfall(domain, result, cause, outcome)
 
 
 def _obstacle(placer: Placer, cycle: Cycle, domain: Domain, left: list[Pod]) -> _Obstacle:
+    """What stops the first inner group that is not satisfied, or else the first member that is left."""
     for child in cycle.group.children:
         inner = placer.cycle(child, domain.nodes)
-        if inner.queued and not inner.is_met_by(()) and (found := survey(placer, inner)) and found[0].cause:
-            closest = found[0]
-            lead = f"{child.key} needs {inner.least:,}, and {closest.domain} takes {closest.result.fits:,}."
-            return (
-                closest.result.short,
-                replace(found[0].cause, message=f"{lead} {found[0].cause.message}"),
-                closest.outcome,
-            )
+        found = survey(placer, inner) if inner.queued and not inner.is_met_by(()) else []
+        if found and found[0].cause:
+            closest, result, cause, outcome = found[0].domain, found[0].result, found[0].cause, found[0].outcome
+            lead = f"{child.key} needs {inner.least:,}, and {closest} takes {result.fits:,}."
+            return _Obstacle(result.short, replace(cause, message=f"{lead} {cause.message}"), outcome)
     scheduler, nodes = placer.scheduler, domain.nodes
     if cycle.site.is_large and len(domain.names) > _NODES_HEARD:
         equipped = list(islice(equipped_nodes(cycle.site, cycle.shapes[left[0].key], domain), _NODES_HEARD))
         nodes = scheduler.nodes.select(equipped or domain.names[:_NODES_HEARD])
     refusals = scheduler.attempt(left[0], nodes).refusals()
     if not refusals:  # Members placed after it have made a place for it.
-        return _NO_OBSTACLE
-    return refusals[0].cause.lacking, pod_cause(refusals, 0, scheduler.nodes), refusals[0].cause.outcome
+        return _Obstacle()
+    return _Obstacle(refusals[0].cause.lacking, pod_cause(refusals, 0, scheduler.nodes), refusals[0].cause.outcome)

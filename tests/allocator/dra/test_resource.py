@@ -164,3 +164,11 @@ def test_the_inventory_tells_the_states_of_devices_apart():
     assert views[0].holdings[0].pods == ("default/x",)
     assert (str(complete.counter_sets["card"]["memory"].drawn), complete.slices[0].limit) == ("8", 64)
     assert (incomplete.status, incomplete.problem) == ("incomplete", "it has 1 slice and says it has 2")
+
+
+def test_a_refusal_names_a_claim_whose_pod_is_gone():
+    holder, its_claim = running("old", "a", "gpu-0")
+    objects = [its_claim, template("gpu"), pod("new", templates=["gpu"])]
+    (with_holder,), (without,) = (simulate(one_node(gpus(1), *objects, *more)).pods for more in ([holder], []))
+    assert "Claim" not in with_holder.cause.message
+    assert "Claim default/old still holds devices, but its pod has finished" in without.cause.message

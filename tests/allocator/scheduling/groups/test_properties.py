@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 from allocator.model.cluster import Cluster
-from allocator.scheduling import Scheduler, pod_requests
+from allocator.scheduling import Options, Scheduler, pod_requests
 from allocator.scheduling.groups import GroupScheduler, pending_groups
 from allocator.scheduling.groups.ceilings import ceiling
 from tests.allocator.scheduling.groups.racks import RACK, gpu_node, member, pod_group, racks, run
@@ -151,3 +151,43 @@ def test_the_worlds_cover_every_outcome_and_the_early_test_drops_racks():
     results = [run(*world(seed)).groups[0] for seed in SEEDS]
     assert {each.assignment.outcome if each.assignment else "placed" for each in results} == {"placed", "found", "none"}
     assert sum(len(each.domains) for each in results if each.nodes) > 20
+
+
+@pytest.mark.parametrize("seed", SEEDS[:120])
+def test_placing_without_a_report_does_what_scheduling_does(seed):
+    rng = random.Random(seed)
+    policy = pod_group("g", rng.choice([0, 1, 2]), level=rng.choice([RACK, ""]))
+    cluster = Cluster([*world(seed), policy])
+    options = Options(arrival=rng.choice(["together", "one-by-one"]))
+    (group,), quiet, reporting = pending_groups(cluster), Scheduler(cluster), Scheduler(cluster)
+    pods, _ = GroupScheduler(reporting, options).schedule(group)
+    assert GroupScheduler(quiet, options).place(group) == {each.name: each.node for each in pods if each.node}
+    assert room(quiet, group.pods) == room(reporting, group.pods)
+
+
+def test_the_early_test_sees_a_device_that_is_freed_on_another_node():
+    fabric = resource_slice("", [device("link")], name="fabric", driver="fabric", allNodes=True)
+    objects = [
+        *racks(a=[0], b=[0]),
+        device_class("fabric"),
+        fabric,
+        template("link", request(deviceClassName="fabric")),
+    ]
+    cluster = Cluster([*objects, pod_group("g", 1), member("g", 0, templates=["link"])])
+    (group,), scheduler = pending_groups(cluster), Scheduler(cluster)
+    placer = GroupScheduler(scheduler).placer(group)
+
+    def room_in_rack_b():
+        cycle = placer.cycle(group)
+        return ceiling(cycle, cycle.domains(group.levels[0])[1], closely=True).members
+
+    with scheduler.trial():
+        scheduler.place(member("other", 0, templates=["link"]), scheduler.nodes.only["a0"])
+        assert room_in_rack_b() == 0
+    assert room_in_rack_b() == 1
+
+
+def test_a_domain_whose_nodes_are_all_switched_off_is_not_listed():
+    cluster = Cluster([*racks(a=[2], b=[4]), pod_group("g", 1), member("g", 0, 4)])
+    _, (result,) = GroupScheduler(Scheduler(cluster, inactive=["b0"])).schedule(*pending_groups(cluster))
+    assert [each.name for each in result.domains] == ["a"]

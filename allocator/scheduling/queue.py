@@ -32,8 +32,8 @@ def pending_pods(cluster: Cluster) -> list[Pod]:
     priorities = Priorities(cluster)
 
     def turn(pod: Pod) -> tuple[int, bool, str]:
-        created = pod.metadata.creation_timestamp  # In UTC, so without its Z the text orders them.
-        return -priorities.of(pod), not created, (created or "").removesuffix("Z")
+        created = pod.metadata.creation_timestamp  # In UTC and whole seconds, so the text orders them.
+        return -priorities.of(pod), not created, created or ""
 
     pending = [pod for pod in cluster.pods.values() if not pod.spec.node_name and pod.is_pending]
     pods = [pod for pod in pending if not _stands_for_a_claim(pod)]

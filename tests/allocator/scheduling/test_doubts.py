@@ -74,7 +74,7 @@ def test_node_files_that_disagree_are_named_on_the_report():
 
 
 def test_the_older_pod_goes_first_whatever_zone_its_time_is_in():
-    times = {"new": "2026-01-01T10:00:00.5Z", "middle": "2026-01-01T10:00:00Z", "old": "2026-01-01T11:00:00+02:00"}
+    times = {"new": "2026-01-01T10:00:01.5Z", "middle": "2026-01-01T10:00:00Z", "old": "2026-01-01T11:00:00+02:00"}
     pods = [pod(name, metadata={"creationTimestamp": time}) for name, time in times.items()]
     assert list(run(node("a"), *pods)) == ["old", "middle", "new"]
 

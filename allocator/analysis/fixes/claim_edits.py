@@ -106,7 +106,7 @@ def toleration_of(taint: Taint) -> Toleration:
 
 def _other_selectors(request: _Request, cause: faults.SelectorFails | causes.NothingMatches) -> Iterator[Proposal]:
     own = request.spec.selectors
-    expressions = [selector.cel.expression if selector.cel else "" for selector in own]
+    expressions = [selector.expression for selector in own]
     if (correction := cause.correction) and correction.expression in expressions:
         corrected = DeviceSelector(CelSelector(correction.corrected))
         selectors = tuple(

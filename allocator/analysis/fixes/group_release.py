@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, islice
 
-from allocator.analysis.fixes.release import Keys, Released, minimal_subset, released
+from allocator.analysis.fixes.release import Keys, Released, pared, released
 from allocator.analysis.what_if.pods import belongs_to_node
 from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE
@@ -61,7 +61,7 @@ class _Search:
             if not keys or len(keys) > self._trials or not self._is_enough(keys):
                 return None
         if len(keys) <= self._trials:
-            keys = minimal_subset(keys, self._is_enough)
+            keys = pared(self._scheduler, keys, lambda: self._is_enough(()))
         keys, fewest = self._shortest(keys, everyone)
         return Released(tuple(sorted(keys)), fewest)
 
@@ -141,14 +141,16 @@ class _Search:
         """The pods to release so that the node takes the member; None if no list does."""
         scheduler = self._scheduler
 
-        def is_enough(keys: Keys) -> bool:
-            with released(scheduler, keys):
-                return scheduler.attempt(pod, scheduler.nodes.only[node]).grants is not None
+        def fits() -> bool:
+            return scheduler.attempt(pod, scheduler.nodes.only[node]).grants is not None
 
+        if fits():
+            return ()
         strangers = self._strangers(node)
-        if not is_enough(strangers):
-            return None
-        return () if not strangers or is_enough(()) else minimal_subset(strangers, is_enough)
+        with released(scheduler, strangers):
+            if not fits():
+                return None
+        return pared(scheduler, strangers, fits)
 
     def _strangers(self, node: str) -> Keys:
         pods = self._scheduler.pods_on(node)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -50,23 +51,20 @@ def placed_again(scheduler: Scheduler, pods: Iterable[Pod]) -> dict[str, str]:
     return {pod.key: node for pod in pods if (node := scheduler.place(unbound(pod)))}
 
 
-def minimal_subset(keys: Keys, is_enough: Callable[[Keys], bool]) -> Keys:
-    """A part of `keys` that is still enough, preferring the first. It assumes that more is never worse.
+def pared(scheduler: Scheduler, keys: Keys, fits: Callable[[], bool]) -> Keys:
+    """Of pods whose release makes `fits` true, a part that still does, preferring the first.
 
-    Each round finds by bisection the shortest prefix that is enough with what is kept, and keeps its last key.
+    Each half is pared while the other is released, so few pods move between trials. None of the result can be spared
+    if more room is never worse, or if the result is all of `keys`.
     """
-    kept: Keys = ()
-    while keys and not (kept and is_enough(kept)):
-        too_few, enough = 0, len(keys)
-        while enough - too_few > 1:
-            # After the first round, the whole rest is usually needed.
-            middle = enough - 1 if kept and enough == len(keys) else (too_few + enough) // 2
-            if is_enough((*kept, *keys[:middle])):
-                enough = middle
-            else:
-                too_few = middle
-        kept, keys = (*kept, keys[enough - 1]), keys[: enough - 1]
-    return kept
+    if len(keys) < 2:
+        return keys
+    first, second = keys[: len(keys) // 2], keys[len(keys) // 2 :]
+    with released(scheduler, first):
+        second = () if fits() else pared(scheduler, second, fits)
+    with released(scheduler, second):
+        first = () if second and fits() else pared(scheduler, first, fits)
+    return first + second
 
 
 class _Search:
@@ -154,7 +152,10 @@ class _Search:
 
     def _keep(self, keys: Keys, node: str) -> None:
         """Pares down a list that is enough, and takes it as the best so far."""
-        keys = minimal_subset(keys, lambda part: self._is_enough(part, node))
+        fits = partial(self._is_enough, (), node)
+        longer, keys = keys, pared(self._scheduler, keys, fits)
+        while self._is_erratic and LARGEST_CHECKED_IN_FULL < len(keys) < len(longer):
+            longer, keys = keys, pared(self._scheduler, keys, fits)
         if self._is_erratic and len(keys) <= LARGEST_CHECKED_IN_FULL:
             while len(keys) > 1 and (part := self._at_most(len(keys) - 1, keys, node, spend=lambda: None)):
                 keys = part

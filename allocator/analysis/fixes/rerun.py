@@ -11,7 +11,6 @@ from allocator.analysis.fixes.release import (
     LARGEST_CHECKED_IN_FULL,
     Keys,
     Released,
-    minimal_subset,
     placed_again,
     smallest_release,
 )
@@ -23,6 +22,7 @@ from allocator.scheduling.simulation import pods_of
 
 _FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
 _STEPS_OF_A_MOVE = 2  # There and back.
+_STEPS_OF_A_SEARCH = 150
 _FURTHER_TRIALS = 60
 
 
@@ -65,8 +65,8 @@ class Reruns:
 
     def affordable(self, goals: Sequence[Goal]) -> list[Goal]:
         """The first few, as many as the budget may last for."""
-        costs = accumulate(self._costs[goal.place] * _FEWEST_REPLAYS for goal in goals)
-        return [goal for goal, cost in zip(goals, costs, strict=True) if cost <= self._steps]
+        costs = accumulate(self._costs[goal.place] * _FEWEST_REPLAYS + _STEPS_OF_A_SEARCH for goal in goals)
+        return [goal for goal, cost in zip(goals, costs, strict=True) if cost <= self._steps or goal.place == 0]
 
     def at_their_turns(self, goals: Sequence[Goal], trials: int) -> list[Released | None]:
         """For each goal, the list that would do if the pods ahead stayed where they are. Goals are in queue order."""
@@ -134,7 +134,7 @@ class Reruns:
     def _pared(self, goal: Goal, keys: Keys) -> Keys:
         """Earlier pods move when room comes free, so a part can be enough although a larger part is not."""
         while fewer := self._first_enough(goal, keys, len(keys) - 1):
-            keys = minimal_subset(fewer, lambda part: self._is_enough(goal, part))
+            keys = fewer
         if len(keys) <= LARGEST_CHECKED_IN_FULL:
             for size in range(1, len(keys) - 1):
                 if fewer := self._first_enough(goal, keys, size):

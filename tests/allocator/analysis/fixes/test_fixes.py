@@ -7,6 +7,7 @@ from allocator.analysis.fixes.release import smallest_release
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
 from allocator.model.facts import NodeFacts
+from allocator.model.fixes import Fix
 from allocator.model.kubelet import KubeletSettings
 from allocator.scheduling import Scheduler
 from tests import builders as b
@@ -312,3 +313,9 @@ def test_a_single_cpu_is_raised_to_a_whole_core():
     assert messages(b.node("a"), guaranteed("p", 1), facts={"a": NodeFacts(machine(), settings)}) == [
         "Request 2 cpu instead of 1 for container main."
     ]
+
+
+def test_a_stored_release_that_holds_only_in_the_pods_turn_is_applied_in_that_turn():
+    cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()])
+    fixed = apply_fix(cluster, "default/p", Fix(message="", kind="release", release=("default/a0",)))
+    assert [pod.outcome for pod in allocator.simulate(fixed).pods] == ["unschedulable", "placed"]

@@ -1,12 +1,11 @@
 """Which claims are allocated, to what, and which pods use them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from allocator.dra.memo import indexed
 from allocator.dra.pools import Pool, PoolKey
-from allocator.model.claims import Allocation, DeviceResult
+from allocator.model.claims import Allocation, DeviceResult, ResourceClaim
 from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
 
@@ -30,10 +29,11 @@ class Ledger:
         self._cluster = cluster
         self._leases: dict[str, Lease | None] = {}  # None for a claim that is not allocated.
         self._claims_of: dict[str, list[str]] = {}
-        self._results: dict[PoolKey, list[DeviceResult]] = {}
-        self._claims_in: dict[PoolKey, list[str]] = {}  # The claim of each of those results.
         self._users_on: dict[str, dict[str, list[str]]] = {}
-        self._index_results()
+        # The lists in these two are shared with other runs and with shelves, so they are replaced, never changed.
+        results, claims = indexed(cluster, _results_by_pool, cluster.claims)
+        self._results = results.copy()
+        self._claims_in = claims.copy()
 
     def results(self, pool: PoolKey) -> Sequence[DeviceResult]:
         """What is allocated from the pool. Later changes leave the returned list as it is."""
@@ -102,26 +102,12 @@ class Ledger:
         self._claims_of[pod] = []
         return changed
 
-    def _index_results(self) -> None:
-        """Results of one pool follow each other, so most need no look-up."""
-        driver = name = None
-        for key, claim in self._cluster.claims.items():
-            if claim.status.allocation is not None:
-                for result in claim.status.allocation.devices.results:
-                    if result.pool != name or result.driver != driver:
-                        pool = driver, name = result.driver, result.pool
-                        if pool not in self._results:
-                            self._results[pool], self._claims_in[pool] = [], []
-                        results, claims = self._results[pool], self._claims_in[pool]
-                    results.append(result)
-                    claims.append(key)
-
     def _add_results(self, claim: str, allocation: Allocation) -> set[PoolKey]:
         pools = _pools_of(allocation)
         for pool in pools:
             added = [result for result in allocation.devices.results if (result.driver, result.pool) == pool]
             self._results[pool] = [*self.results(pool), *added]
-            self._claims_in.setdefault(pool, []).extend([claim] * len(added))
+            self._claims_in[pool] = self._claims_in.get(pool, []) + [claim] * len(added)
         return pools
 
     def _remove_results(self, claim: str, allocation: Allocation) -> set[PoolKey]:
@@ -130,7 +116,7 @@ class Ledger:
             claims, results = self._claims_in[pool], self._results[pool]
             start = claims.index(claim)
             end = start + claims.count(claim)
-            del claims[start:end]
+            self._claims_in[pool] = claims[:start] + claims[end:]
             self._results[pool] = results[:start] + results[end:]
         return pools
 
@@ -156,22 +142,44 @@ class Ledger:
         """By claim, the pods that name it and are bound to the node, or to any if `node` is empty."""
         if node not in self._users_on:
             users = self._users_on[node] = {}
-            for pod in self._pods_by_node.get(node, ()) if node else self._cluster.pods.values():
+            pods = self._cluster.pods
+            for pod in indexed(self._cluster, _pods_by_node, pods).get(node, ()) if node else pods.values():
                 for claim in dict.fromkeys(pod.claim_keys) if pod.is_bound else ():
                     users.setdefault(claim, []).append(pod.key)
         return self._users_on[node]
-
-    @cached_property
-    def _pods_by_node(self) -> dict[str, list[Pod]]:
-        by_node = defaultdict(list)
-        for pod in self._cluster.pods.values():
-            by_node[pod.spec.node_name].append(pod)
-        return by_node
 
 
 def devices_in_use(results: Iterable[DeviceResult]) -> list[str]:
     """Their names. Admin access does not count."""
     return list({result.device: None for result in results if not result.admin_access})
+
+
+def _results_by_pool(
+    claims: Mapping[str, ResourceClaim],
+) -> tuple[dict[PoolKey, list[DeviceResult]], dict[PoolKey, list[str]]]:
+    """The results in each pool, and the claim of each. Those of one pool follow each other, so few need a look-up."""
+    results_in: dict[PoolKey, list[DeviceResult]] = {}
+    claims_in: dict[PoolKey, list[str]] = {}
+    driver = name = None
+    for key, claim in claims.items():
+        if claim.status.allocation is None:
+            continue
+        for result in claim.status.allocation.devices.results:
+            if result.pool != name or result.driver != driver:
+                pool = driver, name = result.driver, result.pool
+                if pool not in results_in:
+                    results_in[pool], claims_in[pool] = [], []
+                results, keys = results_in[pool], claims_in[pool]
+            results.append(result)
+            keys.append(key)
+    return results_in, claims_in
+
+
+def _pods_by_node(pods: Mapping[str, Pod]) -> dict[str, list[Pod]]:
+    by_node: dict[str, list[Pod]] = {}
+    for pod in pods.values():
+        by_node.setdefault(pod.spec.node_name, []).append(pod)
+    return by_node
 
 
 def _pools_of(allocation: Allocation) -> set[PoolKey]:

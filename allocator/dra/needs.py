@@ -1,6 +1,5 @@
 """What a pod still needs of DRA, given the claims that are allocated already."""
 
-from collections import ChainMap
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -36,12 +35,19 @@ class Needs:
         self, cluster: Cluster, gates: FeatureGates, ledger: Ledger, served_elsewhere: Callable[[Pod], Collection[str]]
     ) -> None:
         self.book = shared_wish_book(cluster, gates)
-        self.claims: ChainMap[str, ResourceClaim] = ChainMap({}, dict(cluster.claims))
-        self.templates: ChainMap[str, ResourceClaimTemplate] = ChainMap({}, dict(cluster.templates))
+        self._cluster = cluster
+        self._defined_claims: dict[str, ResourceClaim] = {}
+        self._defined_templates: dict[str, ResourceClaimTemplate] = {}
         self._ledger = ledger
         self._groups = cluster.of(PodGroup)
         self._extended_classes = extended_resource_classes(cluster, gates)
         self._served_elsewhere = served_elsewhere
+
+    def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
+        if isinstance(item, ResourceClaim):
+            self._defined_claims[item.key] = item
+        else:
+            self._defined_templates[item.key] = item
 
     def of(self, pod: Pod) -> DeviceNeed | Cause | None:
         extended = extended_requests(pod, self._extended_classes)
@@ -68,8 +74,11 @@ class Needs:
                 wishes[entry.name] = read
         return DeviceNeed(tuple(wishes), tuple(wishes.values()), tuple(tied), tuple(extended))
 
+    def _claim(self, key: str) -> ResourceClaim | None:
+        return self._defined_claims.get(key) or self._cluster.claims.get(key)
+
     def _fault(self, pod: Pod, entry: PodClaim, key: str) -> Cause | None:
-        if (claim := self.claims.get(key)) and claim.metadata.deletion_timestamp:
+        if (claim := self._claim(key)) and claim.metadata.deletion_timestamp:
             return ClaimUnusable(subject=f"ResourceClaim {key}", problem="is being deleted")
         lease = self._ledger.lease(key)
         is_full = lease and len(lease.pods) >= MAX_CONSUMERS and pod.key not in lease.pods
@@ -84,10 +93,10 @@ class Needs:
         return group is not None and entry in group.spec.resource_claims
 
     def _spec(self, pod: Pod, entry: PodClaim, key: str) -> ClaimSpec | Cause:
-        if claim := self.claims.get(key):
+        if claim := self._claim(key):
             return claim.spec
         template_key = f"{pod.namespace}/{entry.resource_claim_template_name}"
-        if template := self.templates.get(template_key):
+        if template := self._defined_templates.get(template_key) or self._cluster.templates.get(template_key):
             return template.spec.spec
         subject = f"ResourceClaim {key}" if entry.resource_claim_name else f"ResourceClaimTemplate {template_key}"
         return ClaimUnusable(subject=subject, problem="does not exist, or is not in the input")

@@ -72,10 +72,7 @@ class DeviceResource:
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:
         """Makes an unallocated claim or a template known that the cluster does not hold."""
-        if isinstance(item, ResourceClaim):
-            self._needs.claims[item.key] = item
-        else:
-            self._needs.templates[item.key] = item
+        self._needs.define(item)
 
     def shelf(self, node: str) -> Shelf:
         return self._shelves.of(node)

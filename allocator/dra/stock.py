@@ -1,6 +1,7 @@
 """Upper bounds on a node's free devices, found without laying the node out."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from operator import attrgetter
 
 from allocator.cel import CompileError, compile_selector
@@ -73,7 +74,7 @@ class DeviceStock:
         self._stocks = stocks
         self._expressions = expressions
         self._resource = resource  # An extended resource, which a device plugin serves on the nodes that list it.
-        self._drivers: dict[str, bool] = {}
+        self._may_serve = cache(partial(_may_serve, expressions, stocks.gates))
 
     def glance(self, node: str) -> tuple[int, int]:
         """Counts every device of the drivers that the selectors do not rule out."""
@@ -104,17 +105,13 @@ class DeviceStock:
         return bool(self._resource) and self._stocks.nodes[node].advertises(self._resource)
 
     def _slices(self, node: str) -> list[ResourceSlice]:
-        drivers = self._drivers
-        return [
-            item
-            for item in self._stocks.pools.slices_of(self._stocks.nodes[node])
-            if (drivers[driver] if (driver := item.spec.driver) in drivers else self._may_serve(driver))
-        ]
+        slices = self._stocks.pools.slices_of(self._stocks.nodes[node])
+        return [item for item in slices if self._may_serve(item.spec.driver)]
 
-    def _may_serve(self, driver: str) -> bool:
-        try:
-            serves = not any(compile_selector(each, self._stocks.gates).rules_out(driver) for each in self._expressions)
-        except CompileError:
-            serves = True
-        self._drivers[driver] = serves
-        return serves
+
+def _may_serve(expressions: tuple[str, ...], gates: FeatureGates, driver: str) -> bool:
+    """False if the driver's name alone shows that none of its devices passes."""
+    try:
+        return not any(compile_selector(each, gates).rules_out(driver) for each in expressions)
+    except CompileError:
+        return True

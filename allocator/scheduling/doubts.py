@@ -10,6 +10,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.model.wording import counted
 from allocator.readers.kubernetes.kinds import KINDS
+from allocator.scheduling.pod_index import pod_index
 
 _MOST_SENTENCES = 3
 _REPORTED_WITH_PODS = (Pod, ResourceClaim, ResourceClaimTemplate)
@@ -31,8 +32,7 @@ def about_cluster(cluster: Cluster) -> Iterator[Notice]:
         message = f"{node}{others} has files that contradict each other. {' '.join(sentences[:_MOST_SENTENCES])}"
         yield Notice("node_files_disagree", message)
     # A running pod has its devices, even where the input leaves out its claims.
-    starting = [pod for pod in cluster.pods.values() if pod.status.phase in ("", "Pending")]
-    untried = [pod for pod in starting if pod.is_bound and _awaits_devices(cluster, pod)]
+    untried = [pod for pod in pod_index(cluster).starting if _awaits_devices(cluster, pod)]
     if untried:
         yield Notice(
             "scheduler_bypassed",

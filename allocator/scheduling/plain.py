@@ -17,6 +17,7 @@ from allocator.model.wording import listed
 from allocator.scheduling import scores
 from allocator.scheduling.causes import Insufficient
 from allocator.scheduling.options import Scoring
+from allocator.scheduling.pod_index import pod_index
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.requests import Amounts, amount_of, amounts, pod_requests
 from allocator.scheduling.resource_scores import resource_points
@@ -106,8 +107,8 @@ class PlainResource:
         self._stocks: dict[str, _PlainStock] = {}
         self._placed: set[str] = set()
         self._nominees: dict[str, list[Pod]] = {}
-        for pod in cluster.pods.values():
-            if pod.status.nominated_node_name in self._nodes and pod.is_pending:
+        for pod in pod_index(cluster).pending:
+            if pod.status.nominated_node_name in self._nodes:
                 self._nominees.setdefault(pod.status.nominated_node_name, []).append(pod)
 
     def need(self, pod: Pod) -> PlainNeed:

@@ -8,6 +8,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.meta import Metadata
 from allocator.model.nodes import PriorityClass
 from allocator.model.pods import Pod, PodClaim, PodSpec
+from allocator.scheduling.pod_index import pod_index
 
 _BUILT_IN_CLASSES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 
@@ -35,7 +36,7 @@ def pending_pods(cluster: Cluster) -> list[Pod]:
         created = pod.metadata.creation_timestamp  # In UTC and whole seconds, so the text orders them.
         return -priorities.of(pod), not created, created or ""
 
-    pending = [pod for pod in cluster.pods.values() if not pod.spec.node_name and pod.is_pending]
+    pending = pod_index(cluster).pending
     pods = [pod for pod in pending if not _stands_for_a_claim(pod)]
     claims = [*filter(_stands_for_a_claim, pending), *(_as_pod(claim, cluster) for claim in _lone_claims(cluster))]
     if claims:

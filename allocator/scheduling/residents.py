@@ -4,17 +4,15 @@ from collections.abc import Iterator
 
 from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
+from allocator.scheduling.pod_index import pod_index
 
 
 class Residents:
     """It starts with the bound pods, and records only what differs from that."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self.bound: dict[str, list[Pod]] = {name: [] for name in cluster.nodes}  # At the start. It never changes.
-        for pod in cluster.pods.values():
-            pods = self.bound.get(pod.spec.node_name)
-            if pods is not None and not pod.is_finished:
-                pods.append(pod)
+        by_node = pod_index(cluster).bound
+        self.bound = {name: by_node.get(name, []) for name in cluster.nodes}  # At the start. It never changes.
         self._stored = cluster.pods
         self._by_node: dict[str, dict[str, Pod]] = {}
         self._moved: dict[str, tuple[Pod, str] | None] = {}

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 
 from allocator.model.cluster import Cluster
-from allocator.model.pods import Affinity, Pod
+from allocator.model.pods import Pod
 from allocator.scheduling.affinity import PodAffinities
 from allocator.scheduling.census import Census
 from allocator.scheduling.images import ImageLocality
 from allocator.scheduling.nodes import NodeIndex, NodeSet
+from allocator.scheduling.pod_index import pod_index
 from allocator.scheduling.refusals import Barrier
 from allocator.scheduling.residents import Residents
 from allocator.scheduling.rules import NodeRules, Rules
 from allocator.scheduling.scores import Levels
 from allocator.scheduling.spread import Spread
-
-_NO_AFFINITY = Affinity()
 
 
 class Surroundings:
@@ -28,10 +27,9 @@ class Surroundings:
         self._census = Census(cluster, nodes, self._active_pods)
         self._affinities = PodAffinities(self._census)
         self._spread = Spread(self._census)
-        for node, pods in residents.bound.items():
-            for pod in pods:
-                if pod.spec.affinity != _NO_AFFINITY and self.is_active(node):
-                    self._affinities.count(pod, node, True)
+        for pod in pod_index(cluster).with_affinity:
+            if (node := pod.spec.node_name) in nodes.only and self.is_active(node):
+                self._affinities.count(pod, node, True)
 
     def is_active(self, node: str) -> bool:
         return bool(self.active & self.nodes.only[node])

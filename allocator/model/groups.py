@@ -63,6 +63,11 @@ class Group:
     def is_gang(self) -> bool:
         return bool(self.min_pods or self.min_children)
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether its members are placed just as if they were in no group."""
+        return self.levels == (ANYWHERE,) and self.fewest == 1 and not self.children
+
     def tree(self) -> Iterator["Group"]:
         yield self
         for child in self.children:

@@ -18,6 +18,7 @@ from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
 from allocator.scheduling import Attempt, Options, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
+from allocator.scheduling.pod_index import pod_index
 
 if TYPE_CHECKING:
     from allocator.analysis.fixes.groups import GroupAdviser
@@ -57,7 +58,7 @@ class Adviser:
         self._scheduler = scheduler
         self._options = options
         self._only = only
-        self._pending = [pod for pod in scheduler.cluster.pods.values() if pod.is_pending]
+        self._pending = pod_index(scheduler.cluster).pending
         limit = most_shapes(len(self._pending), len(scheduler.cluster.nodes))
         self._most_shapes = math.inf if options.all_fixes or only else limit
         self._advice: dict[Hashable, _Advice] = {}

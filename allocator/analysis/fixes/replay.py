@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from allocator.analysis.fixes.adviser import Adviser
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
-from allocator.model.levels import ANYWHERE
 from allocator.model.pods import Pod
 from allocator.scheduling import Options, Scheduler
 from allocator.scheduling.simulation import Turn
@@ -19,11 +18,6 @@ if TYPE_CHECKING:
     from allocator.scheduling.groups import GroupScheduler
 
 SKIPPED_TURN = 0.02  # In steps. One step is a turn taken or a pod moved.
-
-
-def is_loose(group: Group) -> bool:
-    """Whether its members are placed just as if they were in no group."""
-    return group.levels == (ANYWHERE,) and group.fewest == 1 and not group.children
 
 
 class Queue:
@@ -56,16 +50,7 @@ class Queue:
 
     def place_group(self, group: Group) -> dict[str, str]:
         """The nodes that its pending members get."""
-        pending = [pod for pod in group.members if pod.is_pending]
-        if not is_loose(group) and not any(pod.displaces for pod in pending):
-            with self.scheduler.trial() as trial:
-                nodes = self._groups.place(group)
-                if len(nodes) == len(pending) or (not nodes and len(pending) == len(group.members)):
-                    trial.keep()
-                    return nodes
-        # Members that the group's cycle leaves over are tried one by one, which only the full turn does.
-        results, _ = self._groups.schedule(group)
-        return {pod.name: pod.node for pod in results if pod.node and not pod.cause}
+        return self._groups.place(group)
 
     def group_release(self, group: Group, members: Sequence[Pod], adviser: Adviser) -> Fix | None:
         """The release that those members would be offered if the group took its turn now."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from allocator.analysis.fixes import wording
 from allocator.analysis.fixes.priority import PriorityFixes
 from allocator.analysis.fixes.release import Keys, Released
-from allocator.analysis.fixes.replay import Queue, is_loose
+from allocator.analysis.fixes.replay import Queue
 from allocator.analysis.fixes.rerun import Confirmed, Goal, Reruns
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
@@ -120,7 +120,7 @@ class _RoomFixes:
     def _priority_fix(self, goal: Goal) -> Fix | None:
         turn = self._queue.turns[goal.place]
         first = self._priorities.first_place
-        can_overtake = goal.place >= first and is_loose(turn) if isinstance(turn, Group) else goal.place > first
+        can_overtake = goal.place >= first and turn.is_loose if isinstance(turn, Group) else goal.place > first
         return self._priorities.of_pod(goal.pods[0]) if can_overtake else None
 
     def _group_fix(self, goal: Goal, fix: Fix) -> Fix | None:

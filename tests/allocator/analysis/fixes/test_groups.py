@@ -76,3 +76,9 @@ def test_like_gangs_share_their_searches(monkeypatch):
     report = allocator.simulate(Cluster([*racks(a=[4, 4]), *b.running("old", "a0", "gpu-0"), *gangs]))
     assert all("default/old" in group.fixes[0].release for group in report.groups)
     assert len(searches) == 2  # At the first one's turn, and at the front of the queue.
+
+
+def test_a_typo_in_the_members_selector_is_corrected_for_all():
+    typo = b.template("typo", b.request(selector=f"device.attributes['{b.GPU}'].Index >= 0"))
+    (fix,) = fixes(*racks(a=[4]), typo, pod_group("g", 2), *(member("g", n, templates=["typo"]) for n in range(2)))
+    assert fix.message == "For 2 members: write 'index' instead of 'Index' in the selector of request gpu."

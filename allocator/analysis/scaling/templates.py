@@ -14,6 +14,7 @@ from allocator.analysis.what_if.moulds import Mould, new_names
 from allocator.analysis.what_if.names import find_node
 from allocator.analysis.what_if.screening import as_manifest
 from allocator.model.cluster import Cluster
+from allocator.model.facts import NodeFacts
 from allocator.model.meta import KubernetesObject, OwnerReference
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
@@ -69,12 +70,10 @@ class Templates:
                 yield from self.by_group[group].mould.copy(name)
 
     def added_to(self, cluster: Cluster, counts: Counts) -> Cluster:
-        if not any(counts.values()):
-            return cluster
-        facts = dict(cluster.facts)
+        facts: dict[str, NodeFacts] = {}
         for group, count in counts.items():
             facts |= self.by_group[group].mould.facts_of(self.names(group, count))
-        return Cluster([*cluster, *self.objects(counts)], facts)
+        return cluster.changed(put=self.objects(counts), facts=facts)
 
     def group_of(self, node: Node) -> str:
         members: Sequence[NodeGroup] = [each.group for each in self.by_group.values() if each.includes(node)]

@@ -47,13 +47,15 @@ def whole_cluster(seed):
                 f"100 nodes: dra-web order -o {output}", run_command("order", path, "-o", output).cpu_seconds, "s"
             )
     simulate(cluster)
-    usual = cpu_seconds(partial(simulate, cluster))
+
+    def cold(function, options):
+        cluster.memo.clear()
+        return cpu_seconds(partial(function, cluster, options))
+
+    usual = cold(simulate, Options())
     for order in ("smallest-fit", "best-fit"):
-        ratio = cpu_seconds(partial(simulate, cluster, Options(order=order))) / usual
-        yield Figure(f"100 nodes: {order} over kubernetes", ratio, "x")
-    yield Figure(
-        "100 nodes: a comparison of 9 orderings", cpu_seconds(partial(compare, cluster, CompareOptions())), "s"
-    )
+        yield Figure(f"100 nodes: {order} over kubernetes", cold(simulate, Options(order=order)) / usual, "x")
+    yield Figure("100 nodes: a comparison of 9 orderings", cold(compare, CompareOptions()), "s")
 
 
 def real_api_server():

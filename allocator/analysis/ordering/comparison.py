@@ -66,7 +66,8 @@ def run_trial(cluster: Cluster, options: Options, progress: Progress | None = No
 
 
 def _join(cluster: Cluster, trials: Sequence[Trial]) -> Comparison:
-    return Comparison(tuple(trials), tuple(filter(None, [random_order_notice(cluster.nodes.values())])))
+    notice = random_order_notice(cluster.nodes.values())
+    return Comparison(tuple(trials), (notice,) if notice else ())
 
 
 compare = InParts(_split, run_trial, Trial, _join)

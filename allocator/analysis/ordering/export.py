@@ -17,7 +17,8 @@ from allocator.model.gates import FeatureGates
 from allocator.model.meta import KubernetesObject
 from allocator.model.report import Notice
 from allocator.model.slices import ResourceSlice, SliceSpec
-from allocator.readers import ObjectDecoder
+from allocator.model.wording import listed
+from allocator.readers import ObjectDecoder, collector_paused
 from allocator.readers.documents import parse
 
 Plain = dict[str, Any]
@@ -49,7 +50,8 @@ class Export(NamedTuple):
 
     def manifest(self, verbatim: Mapping[str, bytes] | None = None) -> Plain:
         """A List. Slices that are not in `verbatim` are written from the model."""
-        items = [item for pool in self.pools for item in _items(pool, verbatim or {})]
+        with collector_paused():
+            items = [item for pool in self.pools for item in _items(pool, verbatim or {})]
         return {"apiVersion": "v1", "kind": "List", "items": items}
 
 
@@ -66,7 +68,7 @@ def export_slices(cluster: Cluster, ordering: Ordering, *, node: str = "", drive
         reaching = {pool.key for pool in Pools(cluster, FeatureGates()).of(nodes[0])}
         slices = [item for item in slices if _pool_of(item) in reaching]
     if not slices:
-        raise InputError(f"there are no ResourceSlices{driver and f' of {driver[:300]}'}{node and f' for {node}'}")
+        raise InputError(_nothing_to_export(cluster, node, driver))
     if any(ordering.pool_key([item]) for item in slices):
         _refuse_moved_pools(cluster, ordering, {_pool_of(item) for item in slices})
     pools = list(recut(_with_counts(slices), ordering))
@@ -75,7 +77,17 @@ def export_slices(cluster: Cluster, ordering: Ordering, *, node: str = "", drive
         for pool in pools
         if pool.obstacle
     ]
-    return Export(pools, [*warnings, *filter(None, [random_order_notice(nodes)])])
+    if notice := random_order_notice(nodes):
+        warnings.append(notice)
+    return Export(pools, warnings)
+
+
+def _nothing_to_export(cluster: Cluster, node: str, driver: str) -> str:
+    drivers = sorted({item.spec.driver for item in cluster.slices.values()})
+    of_driver = f" of {driver[:300]}" if driver else ""
+    for_node = f" for {node}" if node else ""
+    hint = f"; the drivers are {listed(drivers, 8)}" if drivers and driver and driver not in drivers else ""
+    return f"there are no ResourceSlices{of_driver}{for_node}{hint}"
 
 
 def _pool_of(item: ResourceSlice) -> PoolKey:

@@ -1,10 +1,11 @@
-"""The search run again on a pod's node, each time trying first the device that leaves the most whole.
+"""The search run again on a pod's node, each time trying first the device that breaks up the least hardware.
 
 Which nodes fit, and which alternatives a pod gets, stay as the first search found them.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -64,8 +65,8 @@ class Fitter:
 
     def _shape(self, layout: Layout) -> _Shape:
         levels = self._wholes.of(layout)
-        sizes: dict[tuple[str, DeviceKey], int] = {}
-        counter_sets: dict[tuple[tuple[str, str], str], int] = {}
+        sizes: defaultdict[tuple[str, DeviceKey], int] = defaultdict(int)
+        counter_sets: defaultdict[tuple[tuple[str, str], str], int] = defaultdict(int)
         for driver in {segment.listing.driver for segment in layout.segments}:
             found = [
                 (position, device, pool.key)
@@ -73,16 +74,16 @@ class Fitter:
                 if listing.driver == driver
                 for position, device in enumerate(listing.devices, start)
             ]
-            for (position, device, pool), size in zip(found, size_keys([each[1] for each in found]), strict=True):
-                sizes[driver, size] = sizes.get((driver, size), 0) | 1 << position
+            keys = size_keys([device for _, device, _ in found])
+            for (position, device, pool), size in zip(found, keys, strict=True):
+                sizes[driver, size] |= 1 << position
                 for drawn in device.consumes_counters:
-                    counter_sets[pool, drawn.counter_set] = (
-                        counter_sets.get((pool, drawn.counter_set), 0) | 1 << position
-                    )
+                    counter_sets[pool, drawn.counter_set] |= 1 << position
         fixed_cards = [card for card in levels.pop("card") if not card & layout.drawing]
-        cards = [*map(counter_sets.__getitem__, sorted(counter_sets)), *fixed_cards]
         return _Shape(
-            [parts for parts in levels.values() if len(parts) > 1], [sizes[key] for key in sorted(sizes)], cards
+            levels=[parts for parts in levels.values() if len(parts) > 1],
+            sizes=[sizes[key] for key in sorted(sizes)],
+            cards=[*counter_sets.values(), *fixed_cards],
         )
 
 

@@ -83,9 +83,9 @@ class _Cutter:
         ]
         # No node sees the devices of another, so slices of single nodes need not interleave.
         nodes = [item.spec.node_name for item in slices]
-        turns = [nodes.index(node) for node in nodes] if all(nodes) and len(set(nodes)) > 1 else []
-        if turns:
-            return self._sorted_runs(slices, groups, turns)
+        if all(nodes) and len(set(nodes)) > 1:
+            turn_of = {node: turn for turn, node in enumerate(dict.fromkeys(nodes))}
+            return self._sorted_runs(slices, groups, [turn_of[node] for node in nodes])
         key = slices[0].spec.driver, tuple(zip((id(item.spec.devices) for item in slices), groups, strict=True))
         if key not in self._known:
             self._known[key] = self._sorted_runs(slices, groups, [0] * len(slices))

@@ -14,7 +14,8 @@ _MINOR_VERSION = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})")
 def random_order_notice(nodes: Iterable[Node]) -> Notice | None:
     """A dump does not hold the scheduler's version, so the kubelets' stand for it."""
     found = (_MINOR_VERSION.match(node.status.node_info.kubelet_version) for node in nodes)
-    old = [version for each in found if each and (version := (int(each[1]), int(each[2]))) < _FIRST_SORTED]
+    parsed = [(int(each[1]), int(each[2])) for each in found if each]
+    old = [version for version in parsed if version < _FIRST_SORTED]
     if not old:
         return None
     versions = ", ".join(f"{major}.{minor}" for major, minor in sorted(set(old)))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from allocator.model.locality import device_numa_node
-from allocator.model.slices import Device
+from allocator.model.slices import Attribute, Device
 
 if TYPE_CHECKING:
     from allocator.dra.device_list import DeviceList
@@ -51,19 +52,32 @@ class Wholes:
 def _groups(listing: DeviceList) -> _Groups:
     groups: _Groups = {}
     for position, device in enumerate(listing.devices):
-        for part in _parts(device).items():
+        attributes = device.attributes
+        for part in _parts(tuple([(name, attributes[name]) for name in _locating(tuple(attributes))])):
             groups[part] = groups.get(part, 0) | 1 << position
     return groups
 
 
-def _parts(device: Device) -> dict[Level, Hashable]:
-    parts: dict[Level, Hashable] = {
-        level: attribute
-        for name, attribute in device.attributes.items()
-        if (level := _LEVEL_OF.get(name.rpartition("/")[2].lower())) and not attribute.is_list
-    }
-    if (numa := device_numa_node(device, None)) is not None:
+@lru_cache(maxsize=256)
+def _locating(names: tuple[str, ...]) -> list[str]:
+    """The attributes that may say where a device is."""
+    return [name for name in names if _level_of(name) or "numa" in name.lower()]
+
+
+def _level_of(name: str) -> Level | None:
+    return _LEVEL_OF.get(name.rpartition("/")[2].lower())
+
+
+@lru_cache(maxsize=4096)
+def _parts(attributes: tuple[tuple[str, Attribute], ...]) -> list[tuple[Level, Hashable]]:
+    """The parts that a device with these attributes is in."""
+    parts: dict[Level, Hashable] = {}
+    for name, attribute in attributes:
+        if (level := _level_of(name)) and not attribute.is_list:
+            parts[level] = attribute
+    numa = device_numa_node(Device(name="", attributes=dict(attributes)), None)
+    if numa is not None:
         parts["numa"] = numa
     if "core" in parts:  # The kernel numbers cores within a socket.
         parts["core"] = parts.get("socket"), numa, parts["core"]
-    return parts
+    return list(parts.items())

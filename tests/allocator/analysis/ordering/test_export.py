@@ -13,7 +13,7 @@ from allocator.model.gates import FeatureGates
 from allocator.readers import assemble, read, read_objects
 from allocator.readers.documents import documents
 from allocator.scheduling import Options, simulate
-from tests.builders import GPU, counters, device, device_class, node, pod, request, template, where
+from tests.builders import GPU, counters, device, device_class, node, pod, request, resource_slice, template, where
 
 NODES = ("a", "b")
 REACHES = (
@@ -183,3 +183,9 @@ def test_a_broken_pool_is_not_made_to_look_sound(slices, obstacle):
 def test_what_no_export_could_do_is_refused(order, narrowing, message):
     with pytest.raises(InputError, match=message):
         exported([plain_slice(name, [device("d")], pool=name) for name in "pq"], order, **narrowing)
+
+
+def test_an_unknown_driver_is_refused_with_the_drivers_that_there_are():
+    cluster = assemble([node("a"), resource_slice("a", [device("x")])])
+    with pytest.raises(InputError, match=f"no ResourceSlices of nvidia; the drivers are {GPU}"):
+        export_slices(cluster, parse_ordering("kubernetes"), driver="nvidia")

@@ -61,9 +61,12 @@ def run(seed):
 def _library_ratio(items, policy):
     cluster, options = assemble(read_objects(items)), ScaleOptions(policy=typed_policy(policy))
     with collector_paused():
-        rounds = [
-            (cpu_seconds(lambda: simulate(cluster)), cpu_seconds(lambda: plan_scale_up(cluster, options)))
-            for _ in range(2)
-        ]
+        rounds = [(_cold(simulate, cluster), _cold(plan_scale_up, cluster, options)) for _ in range(2)]
     simulating, planning = map(min, zip(*rounds, strict=True))
     return planning / simulating
+
+
+def _cold(function, cluster, *arguments):
+    """Nothing is remembered from another run."""
+    cluster.memo.clear()
+    return cpu_seconds(lambda: function(cluster, *arguments))

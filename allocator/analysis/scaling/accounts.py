@@ -22,6 +22,8 @@ from allocator.model.wording import listed
 
 @dataclass(eq=False)
 class Account:
+    """The total under one limit."""
+
     limit: Limit
     used: int = 0
     by_node: dict[str, int] = field(default_factory=dict)
@@ -29,13 +31,13 @@ class Account:
     sources: set[str] = field(default_factory=set)
 
     def after(self, counts: Counts) -> int:
-        return self.used + self.added(counts)
-
-    def added(self, counts: Counts) -> int:
-        return sum(amount * counts.get(group, 0) for group, amount in self.by_group.items())
+        """The total with these new nodes."""
+        return self.used + sum(amount * counts.get(group, 0) for group, amount in self.by_group.items())
 
 
 class _Meter:
+    """Measures hardware for one limit."""
+
     def __init__(self, limit: Limit, census: Census) -> None:
         self.account = Account(limit)
         self.selector = label_selector(limit.node_selector)
@@ -88,22 +90,35 @@ class Accounts:
                 self._meters.append(_Meter(limit, census))
         self._meters += [_Meter(limit, census) for limit in self._quota_limits(policy)]
         self.limits = [meter.account for meter in self._meters]
-        self._bare_of_group: dict[str, Counter[str]] = {}
-        self._bare: list[tuple[Counter[str], bool]] = []  # Hardware under no maximum, and whether it is a node's.
-        self._count_nodes(census, self._count_templates(gates))
-        self.warnings += self._doubts()
+        # Hardware under no maximum, by type.
+        self._uncovered_by_group: dict[str, Counter[str]] = {}
+        self._uncovered_on_nodes: list[Counter[str]] = []
+        shared = self._count_nodes(census, self._count_templates(gates))
+        self._uncovered_shared = self._count_shared(shared)
+        self.warnings += self._warnings()
 
     def uncovered(self, counts: Counts) -> list[Uncovered]:
+        """The device types that no maximum counts, before and after these new nodes."""
         used, added, nodes = Counter[str](), Counter[str](), Counter[str]()
-        spellings: dict[str, str] = {}
-        parts = [(bare, used, 1, int(is_node)) for bare, is_node in self._bare]
-        parts += [(bare, added, counts.get(g, 0), counts.get(g, 0)) for g, bare in self._bare_of_group.items()]
-        for bare, totals, times, node_count in parts:
-            for spelling, amount in bare.items():
-                name = spellings.setdefault(folded(spelling), spelling)
-                totals[name] += amount * times
-                nodes[name] += node_count
-        return [Uncovered(type=n, used=used[n], after=used[n] + added[n], nodes=nodes[n]) for n in sorted(nodes)]
+        spellings: dict[str, str] = {}  # One type may be spelled in several ways, of which the first is shown.
+
+        def respelled(hardware: Counter[str]) -> list[tuple[str, int]]:
+            return [(spellings.setdefault(folded(name), name), amount) for name, amount in hardware.items()]
+
+        for hardware in self._uncovered_on_nodes:
+            for name, amount in respelled(hardware):
+                used[name] += amount
+                nodes[name] += 1
+        for name, amount in respelled(self._uncovered_shared):
+            used[name] += amount
+        for group, hardware in self._uncovered_by_group.items():
+            for name, amount in respelled(hardware):
+                added[name] += amount * counts.get(group, 0)
+                nodes[name] += counts.get(group, 0)
+        return [
+            Uncovered(type=name, used=used[name], after=used[name] + added[name], nodes=nodes[name])
+            for name in sorted(spellings.values())
+        ]
 
     def _quota_limits(self, policy: Policy) -> Iterator[Limit]:
         """A policy's limit takes the place of a quota's that has its name."""
@@ -122,12 +137,13 @@ class Accounts:
         for group in templates.by_group:
             [name] = templates.names(group, 1)
             models[group] = census.node(name)
-            amounts, self._bare_of_group[group] = self._amounts(samples.nodes[name], models[group].local)
+            amounts, self._uncovered_by_group[group] = self._amounts(samples.nodes[name], models[group].local)
             for meter, amount in amounts.items():
                 meter.account.by_group[group] = amount
         return models
 
-    def _count_nodes(self, census: Census, models: dict[str, NodeHardware]) -> None:
+    def _count_nodes(self, census: Census, models: dict[str, NodeHardware]) -> list[Hardware]:
+        """Returns the hardware that is local to no node."""
         everywhere = SharedHardware()
         for name, node in self._templates.cluster.nodes.items():
             if node.labels.get("type") == "virtual-kubelet":
@@ -138,26 +154,28 @@ class Accounts:
                 hardware = census.expected(found, models[group])
                 if set(map(id, hardware)) != set(map(id, found.local)):
                     self.starting.append(name)
-            amounts, bare = self._amounts(node, hardware)
-            self._bare.append((bare, True))
-            sees_shared = any(not piece.node_local for pool in found.pools for piece in pool.slices)
+            amounts, uncovered = self._amounts(node, hardware)
+            self._uncovered_on_nodes.append(uncovered)
             for meter, amount in amounts.items():
                 meter.account.by_node[name] = amount
                 meter.account.used += amount
-            for shared in (everywhere, *(meter.shared for meter in amounts)) if sees_shared else ():
-                shared.add(found.pools)
-        self._count_shared(everywhere.hardware())
+            if any(not piece.node_local for pool in found.pools for piece in pool.slices):
+                everywhere.add(found.pools)
+                for meter in amounts:
+                    meter.shared.add(found.pools)
+        return everywhere.hardware()
 
-    def _count_shared(self, everywhere: list[Hardware]) -> None:
-        """A device that is local to no node counts once, under each limit that has a node that sees it."""
+    def _count_shared(self, everywhere: list[Hardware]) -> Counter[str]:
+        """Counts each once, under every limit that has a node that sees it. Returns those under no maximum."""
         capped = set()
         for meter in self._meters:
             hardware, covered = meter.shared.hardware(), set[int]()
             meter.account.used += meter.amount(None, hardware, covered)
             capped |= {(hardware[place].driver, hardware[place].pool, hardware[place].name) for place in covered}
-        self._bare.append((_by_type(p for p in everywhere if (p.driver, p.pool, p.name) not in capped), False))
+        return _by_type(piece for piece in everywhere if (piece.driver, piece.pool, piece.name) not in capped)
 
     def _amounts(self, node: Node, hardware: Sequence[Hardware]) -> tuple[dict[_Meter, int], Counter[str]]:
+        """What the node adds to each limit that selects it, and its hardware that is under no maximum."""
         covered: set[int] = set()
         meters = [meter for meter in self._meters if meter.selector.matches(node.labels)]
         amounts = {meter: meter.amount(node, hardware, covered) for meter in meters}
@@ -165,7 +183,7 @@ class Accounts:
             covered.update(place for place, piece in enumerate(hardware) if piece.kind == "cpu")
         return amounts, _by_type(piece for place, piece in enumerate(hardware) if place not in covered)
 
-    def _doubts(self) -> Iterator[Notice]:
+    def _warnings(self) -> Iterator[Notice]:
         for account in self.limits:
             limit, used = account.limit, amount_in(account.limit.unit, account.used)
             if not (account.used or any(account.by_group.values())):

@@ -9,7 +9,7 @@ from allocator.model.wording import counted
 
 
 def amount_in(unit: str, amount: int) -> str:
-    """Memory is rounded up, so that a maximum of what is shown admits the amount."""
+    """Memory is rounded up to a whole unit, so that what is shown is valid as a maximum and admits the amount."""
     if unit != "bytes":
         return f"{amount:,}"
     return f"{-(-amount // 2**20)}Mi" if 0 < amount < 2**30 else f"{-(-amount // 2**30)}Gi"

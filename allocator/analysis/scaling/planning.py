@@ -14,6 +14,7 @@ from allocator.analysis.scaling.scale_down import ScaleDown
 from allocator.analysis.scaling.search import Search
 from allocator.analysis.scaling.templates import Counts, Templates
 from allocator.analysis.scaling.workbench import Outcome, Workbench
+from allocator.dra.ordering import parse_ordering
 from allocator.model.cluster import Cluster
 from allocator.model.progress import Progress
 from allocator.model.report import Notice
@@ -30,6 +31,7 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
     Raises InputError if the policy is faulty, or names a node or a class that is not there.
     """
     policy = screened_policy(options.policy or Policy())
+    parse_ordering(options.order).check(cluster.slices.values())
     templates = Templates(cluster, policy)
     bench = Workbench(templates, options, progress)
     accounts = Accounts(templates, policy, bench.census, options.gates)

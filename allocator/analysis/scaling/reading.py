@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from typing import Any
 
 from msgspec import structs
@@ -18,6 +17,7 @@ from allocator.cel import CompileError, compile_selector
 from allocator.model.base import Value
 from allocator.model.errors import InputError
 from allocator.model.gates import FeatureGates
+from allocator.model.names import near_miss
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.quantity import parse_quantity
@@ -32,7 +32,7 @@ from allocator.readers.pastes import without_prompts
 MAX_POLICY_BYTES = 2 * MIB
 _GROUP_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _LONGEST_NAME = 320
-_FLAG_KEYS = {re.sub("-", "", flag): flag for flag in FLAGS if flag != "expander"}
+_FLAG_KEYS = {flag.replace("-", ""): flag for flag in FLAGS if flag != "expander"}
 
 
 @contextmanager
@@ -102,8 +102,8 @@ def _check_keys(plain: object, kind: type[Value]) -> None:
     known = [field.encode_name for field in structs.fields(kind)]
     for key in plain if isinstance(plain, dict) else ():
         if key not in known:
-            close = get_close_matches(key[:80], known, 1)
-            hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            close = near_miss(key, known, likeness=0.6)
+            hint = f"did you mean {close}?" if close else f"the keys are {', '.join(known)}"
             raise InputError(f"unknown key; {hint}", field=key[:80])
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from allocator.dra.needs import DeviceNeed
+from allocator.model.cluster import Cluster
 from allocator.model.pods import Pod
 from allocator.model.report import PodResult
 from allocator.scheduling import NodeSet, Scheduler
@@ -17,6 +18,7 @@ class Shortlists:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler = scheduler
         self._refusing_at_start: defaultdict[Hashable, NodeSet] = defaultdict(int)  # By need. It holds for every run.
+        self._shares_pools = _shares_pools(scheduler.cluster)
         self.restart()
 
     def restart(self) -> None:
@@ -49,7 +51,8 @@ class Shortlists:
             self._changed |= scheduler.changed_since(self._mark)
             self._mark = scheduler.mark()
             self._refusing[verdicts.need] |= refusing
-            self._refusing_at_start[verdicts.need] |= refusing & ~self._changed
+            if not (self._shares_pools and self._changed):  # A pod can then take devices from any node.
+                self._refusing_at_start[verdicts.need] |= refusing & ~self._changed
         return fitting
 
 
@@ -58,3 +61,10 @@ def _refusals_last(need: Hashable) -> bool:
     if not isinstance(need, DeviceNeed):
         return False
     return not any(wish.wants_all for claim in need.claims for wishes in claim.requests for wish in wishes)
+
+
+def _shares_pools(cluster: Cluster) -> bool:
+    """Whether some pool of devices is not that of a single node."""
+    specs = [item.spec for item in cluster.slices.values() if item.spec.devices]
+    homes = {(spec.driver, spec.pool.name, spec.node_name) for spec in specs}
+    return not all(node for _, _, node in homes) or len({(driver, pool) for driver, pool, _ in homes}) < len(homes)

@@ -1,18 +1,22 @@
 import pytest
 
 from allocator.analysis.scaling import ScaleOptions, plan_scale_up, typed_policy
+from allocator.analysis.scaling.templates import Templates
+from allocator.analysis.scaling.workbench import Workbench
 from allocator.model.base import from_plain
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from allocator.model.quotas import CapacityQuota
+from allocator.scheduling import Options
 from tests.allocator.analysis.scaling.plans import BASICS, fates, full_node, gpu_limit, like, plan, wanting
 from tests.allocator.scheduling.groups.racks import RACK, gang, member, pod_group
 from tests.answers import codes
 from tests.builders import GPU, device, node, pod, resource_slice, running
 from tests.hardware import TAINT, hami_node, hami_pod, machine
 
+LARGE_NODE = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}, "status": {"capacity": {"cpu": 64}}}]
 DAEMON = {"ownerReferences": [{"kind": "DaemonSet", "name": "agent"}]}
 
 
@@ -321,3 +325,17 @@ def test_a_pod_that_only_a_later_pod_could_help_keeps_the_cause_of_its_turn():
     pods = [pod("early", templates=["gpus-1"], affinity=beside), pod("late", metadata={"labels": {"app": "x"}})]
     early, late = plan([node("a"), resource_slice("a", [device("x")]), *pods], like("a")).pods
     assert (early.outcome, bool(early.cause), late.node) == ("unschedulable", True, "a")
+
+
+def test_a_node_is_not_written_off_for_a_shared_device_that_an_earlier_simulation_had_given_away():
+    shared = resource_slice("shared", [device("x")], nodeName="", allNodes=True)
+    pods = [
+        pod("first", {"cpu": 1}),
+        pod("second", {"cpu": 1}, templates=["gpus-1"], nodeSelector={"side": "a"}),
+        pod("third", {"cpu": 1}, templates=["gpus-1"], nodeSelector={"side": "b"}),
+    ]
+    cluster = Cluster([*BASICS, node("a", {"side": "a"}, cpu=1), node("b", {"side": "b"}, cpu=0.5), shared, *pods])
+    groups = [{"name": "more", "like": "a", "labels": {"side": "b"}}, {"name": "large", "manifests": LARGE_NODE}]
+    bench = Workbench(Templates(cluster, typed_policy({"nodeGroups": groups})), Options(), None)
+    assert "default/second" in bench.simulate({"large": 1, "more": 1}).placed
+    assert bench.simulate({"more": 1}).placed == {"default/first": "a", "default/third": "more-new-1"}

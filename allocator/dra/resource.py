@@ -147,7 +147,9 @@ class DeviceResource:
     def reserve(self, pod: Pod, node: str, grant: DeviceGrant) -> Collection[str]:
         claims = grant.claims
         if grant.solved:
-            question, solution = grant.solved[0], self._ordering.refine(*grant.solved)
+            question, first = grant.solved
+            question.answer = first  # It may have come from a like node, and `record` need not search again.
+            solution = self._ordering.refine(question, first)
             keys = self._keys(pod)
             claims = self._ledger.allocations(keys.values())
             for name, claim, choices in zip(question.names, question.claims, question.choices(solution), strict=True):

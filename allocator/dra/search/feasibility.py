@@ -1,7 +1,7 @@
 """Can part of an assignment still be completed?
 
 "No" is always right. "Yes" is exact while the requests compete for one thing (devices, attribute values, counters or
-capacity); where they compete for several at once it may be wrong, and the search finds that out by stepping back.
+capacity), or can be packed as whole claims. Otherwise it may be wrong, and the search finds that out by stepping back.
 """
 
 import math
@@ -51,7 +51,7 @@ class Lookahead:
             if (demand := self._demand(slot, state, present.claim)) is None:
                 return False
             demands[slot] = demand
-        packed: set[int] = set()
+        packed: set[int] = set()  # The slots whose items fit, although that leaves something open.
         for packer in self._packers if later.stop == len(self.problem.slots) else ():
             self.budget.spend(4 * len(demands))
             packing = packer.pack(state, demands, later.start - 1)
@@ -61,13 +61,16 @@ class Lookahead:
                 demands = {slot: demand for slot, demand in demands.items() if slot not in packer.slots}
             elif packing is Packing.ITEMS_FIT:
                 packed |= packer.slots
+        return self._rest_fits(state, present.claim, demands, packed)
+
+    def _rest_fits(self, state: State, claim: int, demands: dict[int, SlotDemand], packed: set[int]) -> bool:
         drawing = self.problem.counters.drawing
         tests_counters = any(demand.devices & drawing for slot, demand in demands.items() if slot not in packed)
         # If a packer has seen every partition, all that is left to test of them is `distinctAttribute`.
         rest = [
             each for each in demands.values() if tests_counters or each.devices & ~drawing or self._is_distinct(each)
         ]
-        query = _Query(state, present.claim, tests_counters, self._branches_after_packing if packed else math.inf)
+        query = _Query(state, claim, tests_counters, self._branches_after_packing if packed else math.inf)
         fits = not rest or self._decide(query, rest, list(state.scopes), 0)
         if query.branches_left <= 0:
             self._branches_after_packing = 0
@@ -161,9 +164,10 @@ class Lookahead:
         return found
 
     def _capacity_suffices(self, state: State, demands: list[SlotDemand]) -> bool:
-        positions = list(state.rooms)
+        if not state.rooms:
+            return True
         items = []
-        for demand in demands if positions else ():
+        for demand in demands:
             copies = demand.wanted - (demand.devices & ~self.problem.shareable).bit_count()
             if copies > 0:
                 items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices)))

@@ -5,7 +5,7 @@ are left then holds for the whole search.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from allocator.dra.search.budget import Budget
@@ -36,23 +36,25 @@ class BinCompletion:
         self._steps: dict[tuple[Section, tuple[BinFillings, ...], _Step | None], _Step] = {}
         self.loads = self._loads.of_one  # Of one item of each type. They add up.
 
-    def fits(self, loads: Collection[int], offered: int, sections: Sequence[Section]) -> bool:
-        """Whether any of the loads does. `offered` covers each of them.
+    def fits(self, stages: Sequence[Sequence[int]], offered: int, sections: Sequence[Section]) -> bool:
+        """Whether some load of every stage does. `offered` covers them all.
 
-        Sections of which there are many alike go last, so that what is known about them is needed again.
+        Sections of one shape stay together. Those with many alike go last, so that what is known about them recurs.
         """
-        if 0 in loads:
+        if not offered:
             return True
         self._budget.spend(3 * len(sections))
         copies = Counter(sections)
+        shapes = Counter(section.shape for section in sections)
+        ranks = {shape: (count, place) for place, (shape, count) in enumerate(shapes.items())}
         fillings = {section: self._fillings.of(section, offered) for section in copies}
         choices = {section: sum(len(each.best_first) - 1 for each in fillings[section]) for section in copies}
         step = None
-        for section in sorted(copies, key=lambda each: (copies[each], choices[each]), reverse=True):
+        for section in sorted(copies, key=lambda each: (ranks[each.shape], copies[each], choices[each]), reverse=True):
             for _ in range(copies[section] if choices[section] else 0):
                 key = section, fillings[section], step
                 step = self._steps.get(key) or self._steps.setdefault(key, self._first_step(*key))
-        return step is not None and any(self._fill(step, load, 0, 0) for load in loads)
+        return step is not None and all(any(self._fill(step, load, 0, 0) for load in loads) for loads in stages)
 
     def _fill(self, step: _Step, load: int, room: int, owed: int) -> bool:
         """`owed` is the count field of a type of which this section must still take an item, or 0."""

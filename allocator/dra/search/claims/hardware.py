@@ -42,16 +42,21 @@ class Hardware:
         self._shapes: list[Shape] = []
         self._cards: list[list[int]] = []  # Of each section's bins; 0 for a bin that is no card.
         shapes: dict[tuple[tuple[Bin, ...], int], Shape] = {}
-        spans = list({devices: None for _, _, devices in placed})
+        spans = list(dict.fromkeys(devices for _, _, devices in placed))
+        self._budget.spend(len(spans) ** 2 // 64)
         for devices in connected(spans, bitset.union(spans)):
             here = [(index, each) for index, each, span in placed if span & devices]
-            self._budget.spend(len(placed) // 8 + 6 * len(here))
+            self._budget.spend(len(placed) // 8)
             site = self._site(devices, [each for _, each in here])
             cards, bins = self._bins(site, here)
             self._sites.append(site)
             self._cards.append(cards)
             self._shapes.append(shapes.setdefault((bins, site.fields.end), Shape(bins, site.fields)))
         self._sections: dict[tuple[int, ...], Section] = {}
+
+    @property
+    def bin_count(self) -> int:
+        return sum(len(shape.bins) for shape in self._shapes)
 
     @property
     def counts_exactly(self) -> bool:
@@ -84,9 +89,8 @@ class Hardware:
         return after
 
     def _largest_amount(self, problem: Problem, placements: Iterable[Placement]) -> int:
-        rooms = [
-            amount // unit for _, room in problem.rooms for amount, unit in zip(room, self._units, strict=False) if unit
-        ]
+        units = [(axis, unit) for axis, unit in enumerate(self._units) if unit]
+        rooms = [room[axis] // unit for _, room in problem.rooms for axis, unit in units]
         sets = {devices for placement in placements for devices, _ in placement.whole}
         return max([1, *self._limits, *rooms, *map(int.bit_count, sets)])
 
@@ -120,6 +124,7 @@ class Hardware:
 
     def _uses(self, site: _Site, placement: Placement) -> int | None:
         """None if it takes more of something than any section has."""
+        self._budget.spend(1 + len(site.fields.shifts) // 3)
         amounts = [sum([count for some, count in placement.whole if not some & ~devices]) for devices in site.sets]
         for position, axis in site.capacities:
             amounts.append(sum([cost[axis] for at, cost in placement.shares if at == position]) // self._units[axis])

@@ -61,6 +61,10 @@ class _SingleLoads(NamedTuple):
         by_value = {value: load[each] for value, each in singles.by_value.items()}
         return cls(singles.slot, singles.match, load[singles.type], load[singles.kept_apart or singles.type], by_value)
 
+    def of_one(self, keeps_apart: bool) -> int:
+        """With no value chosen for `match`."""
+        return self.kept_apart if keeps_apart else self.loose
+
 
 class ClaimPacker:
     def __init__(
@@ -88,18 +92,19 @@ class ClaimPacker:
     def pack(self, state: State, demands: Mapping[int, SlotDemand], present: int) -> Packing:
         """`demands` has what is left of slot `present` and of the later ones, by slot."""
         slots_left = len(self.slots & demands.keys())
-        if slots_left > self._most_slots:
+        if slots_left > self._most_slots or self._hardware.bin_count > _MOST_BINS:
             return Packing.UNKNOWN
         load, begun = self._bundles_left(state, demands, present)
         singles = [(each, demands[each.slot].wanted) for each in self._single_loads if each.slot in demands]
         keeps_apart = sum(each.kept_apart != each.loose for each, _ in singles) <= _MOST_KEPT_APART
+        loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in singles)
         loads, offered = _loads_of_singles(singles, state, keeps_apart)
         try:
             sections = self._hardware.sections(state, self._constraints_of_claim(present) if keeps_apart else ())
-            fits = any(
-                self._completion.fits([load + more for more in loads], load + offered, after)
-                for after in self._outcomes(sections, [each for each in begun if each is not None])
-            )
+            outcomes = self._outcomes(sections, [each for each in begun if each is not None])
+            # With no values chosen there are far fewer types of item, so most failures show sooner that way.
+            stages = [[load + loose], [load + more for more in loads]]
+            fits = any(self._completion.fits(stages, load + offered, after) for after in outcomes)
         except (TooManyFillingsError, TooIntricateError):
             self._most_slots = slots_left * 2 // 3
             return Packing.UNKNOWN
@@ -147,7 +152,7 @@ def _loads_of_singles(
         by_match.setdefault(each.match, []).append((each, wanted))
     loads, offered = {0}, 0
     for match, together in by_match.items():
-        loose = sum(wanted * (each.kept_apart if keeps_apart else each.loose) for each, wanted in together)
+        loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in together)
         values = () if match is None else state.scopes[match].values
         strict = {sum(wanted * each.by_value[value] for each, wanted in together) for value in values}
         choices = strict if 0 < len(loads) * len(strict) <= _MOST_VALUE_CHOICES else {loose}

@@ -37,6 +37,8 @@ def claim_packers(problem: Problem, demands: Sequence[SlotDemand], partitions: P
     # With either of these, the devices that are taken do not tell what is left of the counters.
     if any(option.admin or option.usable & problem.shareable & problem.counters.drawing for option in options):
         return []
+    if any(amount < 0 for option in options for _, cost in option.costs for amount in cost):
+        return []  # Packing counts on items that never make room.
     placements = Placements(problem, partitions.cards, partitions.budget)
     packers = []
     for group in item_groups(problem, demands, placements):

@@ -29,20 +29,18 @@ class _About(TypedDict):
 
 
 def verdict(question: Question, pools: Pools) -> Solution | Cause:
+    """Counts each request's devices first, and searches only if all have enough or an error could come sooner."""
     may_raise = False
-    short: list[int] = []
-    sizes = [0] * len(question.claims)
-    for slot, (claim, offers) in enumerate(question.requests):
-        fewest, enough = None, False
-        for offer in offers:
-            count = offer.count
-            if offer.wish.wants_all and (error := _error_of_all(question, question.names[claim], offer, pools)):
-                return error
-            may_raise = may_raise or bool(offer.selection.failing or offer.wish.wants_all)
-            enough = enough or 0 < count <= offer.usable.bit_count()
-            fewest = count if fewest is None else min(fewest, count)
-        sizes[claim] += fewest or 0
-        if not enough:
+    for claim, offer in question.offers():
+        if offer.wish.wants_all and (error := _error_of_all(question, claim, offer, pools)):
+            return error
+        if offer.selection.failing or offer.wish.wants_all:
+            may_raise = True
+    short: list[int] = []  # The slots of which no alternative has enough devices.
+    sizes = [0] * len(question.claims)  # The fewest results of each claim.
+    for slot, (index, offers) in enumerate(question.requests):
+        sizes[index] += min([offer.count for offer in offers], default=0)
+        if not any(offer.has_enough for offer in offers):
             short.append(slot)
     if sizes and max(sizes) > MAX_RESULTS:
         return faults.TooManyResults(claim=question.names[sizes.index(max(sizes))], wanted=max(sizes))
@@ -166,7 +164,7 @@ def covered_offers(question: Question, constraint: int) -> list[Offer]:
     """Of each request that the constraint covers, the smallest alternative that has enough devices."""
     claim, place = question.constraints()[constraint]
     covered = (
-        [offer for offer in offers if place in offer.wish.constraints and 0 < offer.count <= offer.usable.bit_count()]
+        [offer for offer in offers if place in offer.wish.constraints and offer.has_enough]
         for its_claim, offers in question.requests
         if its_claim == claim
     )

@@ -50,6 +50,10 @@ class Offer(Struct, frozen=True, gc=False):
     def count(self) -> int:
         return self.listed.bit_count() if self.wish.wants_all else self.wish.spec.count
 
+    @property
+    def has_enough(self) -> bool:
+        return 0 < self.count <= self.usable.bit_count()
+
 
 class Request(NamedTuple):
     claim: int

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from allocator.model import bitset
 from allocator.model.causes import Cause, Closeness
 from allocator.model.pods import Pod
 from allocator.model.resource import Grant, highest_ranked
@@ -83,7 +84,7 @@ class Attempt:
     def best(self) -> NodeSet:
         """The feasible nodes with the highest score, of which kube-scheduler takes one at random."""
         best = self.feasible
-        self.undecided = sum(refusal.nodes for refusal in self._sifted.undecided)
+        self.undecided = bitset.union(refusal.nodes for refusal in self._sifted.undecided)
         if best.bit_count() > 1:
             for verdicts in self._filters:
                 best = verdicts.highest_ranked(best)
@@ -135,9 +136,11 @@ class Attempt:
         return self._sift(self._open)
 
     def _sift(self, nodes: NodeSet) -> _Sifted:
+        """Puts the nodes to each filter in turn. An undecided node counts only while the later filters pass it."""
         undecided: list[Refusal] = []
         for verdicts in self._filters:
-            undecided = [r.among(left, self._nodes) for r in undecided if (left := verdicts.fitting(r.nodes))]
+            if undecided:
+                undecided = self._narrowed(undecided, verdicts.fitting(bitset.union(each.nodes for each in undecided)))
             if unsettled := verdicts.unsettled(nodes):
                 refusals = self._causes([verdicts], unsettled)
                 if errors := [refusal for refusal in refusals if refusal.cause.outcome == "error"]:
@@ -171,9 +174,12 @@ class Attempt:
             return found + excluded
         # If only tainted or cordoned nodes have the hardware, that is the news.
         fenced = scope & self._rules.selected & ~self._rules.admitted
-        equipped = fenced & ~sum(r.nodes for r in self._obstacles(fenced) if r.cause.closeness <= reached)
-        leading = [r.among(equipped, self._nodes) for r in excluded if r.nodes & equipped]
-        return leading + found + [r.among(~equipped, self._nodes) for r in excluded if r.nodes & ~equipped]
+        no_better = bitset.union(each.nodes for each in self._obstacles(fenced) if each.cause.closeness <= reached)
+        equipped = fenced & ~no_better
+        return self._narrowed(excluded, equipped) + found + self._narrowed(excluded, ~equipped)
+
+    def _narrowed(self, refusals: Iterable[Refusal], nodes: NodeSet) -> list[Refusal]:
+        return [refusal.among(nodes, self._nodes) for refusal in refusals if refusal.nodes & nodes]
 
     def _obstacles(self, nodes: NodeSet) -> list[Refusal]:
         """Every filter is heard on every node, or a node without the devices would seem to lack only CPU."""

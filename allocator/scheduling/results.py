@@ -1,4 +1,4 @@
-"""Refusals, as the report tells them."""
+"""Refusals, in the form that the report has."""
 
 from collections import Counter
 from itertools import islice
@@ -17,7 +17,7 @@ _GROUPS_SHOWN = 8
 _NODES_NAMED = 5
 _ADMITTING_NODES_NAMED = 20
 
-Told = TypeVar("Told", bound=NodeGroupCause)
+Reported = TypeVar("Reported", bound=NodeGroupCause)
 
 
 def pod_cause(refusals: list[Refusal], admitting: NodeSet, nodes: NodeIndex) -> PodCause:
@@ -58,11 +58,11 @@ def finding(message: str, lead: str) -> str:
 
 def plain_cause(cause: Cause) -> PodCause:
     """For a cause that concerns no node."""
-    return _told(PodCause, cause, "")
+    return _reported(PodCause, cause, "")
 
 
-def _group(kind: type[Told], refusal: Refusal, nodes: NodeIndex, explained: bool, **more: Any) -> Told:
-    return _told(
+def _group(kind: type[Reported], refusal: Refusal, nodes: NodeIndex, explained: bool, **more: Any) -> Reported:
+    return _reported(
         kind,
         refusal.explain() if explained else refusal.cause,
         refusal.node,
@@ -73,7 +73,7 @@ def _group(kind: type[Told], refusal: Refusal, nodes: NodeIndex, explained: bool
     )
 
 
-def _told(kind: type[Told], cause: Cause, node: str, **more: Any) -> Told:
+def _reported(kind: type[Reported], cause: Cause, node: str, **more: Any) -> Reported:
     details = {name: value for name, value in to_plain(cause).items() if name not in Cause.__struct_fields__}
     return kind(
         code=cause.code,

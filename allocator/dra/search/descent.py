@@ -63,9 +63,8 @@ class _Descent:
         if not self.may_raise and self.problem.constraints:
             slots = [slot for slot in self.problem.slots if len(slot.options) == 1]
             scopes = list(start.scopes)
-            if not narrow(
-                self.problem, [SlotDemand.of(slot.options[0], slot.claim, start, 0) for slot in slots], scopes
-            ):
+            demands = [SlotDemand.of(slot.options[0], slot.claim, start, 0) for slot in slots]
+            if not narrow(self.problem, demands, scopes):
                 return None
             start = replace(start, scopes=tuple(scopes))
         stack = [self._serve_request(start, 0)]
@@ -93,7 +92,7 @@ class _Descent:
                 continue
             result: _Result = _Failure.DEAD_END
             ahead = option.usable | option.failing
-            checked = slot > 0 and len(options) == 1
+            checked = slot > 0 and len(options) == 1  # The look ahead from the slot before has covered it.
             if option.count and (checked or self._is_promising(state, slot, option, option.count, ahead)):
                 if option.listed is None:
                     result = yield self._take_some(state, slot, choice, option.count, ahead, 0)

@@ -1,7 +1,8 @@
 """The entry to the search."""
 
+from collections.abc import Callable
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from allocator.dra.search.budget import Budget, OutOfBudgetError
@@ -29,18 +30,19 @@ Answer = Solution | Aborted | Unsolved
 def solve(problem: Problem, steps: int) -> Answer:
     """What kube-scheduler's search would end in, given all the time it needs."""
     try:
-        picks = first_fit(problem)
+        return _answer(partial(first_fit, problem))
     except NeedsBacktrackingError:
         return _solve_with_lookahead(problem, steps)
-    except AbortedError as error:
-        return Aborted(error.pick, error.constraint)
-    return Unsolved.IMPOSSIBLE if picks is None else Solution(picks)
 
 
-@lru_cache(maxsize=1024)  # Like nodes in a like state pose equal problems.
+@lru_cache(maxsize=1024)  # Explanations pose the same variants of a problem again and again.
 def _solve_with_lookahead(problem: Problem, steps: int) -> Answer:
+    return _answer(partial(first_solution, problem, Budget(steps)))
+
+
+def _answer(search: Callable[[], tuple[Pick, ...] | None]) -> Answer:
     try:
-        picks = first_solution(problem, Budget(steps))
+        picks = search()
     except OutOfBudgetError:
         return Unsolved.OUT_OF_BUDGET
     except AbortedError as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from allocator.model.groups import Group
-from allocator.model.levels import ANYWHERE, Level
+from allocator.model.levels import Level
 from allocator.model.pods import Pod
 from allocator.scheduling.groups.shapes import Shape
 from allocator.scheduling.groups.site import Domain, Site
@@ -65,12 +65,6 @@ class Cycle:
     def is_ready(self) -> bool:
         return bool(self.queued) and not (self.group.missing or self.group.fault) and self.is_met_by(self.queued)
 
-    @property
-    def is_loose(self) -> bool:
-        """Whether the members are placed just as if they were in no group."""
-        group = self.group
-        return group.levels == (ANYWHERE,) and group.fewest == 1 and not group.children
-
     @cached_property
     def counts(self) -> Counter[Shape]:
         return Counter(self.shapes[pod.key] for pod in self.queued)
@@ -96,7 +90,7 @@ class Cycle:
 
     def home(self) -> Domain | None:
         """The narrowest domain of a group that is satisfied, or that needs none."""
-        if self.is_met_by(()) or self.is_loose:
+        if self.is_met_by(()) or self.group.is_loose:
             for level in self.group.levels:
                 if domains := self.domains(level):
                     return domains[0]

@@ -33,7 +33,7 @@ class GroupReporter:
     def schedule(self, group: Group, way: Arriving) -> tuple[list[PodResult], list[GroupResult]]:
         """Call it once. What needs the scheduler as the group found it is worked out before any member is placed."""
         placer, cycle = self._placer, self._placer.cycle(group)
-        placement = Placement() if cycle.is_loose else arrival.planned(placer, group, way)
+        placement = Placement() if group.is_loose else arrival.planned(placer, group, way)
         arrivals = arrival.arrivals(placer, group, {} if cycle.gated else {way: placement})
         arrival_fixes = arrival.arrival_fixes(placer, group, arrivals) if arrivals else []
         too_small = dropped(cycle, placement.domains[group.key]) if placement else []

@@ -36,7 +36,7 @@ class GroupScheduler:
         self._displace(group)
         placer, group = self.placer(group), self._as_it_arrives(group)
         cycle = placer.cycle(group)
-        if not cycle.is_loose:
+        if not group.is_loose:
             placer.apply(arrival.planned(placer, group, self._arrival))
         self._place_the_rest(placer, group, self._scheduler.nodes.all)
         return {pod.key: located[1] for pod in cycle.queued if (located := self._scheduler.locate(pod.key))}

@@ -20,7 +20,7 @@ from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench
 _FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
 _WORTH_RESIZING = 0.85
 _DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
-_HEADROOM = 1.3  # Over tight packing.
+_HEADROOM = 0.3  # Over tight packing, where it costs nothing.
 
 
 class _Estimate(NamedTuple):
@@ -46,7 +46,7 @@ class Search:
         self.packed = self.packed or first.counts.total()
         if self.bench.options.scoring == "most-allocated":  # Nodes that are not needed stay empty, and are dropped.
             for group in first.loads:
-                _add(first.counts, math.ceil(first.counts[group] * (_HEADROOM - 1)), [group], caps)
+                _add(first.counts, math.ceil(first.counts[group] * _HEADROOM), [group], caps)
         latest = self.bench.simulate(first.counts)
         return self._go_on(self.baseline, latest, caps, self._underused(latest, first.loads))
 
@@ -94,7 +94,7 @@ class Search:
         if not groups:
             return {}
         loads = self.bench.after(outcome, partial(self._loads, outcome.counts, groups))
-        needed = {g: math.ceil(outcome.counts[g] * loads[g] / packed_loads[g] * _HEADROOM) for g in groups}
+        needed = {g: math.ceil(outcome.counts[g] * loads[g] / packed_loads[g]) for g in groups}
         return {group: count for group, count in needed.items() if count < _WORTH_RESIZING * outcome.counts[group]}
 
     def _last_served(self, estimate: _Estimate) -> list[tuple[str, Groups]]:

@@ -13,6 +13,7 @@ from allocator.analysis.scaling.workbench import Outcome
 from allocator.model.causes import Cause
 from allocator.model.wording import listed
 
+_EXACT_TRIES = 3
 _DOUBT = 0.2  # The margin on a value that is not confirmed. One that is too low is of no use.
 
 
@@ -41,8 +42,10 @@ class Shortfalls:
     def cause(self, pod: str, companions: int, most_runs: int) -> Cause:
         """`companions` is the size of its pod group, or 1. It plans again only until the workbench has `most_runs`."""
         caps, outcome = self._caps, self._plan
+        tries = 0
         while True:
-            estimate = self._estimate(pod, outcome, caps)
+            # After a few tries, ever longer strides keep a distant value within the budget.
+            estimate = self._estimate(pod, outcome, caps).plus(2 ** max(0, tries - _EXACT_TRIES) - 1)
             raised = caps.raised_for(estimate.groups, estimate.counts)
             if raised == caps:
                 return NewNodesTaken(group=listed(estimate.groups))
@@ -55,7 +58,7 @@ class Shortfalls:
                 estimate = self._with_forecast(estimate, outcome, pod)
                 raised = caps.raised_for(estimate.groups, estimate.counts)
                 return self._limit_reached(estimate, raised, companions, confirmed=False)
-            caps, outcome = raised, replanned
+            caps, outcome, tries = raised, replanned, tries + 1
 
     def _estimate(self, pod: str, outcome: Outcome, caps: Caps) -> _Estimate:
         """One within the caps is too low, since the search has tried the nodes that they allow."""

@@ -9,7 +9,7 @@ import click
 from dra_web.cli.shared import options
 from dra_web.cli.shared.file_command import FileCommand
 from dra_web.cli.shared.inputs import Inputs, input_options
-from dra_web.cli.shared.output import json_text, print_note, working
+from dra_web.cli.shared.output import print_note, working
 from dra_web.cli.shared.what_if import what_if_options
 
 if TYPE_CHECKING:
@@ -55,11 +55,10 @@ def command(inputs: Inputs, by: str, node: str, driver: str, what_if: WhatIf | N
 
         print_export(export)
     else:
-        from allocator.analysis.ordering.manifests import to_yaml
+        from allocator.analysis.ordering.manifests import list_as_json, list_as_yaml
 
-        with working("Writing"):
-            manifest = export.manifest(decoder.slices_of(cluster))
-            text = to_yaml(manifest) if output == "yaml" else json_text(manifest)
-        click.echo(text, nl=False)
+        write = list_as_yaml if output == "yaml" else list_as_json
+        for text in write(export.items(decoder.slices_of(cluster))):
+            click.echo(text, nl=False)
     for warning in export.warnings:
         print_note(f"Warning: {warning.message}")

@@ -18,7 +18,7 @@ from allocator.model.meta import KubernetesObject
 from allocator.model.report import Notice
 from allocator.model.slices import ResourceSlice, SliceSpec
 from allocator.model.wording import listed
-from allocator.readers import ObjectDecoder, collector_paused
+from allocator.readers import ObjectDecoder
 from allocator.readers.documents import parse
 
 Plain = dict[str, Any]
@@ -48,11 +48,14 @@ class Export(NamedTuple):
     pools: list[Recut]
     warnings: list[Notice]
 
+    def items(self, verbatim: Mapping[str, bytes] | None = None) -> Iterator[Plain]:
+        """The slices, made a pool at a time. Those that are not in `verbatim` are written from the model."""
+        for pool in self.pools:
+            yield from _items(pool, verbatim or {})
+
     def manifest(self, verbatim: Mapping[str, bytes] | None = None) -> Plain:
-        """A List. Slices that are not in `verbatim` are written from the model."""
-        with collector_paused():
-            items = [item for pool in self.pools for item in _items(pool, verbatim or {})]
-        return {"apiVersion": "v1", "kind": "List", "items": items}
+        """A List of them all."""
+        return {"apiVersion": "v1", "kind": "List", "items": list(self.items(verbatim))}
 
 
 def export_slices(cluster: Cluster, ordering: Ordering, *, node: str = "", driver: str = "") -> Export:

@@ -1,10 +1,11 @@
-"""A manifest as YAML that kubectl reads back the same."""
+"""Manifests as text that kubectl reads back the same."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+import msgspec
 import yaml
 
 # kubectl reads YAML 1.1, in which y is true and 1e3 a number, so only what is surely a word goes unquoted.
@@ -23,6 +24,22 @@ def to_yaml(plain: object, comments: Iterable[str] = ()) -> str:
     events += yaml.DocumentEndEvent(), yaml.StreamEndEvent()
     text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, width=2**30)
     return "".join(f"# {json.dumps(comment)[1:-1]}\n" for comment in comments) + text
+
+
+def list_as_yaml(items: Iterable[object]) -> Iterator[bytes]:
+    """A List of one item or more, piece by piece: those of a large cluster take gigabytes when held together."""
+    yield b"apiVersion: v1\nkind: List\nitems:\n"
+    for item in items:
+        yield to_yaml([item]).encode()
+
+
+def list_as_json(items: Iterable[object]) -> Iterator[bytes]:
+    """The same as indented JSON."""
+    yield b'{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": ['
+    for place, item in enumerate(items):
+        text = b"\n" + msgspec.json.format(msgspec.json.encode(item))
+        yield (b"," if place else b"") + text.replace(b"\n", b"\n    ")
+    yield b"\n  ]\n}\n"
 
 
 def _add_events(value: object, events: list[yaml.Event]) -> None:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -39,9 +39,10 @@ class Document(NamedTuple):
 
 
 @dataclass
-class AliasBudget:
-    """What the anchors and aliases of one YAML file may still stand for, however many parsers it takes."""
+class Anchors:
+    """The anchors of one YAML file, which several parsers share, and how much more they may stand for."""
 
+    json_by_name: dict[str, bytes] = field(default_factory=dict)
     bytes_left: int = MAX_ALIAS_BYTES
 
 
@@ -50,16 +51,16 @@ def documents(data: bytes) -> Iterable[Document]:
         return _json_documents(data)
     from allocator.readers.yaml_documents import Builder  # Importing PyYAML takes 20 ms.
 
-    return Builder(data, AliasBudget()).documents()
+    return Builder(data, Anchors()).documents()
 
 
-def split_documents(data: bytes, aliases: AliasBudget) -> Iterable[Document]:
+def split_documents(data: bytes, anchors: Anchors) -> Iterable[Document]:
     """Far cheaper for a large dump, but the objects of a list may be only in its `items`, and not in its `json`."""
     if _JSON_START.match(data):
         return _json_documents(data)
     from allocator.readers.yaml_blocks import block_documents
 
-    return block_documents(data, aliases)
+    return block_documents(data, anchors)
 
 
 def _json_documents(data: bytes) -> Iterator[Document]:
@@ -142,10 +143,10 @@ def convert(plain: Any, kind: type[T]) -> T:
     except msgspec.ValidationError as error:
         message = str(error)
     problem, _, path = message.partition(" - at `")
-    field = _name_keys(path.rstrip("`").partition("$")[2], plain, lambda: _fault(plain, kind) == message)
+    named = _name_keys(path.rstrip("`").partition("$")[2], plain, lambda: _fault(plain, kind) == message)
     if missing := re.fullmatch(r"Object missing required field `(.+)`", problem):
-        raise InputError("this field is required", field=f"{field}.{missing[1]}".lstrip("."))
-    raise InputError(_reworded(problem), field=field.lstrip("."))
+        raise InputError("this field is required", field=f"{named}.{missing[1]}".lstrip("."))
+    raise InputError(_reworded(problem), field=named.lstrip("."))
 
 
 def _fault(plain: object, kind: type) -> str:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from allocator.model.errors import InputTooLargeError
 from allocator.readers.content import HEAD_BYTES
-from allocator.readers.limits import MAX_OUTPUTS, MAX_PASTE_BYTES, MIB
+from allocator.readers.limits import MAX_OUTPUTS, MAX_PASTE_BYTES
 
 _CONTENT_START = re.compile(
     rb"""^[ \t]*(?:
         \{ | \[\s*[{\]] | <[?!a-z] | ---(?:\s|$) | %YAML
-        | (?:-[ ]+)? (?!Warning:) ["']?[\w.-]+["']? [ ]* :(?:\s|$)
+        | - (?: [ ]*$ | [ ]+[{&!] )
+        | (?:-[ ]+)? (?!(?i:warning):) ["']?[\w.-]+["']? [ ]* :(?:\s|$)
     )""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -33,15 +34,20 @@ _PROMPT = (
     (?: [ ][^\n]* )? (?=\n)"""
     % _THEME_SIGNS
 )
-_END_AFTER_LINE = re.compile(
-    rb"""\n (?: %b | \} (?= \n (?:---\n)? apiVersion: ) | [ ][ ]resourceVersion:[ ]"" (?=\n\{) )""" % _PROMPT,
+# All start at the margin, which no text inside an object reaches.
+_END_OF_OUTPUT = re.compile(
+    rb"""\n (?:
+        %(prompt)b
+        | (?> (?:\{"[^\n]*)? \} ) (?= %(prompt)b )  # kubelet's files end without a newline.
+        | \} (?= \n (?:---\n)? apiVersion: )  # JSON, then YAML.
+        | [ ][ ]resourceVersion:[ ]"" (?=\n\{)  # YAML, then JSON.
+    )"""
+    % {b"prompt": _PROMPT},
     re.VERBOSE,
 )
-_END_AFTER_BRACE = re.compile(rb"""\} (?= [^\n"]{1,400} \n ) (?<=[\d"}\]]\}) %b""" % _PROMPT, re.VERBOSE)
-_LARGEST_KUBELET_FILE = MIB // 2
 _FENCE = re.compile(rb"^(?:```|~~~)[^\n`]*$", re.MULTILINE)
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,20}[a-zA-Z]")
-_KUBERNETES = re.compile(rb'^[ -]*(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
+_KUBERNETES = re.compile(rb'(?:^[ -]*|[{,] *)(?:apiVersion|kind):|"(?:apiVersion|kind)"\s*:', re.MULTILINE)
 
 
 class Output(NamedTuple):
@@ -57,9 +63,8 @@ def outputs(data: bytes) -> list[Output]:
     found = []
     position = lines = 0
     for first, last in _code_blocks(data):
-        cuts = _ends(_END_AFTER_LINE, data, first, last)
-        if last - first < _LARGEST_KUBELET_FILE:  # Those end without a newline. A dump has too many braces to try.
-            cuts = sorted(cuts + _ends(_END_AFTER_BRACE, data, first, last))
+        ends = islice(_END_OF_OUTPUT.finditer(b"\n" + data[first:last]), MAX_OUTPUTS)
+        cuts = [first + end.end() - 1 for end in ends]
         for start, end in pairwise([first, *cuts, last]):
             lines += data.count(b"\n", position, start)
             position = start
@@ -67,10 +72,6 @@ def outputs(data: bytes) -> list[Output]:
         if len(found) > MAX_OUTPUTS:
             raise InputTooLargeError(f"it has more than the limit of {MAX_OUTPUTS:,} prompts and code blocks")
     return found
-
-
-def _ends(pattern: re.Pattern[bytes], data: bytes, first: int, last: int) -> list[int]:
-    return [found.end() for found in islice(pattern.finditer(data, first, last), MAX_OUTPUTS)]
 
 
 def _code_blocks(data: bytes) -> Iterator[tuple[int, int]]:

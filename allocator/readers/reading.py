@@ -9,7 +9,7 @@ from allocator.model.errors import InputError, InputTooLargeError
 from allocator.model.meta import KubernetesObject
 from allocator.readers import mistakes, pastes
 from allocator.readers.content import HEAD_BYTES, Source, unpack
-from allocator.readers.documents import TOO_DEEP, AliasBudget, Document, split_documents
+from allocator.readers.documents import TOO_DEEP, Anchors, Document, split_documents
 from allocator.readers.kubernetes.decoder import ObjectDecoder
 from allocator.readers.limits import MAX_BYTES
 from allocator.readers.nodes import formats
@@ -63,7 +63,7 @@ def read_objects(plain: Iterable[Mapping[str, object]]) -> list[KubernetesObject
 def _read_content(content: bytes, sorter: Sorter) -> Reading:
     """A paste may hold several outputs. Those that are of no use count as a fault only if all are."""
     texts, unusable = [], []
-    aliases = AliasBudget()
+    anchors = Anchors()
     outputs = [part for output in pastes.outputs(content) for part in _text_apart(output)]
     for output in outputs:
         has_objects = pastes.has_objects(output.text)
@@ -72,7 +72,7 @@ def _read_content(content: bytes, sorter: Sorter) -> Reading:
         elif mistake := mistakes.find_mistake(output.text, has_objects=has_objects):
             unusable.append(mistake)
         elif len(outputs) == 1 or pastes.has_document(output.text):
-            _add_documents(output, sorter, aliases)
+            _add_documents(output, sorter, anchors)
     if sorter.is_empty and not texts:
         if unusable:
             raise InputError(f"this is {unusable[0].name}: {unusable[0].advice}")
@@ -93,10 +93,10 @@ def _text_apart(output: pastes.Output) -> list[pastes.Output]:
     return [output._replace(text=above), pastes.Output(output.text[start:], output.lines_above + above.count(b"\n"))]
 
 
-def _add_documents(output: pastes.Output, sorter: Sorter, aliases: AliasBudget) -> None:
+def _add_documents(output: pastes.Output, sorter: Sorter, anchors: Anchors) -> None:
     try:
         mistakes.check_for_kubectl_errors(output.text)
-        for document in split_documents(pastes.without_prompts(output.text), aliases):
+        for document in split_documents(pastes.without_prompts(output.text), anchors):
             sorter.add(document)
     except InputError as error:
         explained = mistakes.explain(error, output.text)

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Raw
 
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.documents import AliasBudget, Document
+from allocator.readers.documents import Anchors, Document
 from allocator.readers.limits import MAX_YAML_LINES, MIB
 from allocator.readers.yaml_documents import BLOCK_TAG, Block, Builder, resolve
 
@@ -32,10 +32,9 @@ _TOP_ENTRY = re.compile(rb"(?P<key>%b) : \n (?=[ -]) %b" % (_KEY, _BLOCK_START),
 _LATER_TOP_ENTRY = re.compile(rb"\n" + _TOP_ENTRY.pattern, re.VERBOSE)
 _MARKER = f": {BLOCK_TAG} ''".encode()
 _END_OF_TOP_ENTRY = re.compile(rb"\n(?![ \n#]|- )")
-_HIDDEN_LINE_BREAK = re.compile("(?:\x85|\u2028|\u2029)[^ ]".encode())  # To libyaml it may end the list early.
+_BARE_LIST = re.compile(rb"(?:\n|#.*\n)*+(?:---\n)?(?=- )")
 _LARGEST_BLOCK = 4 * MIB  # A larger one is left to libyaml, which counts its values as it goes.
 _MOST_KEPT_BYTES = 32 * MIB
-_MOST_SPLIT_LISTS = 32  # In one file. Each may cost a copy of the rest of it.
 _MOST_SEEN = 100_000
 _encode = msgspec.json.Encoder().encode
 
@@ -52,10 +51,13 @@ class _Memo(dict[bytes, bytes]):
         self.split = _separator(indent, is_list).split
         self._convert = partial(converter.item if is_list else converter.entry, indent)
         self._is_worth_keeping = converter.is_worth_keeping
+        self._anchors = converter.anchors
 
     def __missing__(self, text: bytes) -> bytes:
+        budget = self._anchors.bytes_left
         json = self._convert(text)
-        if self._is_worth_keeping(text):
+        has_anchors = self._anchors.bytes_left != budget  # Then the same text may mean something else the next time.
+        if not has_anchors and self._is_worth_keeping(text):
             self[text] = json
         return json
 
@@ -63,7 +65,8 @@ class _Memo(dict[bytes, bytes]):
 class _Converter:
     """Each text starts after its indentation and any dash, and lacks its last line end. Raises InputError if unsure."""
 
-    def __init__(self) -> None:
+    def __init__(self, anchors: Anchors) -> None:
+        self.anchors = anchors
         self._memos: dict[tuple[int, bool], _Memo] = {}
         self._seen: set[int] = set()
         self._kept_bytes = 0
@@ -94,13 +97,13 @@ class _Converter:
     def item(self, indent: int, text: bytes) -> bytes:
         start = _ITEM.match(text)
         if start is None:
-            return _parsed(b"- " + text, indent, is_list=True)
+            return self._parsed(b"- " + text, indent, is_list=True)
         return _scalar(start) if start.lastgroup else self.block(text, indent + 2, False)
 
     def entry(self, indent: int, text: bytes) -> bytes:
         entry = _ENTRY.match(text)
         if entry is None:
-            return _parsed(text, indent, is_list=False)
+            return self._parsed(text, indent, is_list=False)
         key, spaces, dash = entry.group("key", "indent", "dash")
         if spaces is None:
             return b'"%b":%b' % (key, _scalar(entry))
@@ -108,33 +111,38 @@ class _Converter:
             raise InputError("the block is not indented")
         return b'"%b":%b' % (key, self.block(text[entry.end("dash" if dash else 0) :], len(spaces), bool(dash)))
 
+    def _parsed(self, text: bytes, indent: int, *, is_list: bool) -> bytes:
+        """The JSON of one entry or item, by libyaml."""
+        return Builder(b"%b%b\n" % (b" " * indent, text), self.anchors).only_entry(indent, is_list)
+
 
 def _scalar(match: re.Match[bytes]) -> bytes:
     return match["quoted"] or _encode(resolve(match["plain"].decode()))
 
 
-def _parsed(text: bytes, indent: int, *, is_list: bool) -> bytes:
-    """The JSON of one entry or item, by libyaml."""
-    return Builder(b"%b%b\n" % (b" " * indent, text), aliases=None).only_entry(indent, is_list)
-
-
 class _Dump:
-    def __init__(self, data: bytes, aliases: AliasBudget) -> None:
+    """Anchors must be met in order, and a list's objects are converted last: only they or the outline may have any."""
+
+    def __init__(self, data: bytes, anchors: Anchors) -> None:
         self._data = data
-        self._aliases = aliases
-        self._converter = _Converter()
-        self._split_lists = 0
+        self._anchors = anchors
+        self._item_converter = _Converter(anchors)
+        self._other_converter = _Converter(Anchors(bytes_left=0))
+        self._has_lists = False
 
     def documents(self) -> list[Document]:
         """libyaml parses an outline, in which a marker stands for the block under each top-level key."""
         data = self._data
+        above = _BARE_LIST.match(data)
+        if above and (end := self._end_of_block(above.end())) >= len(data) - 1:
+            line = above[0].count(b"\n") + 1
+            return [Document(b"[]", line, self._items(above.end(), end, line, 0))]
         outline: list[bytes] = []
         blocks: list[Block] = []
         start, line = 0, 1
         entry = _TOP_ENTRY.match(data) or _LATER_TOP_ENTRY.search(data)
         while entry:
-            following = _END_OF_TOP_ENTRY.search(data, entry.end())
-            end = following.start() if following else len(data)
+            end = self._end_of_block(entry.end())
             key_line = line + data.count(b"\n", start, entry.start("key"))
             lines = data.count(b"\n", entry.end("key"), end)
             if block := self._block(entry, end, key_line + 1):
@@ -144,14 +152,24 @@ class _Dump:
                 outline.append(data[start:end])
             start, line = end, key_line + lines
             entry = _LATER_TOP_ENTRY.search(data, end)
-        return Builder(b"".join([*outline, data[start:]]), None, blocks).documents()
+        anchors = None if self._has_lists else self._anchors
+        return Builder(b"".join([*outline, data[start:]]), anchors, blocks).documents()
+
+    def _end_of_block(self, start: int) -> int:
+        following = _END_OF_TOP_ENTRY.search(self._data, start)
+        return following.start() if following else len(self._data)
 
     def _block(self, entry: re.Match[bytes], end: int, line: int) -> Block | None:
+        """None if it is to stay in the outline."""
         indent, is_list = len(entry["indent"]), bool(entry["dash"])
         if is_list and entry["key"] == b"items":
-            self._split_lists += 1
-            return self._items(entry.end(), end, line, indent) if self._split_lists <= _MOST_SPLIT_LISTS else None
-        return Raw(self._converter.block(self._data[entry.end("dash" if is_list else 0) : end], indent, is_list))
+            self._has_lists = True
+            return self._items(entry.end(), end, line, indent)
+        text = self._data[entry.end("dash" if is_list else 0) : end]
+        try:
+            return Raw(self._other_converter.block(text, indent, is_list))
+        except InputError:
+            return None
 
     def _items(self, start: int, end: int, line: int, indent: int) -> Iterator[Document]:
         """The objects of a list, each converted when it is wanted. `start` is at the first one's dash."""
@@ -159,7 +177,7 @@ class _Dump:
         for stop in chain(separators, [end]):
             text = self._data[start + len(b"- ") : stop]
             try:
-                json = self._converter.item(indent, text)
+                json = self._item_converter.item(indent, text)
             except InputError:
                 json = b""
             if not json.startswith(b"{"):
@@ -169,19 +187,21 @@ class _Dump:
             start, line = stop + 1 + indent, line + text.count(b"\n") + 1
 
     def _parsed_items(self, start: int, end: int, line: int) -> Iterator[Document]:
-        """The rest of a list, from its first fault or anchor. Nothing above has an anchor, so it parses on its own."""
-        if _HIDDEN_LINE_BREAK.search(self._data, start, end):
-            raise InputError("not valid YAML: the list has a Unicode line separator", line=line)
-        rest = b"".join((b"items:", b"\n" * (line - 1), memoryview(self._data)[start:]))
-        return Builder(rest, self._aliases).items()
+        """The rest of a list, by libyaml, which reads it after all or names the fault."""
+        try:
+            for item in Builder(self._data[start : end + 1], self._anchors).items():
+                yield item._replace(line=item.line + line - 1)
+        except InputError as error:
+            error.line += line - 1
+            raise
 
 
-def block_documents(data: bytes, aliases: AliasBudget) -> list[Document]:
+def block_documents(data: bytes, anchors: Anchors) -> list[Document]:
     if len(data) > MAX_YAML_LINES and data.count(b"\n") > MAX_YAML_LINES:
         raise InputTooLargeError(f"the file has more than the limit of {MAX_YAML_LINES:,} lines")
     try:
-        return _Dump(data, aliases).documents()
+        return _Dump(data, anchors).documents()
     except InputTooLargeError:
         raise
     except InputError:
-        return Builder(data, aliases).documents()
+        return Builder(data, anchors).documents()

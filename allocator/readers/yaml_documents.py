@@ -15,7 +15,7 @@ from msgspec import Raw
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from allocator.model.errors import InputError, InputTooLargeError
-from allocator.readers.documents import TOO_DEEP, TOO_MANY_OBJECTS, TOO_MANY_VALUES, AliasBudget, Document
+from allocator.readers.documents import TOO_DEEP, TOO_MANY_OBJECTS, TOO_MANY_VALUES, Anchors, Document
 from allocator.readers.limits import MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECTS, MAX_VALUES, MIB
 
 _WORDS = {
@@ -66,15 +66,14 @@ def _limit(problem: str, event: Any) -> InputError:
 class Builder:
     """Each entry of a list of objects becomes JSON as soon as it ends, so a large dump is never held as dicts.
 
-    Top-level values tagged with BLOCK_TAG stand for `blocks`, in order. Without `aliases`, an anchor is an error.
+    Top-level values tagged with BLOCK_TAG stand for `blocks`, in order. Without `anchors`, an anchor is an error.
     """
 
-    def __init__(self, data: bytes, aliases: AliasBudget | None, blocks: Sequence[Block] = ()) -> None:
+    def __init__(self, data: bytes, anchors: Anchors | None, blocks: Sequence[Block] = ()) -> None:
         self._data = data
         self._next: Any = yaml.CBaseLoader(data).get_event
         self._blocks = list(reversed(blocks))
-        self._aliases = aliases
-        self._anchors: dict[str, bytes] = {}
+        self._anchors = anchors
         self._objects = self._values = 0
 
     def documents(self) -> list[Document]:
@@ -82,12 +81,11 @@ class Builder:
             return list(self._documents())
 
     def items(self) -> Iterator[Document]:
-        """The objects under `items:`, with which the text starts."""
+        """Of a text that is one list of objects in block style."""
         with self._parsing():
             self._first_event()
-            self._next(), self._next()  # The key, and the start of the list.
             yield from self._items()
-            self._next()  # A line that is indented too little ends the list, and fails only here.
+            self._finish()
 
     def only_entry(self, indent: int, is_list: bool) -> bytes:
         """Of a text that is a list or a mapping in block style, with one entry at this indentation."""
@@ -98,14 +96,19 @@ class Builder:
                 raise InputError("expected a block")
             depth = 2 * indent + 1  # At most, since a mapping and a list may share an indentation.
             block = self._sequence(depth) if is_list else self._mapping(depth)
-            self._next()  # The document ends. Whatever follows makes libyaml fail, or starts another.
-            if len(block) != 1 or type(self._next()) is not yaml.StreamEndEvent:
-                raise InputError("expected one entry")
+            self._finish()
+        if not block or (is_list and len(block) > 1):  # A merge may give several keys.
+            raise InputError("expected one entry")
         return _encode(block)[1:-1]
 
     def _first_event(self) -> Any:
         self._next(), self._next()  # The stream and the document start.
         return self._next()
+
+    def _finish(self) -> None:
+        self._next()  # The document ends. Whatever follows makes libyaml fail, or starts another.
+        if type(event := self._next()) is not yaml.StreamEndEvent:
+            raise _error("not valid YAML: a document starts inside a list", event)
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
@@ -164,7 +167,7 @@ class Builder:
                     mapping[key], items = [], value
         document = _encode(mapping)
         if start.anchor:
-            self._anchors[start.anchor] = self._counted(document, start)
+            self._define(start, document)
         yield Document(document, line, items)
 
     def _items(self) -> Iterator[Document]:
@@ -194,7 +197,7 @@ class Builder:
         else:
             value = self._sequence(depth + 1)
         if event.anchor:
-            self._anchors[event.anchor] = self._counted(_encode(value), event)
+            self._define(event, _encode(value))
         return value
 
     def _tagged(self, event: Any, depth: int) -> object:
@@ -233,15 +236,21 @@ class Builder:
                 raise _error("`<<` merges only mappings", event)
             mapping.update(source)
 
-    def _alias(self, event: Any) -> object:
-        if event.anchor not in self._anchors:
-            raise _error("this alias names no complete anchor above it", event)
-        return msgspec.json.decode(self._counted(self._anchors[event.anchor], event))
-
-    def _counted(self, json: bytes, event: Any) -> bytes:
-        if self._aliases is None:
+    def _define(self, event: Any, json: bytes) -> None:
+        if self._anchors is None:
             raise _error("an anchor is not allowed here", event)
-        self._aliases.bytes_left -= len(json)
-        if self._aliases.bytes_left < 0:
-            raise _limit(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)
-        return json
+        _charge(self._anchors, json, event)
+        self._anchors.json_by_name[event.anchor] = json
+
+    def _alias(self, event: Any) -> object:
+        if self._anchors is None or event.anchor not in self._anchors.json_by_name:
+            raise _error("this alias names no complete anchor above it", event)
+        json = self._anchors.json_by_name[event.anchor]
+        _charge(self._anchors, json, event)
+        return msgspec.json.decode(json)
+
+
+def _charge(anchors: Anchors, json: bytes, event: Any) -> None:
+    anchors.bytes_left -= len(json)
+    if anchors.bytes_left < 0:
+        raise _limit(f"anchors and aliases stand for more than the limit of {MAX_ALIAS_BYTES // MIB} MiB", event)

@@ -75,6 +75,36 @@ def test_node_files_of_different_formats_may_share_a_paste(text):
     assert sorted(read(text.encode(), "input").node_files, key=lambda file: file.format) == clean
 
 
+@pytest.mark.parametrize("style", [{}, {"default_flow_style": True}, *({"default_style": sign} for sign in '|>"')])
+@pytest.mark.parametrize(
+    "note",
+    [
+        "{{ $value }}% of memory\n",
+        "cat ${1}/in > out\n",
+        "$ kubectl get pods\nops@box:~$ \n```\n",
+        "a: 1\n---\nkind: Pod\n",
+        FORBIDDEN + TABLE + LSCPU,
+        "mustard " * 60,
+    ],
+    ids=lambda note: note[:12],
+)
+def test_text_inside_an_object_is_not_taken_for_part_of_a_paste(note, style):
+    nodes = [manifest("Node", name, metadata={"annotations": {"note": note}, "labels": {"a": "b"}}) for name in "ab"]
+    assert objects(yaml.dump_all(nodes, **style)) == objects(json.dumps(nodes))
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "- {apiVersion: v1, kind: Node, metadata: {name: a}}\n",
+        "- &a\n  apiVersion: v1\n  kind: Node\n  metadata: {name: a}\n",
+        "-\n  apiVersion: v1\n  kind: Node\n  metadata: {name: a}\n",
+    ],
+)
+def test_the_first_item_of_a_list_is_not_taken_for_a_prompt(first):
+    assert names_in(first + yaml.dump([manifest("Node", "b")])) == ["a", "b"]
+
+
 def test_a_table_beside_objects_is_counted_as_skipped():
     reading = read(f"$ kubectl get no\n{TABLE}$ kubectl get no -o yaml\n{as_yaml('a')}".encode(), "input")
     assert (len(reading.objects), reading.skipped) == (1, {"kubectl table output": 1})

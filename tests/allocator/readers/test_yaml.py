@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from allocator.model.errors import InputError
-from allocator.readers.documents import AliasBudget, documents, split_documents
+from allocator.readers.documents import Anchors, documents, split_documents
 
 
 def parsed(text):
-    return whole(split_documents(text.encode(), AliasBudget()))
+    return whole(split_documents(text.encode(), Anchors()))
 
 
 def whole(found):
@@ -18,8 +18,9 @@ def whole(found):
     values = []
     for document in found:
         value = json.loads(bytes(document.json))
-        if document.items is not None and isinstance(value, dict):
-            value["items"] = [json.loads(bytes(item.json)) for item in document.items]
+        if document.items is not None:
+            items = [json.loads(bytes(item.json)) for item in document.items]
+            value = value | {"items": items} if isinstance(value, dict) else items
         values.append(value)
     return values
 
@@ -121,15 +122,18 @@ SCRAPS = [
 
 
 def random_yaml(rng):
+    shared = [[1], {"a": 1, "b": [2]}] if rng.random() < 0.3 else []  # Dumped with anchors where they recur.
+
     def value(depth):
         if depth == 0 or rng.random() < 0.2:
-            return rng.choice(WORDS)
+            return rng.choice(WORDS + shared * 4)
         if rng.random() < 0.4:
             return [value(depth - 1) for _ in range(rng.randint(0, 3))]
         return {key: value(depth - 1) for key in rng.choices(KEYS, [9, 9, *[1] * 7], k=3)}
 
     plain = {"items": [{"spec": value(3)} for _ in range(3)], "other": value(2)}
-    text = yaml.dump(plain, Dumper=yaml.CDumper, indent=rng.choice([2, 2, 4]), allow_unicode=True)
+    parts = rng.choice([[plain], [plain], [plain["items"]], plain["items"], [plain, plain]])
+    text = yaml.dump_all(parts, Dumper=yaml.CDumper, indent=rng.choice([2, 2, 4]), allow_unicode=True)
     for _ in range(rng.choice([0, 1, 1, 2])):
         at = rng.randrange(len(text) - 1)
         text = text[:at] + rng.choice([*SCRAPS, ""]) + text[at + rng.randint(0, 1) : -1] + "\n"
@@ -138,7 +142,7 @@ def random_yaml(rng):
 
 def outcome(text, split_lists):
     try:
-        return whole(split_documents(text, AliasBudget()) if split_lists else documents(text))
+        return whole(split_documents(text, Anchors()) if split_lists else documents(text))
     except InputError:
         return "refused"
 
@@ -149,11 +153,22 @@ def test_splitting_into_blocks_changes_nothing():
         assert outcome(text, True) == outcome(text, False), text
 
 
+@pytest.mark.parametrize("above", ["", "items:\n", "first: &a 0\nitems:\n"])
+def test_an_alias_stands_for_the_latest_anchor_of_its_name(above):
+    text = above + "".join(f"- set: &a {number}\n" + "- get:\n    value: *a\n" * 3 for number in range(3))
+    assert parsed(text) == whole(documents(text.encode()))
+
+
+def test_a_fault_in_a_list_has_its_line():
+    with pytest.raises(InputError, match="line 5: not valid YAML"):
+        parsed("# note\n- a: 1\n- a: 2\n  b: 3\n  @c: 4\n")
+
+
 def test_a_hidden_line_break_does_not_drop_the_rest_of_a_list():
     assert outcome("items:\n- a: 1\N{LINE SEPARATOR}b:\n- c: 2\n".encode(), True) == "refused"
 
 
 def test_each_object_of_a_list_knows_its_line_even_after_an_anchor():
     text = b"kind: List\nitems:\n  - a: 1\n    b: 2\n\n  # note\n  - a: &one 1\n  - a: *one\n"
-    (document,) = split_documents(text, AliasBudget())
+    (document,) = split_documents(text, Anchors())
     assert [(item.line, json.loads(item.json)["a"]) for item in document.items] == [(3, 1), (7, 1), (8, 1)]

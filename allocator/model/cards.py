@@ -1,14 +1,17 @@
 """The accelerators that HAMi shares out, and the parts of them that pods hold. Memory is in MiB."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from allocator.model.base import Value
 from allocator.model.pods import Pod
 
 MAX_CARDS = 256  # Of one vendor on one node.
 MAX_AMOUNT = 2**31 - 1  # HAMi counts in 32 bits.
+Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT)]
 
 
 class MigInstance(Value, frozen=True):
@@ -24,9 +27,9 @@ class Profile(Value, frozen=True):
     """A fixed size into which a card can be cut."""
 
     name: str
-    memory: int
-    cores: int
-    slices: int
+    memory: Amount = field(default=0, name="memoryMB")
+    cores: Amount = field(default=0, name="core")
+    slices: Amount = field(default=0, name="sliceCount")
     placements: tuple[MigInstance, ...] = ()
 
 
@@ -71,7 +74,7 @@ class CardView(Value, frozen=True, kw_only=True):
     holdings: tuple[CardHolding, ...] = ()
 
 
-class Card(Struct, gc=False):
+class Card(Struct, frozen=True, gc=False):
     """A card as its node registers it, and then what is in use."""
 
     id: str
@@ -104,17 +107,27 @@ class Card(Struct, gc=False):
 
     @property
     def free_memory(self) -> int:
-        return self.memory - self.used_memory
+        return max(self.memory - self.used_memory, 0)
 
     @property
     def free_cores(self) -> int:
-        return self.cores - self.used_cores
+        return max(self.cores - self.used_cores, 0)
 
-    def add(self, part: Share | CardHolding) -> None:
-        self.used_slots += part.slots
-        self.used_memory += part.memory
-        self.used_cores += part.cores
-        self.instances += part.instances
+    def plus(self, part: Share | CardHolding, info: dict[str, str] | None = None) -> "Card":
+        return replace(
+            self,
+            used_slots=self.used_slots + part.slots,
+            used_memory=self.used_memory + part.memory,
+            used_cores=self.used_cores + part.cores,
+            instances=self.instances + part.instances,
+            info={**self.info, **info} if info else self.info,
+        )
+
+    def held_by(self, pod: Pod, shares: list[Share]) -> "Card":
+        """The card with one more holder, given that pod's shares of it."""
+        held = holdings(pod.key, shares)[self.id]
+        healthy = self.healthy and bool(held.instances) == (self.mode == "mig")  # HAMi shuns a mode that is in doubt.
+        return replace(self.plus(held, shares[-1].info), holders=(*self.holders, (pod, held)), healthy=healthy)
 
     def view(self, vendor: str, resource: str) -> CardView:
         ends = [place.start + place.size for profile in self.profiles for place in profile.placements]

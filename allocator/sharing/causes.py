@@ -1,6 +1,5 @@
 """Why HAMi does not place a pod."""
 
-import math
 from collections.abc import Collection
 
 from allocator.model.base import Value
@@ -76,12 +75,8 @@ def _closeness(fit: Fitting, reasons: Collection[str]) -> Closeness:
 
 def explained(fit: Fitting) -> CardsRefused:
     """With each card and its numbers, the roomiest first."""
-    left = (fit.quota.memory, "MiB"), (fit.quota.cores, "cores")
-    quota = " and ".join(f"{max(amount, 0):,} {unit}" for amount, unit in left if amount != math.inf)
     cards = []
     for card, check in sorted(fit.refused, key=lambda each: (-each[0].free_memory, each[0].index)):
-        memory, cores = max(card.free_memory, 0), max(card.free_cores, 0)
-        want = fit.vendor.want(card, fit)
-        detail = check.detail.format(card=card, want=want, quota=quota, memory=memory, cores=cores)
+        detail = check.detail.format(card=card, want=fit.vendor.want(card, fit), quota=fit.request.quota)
         cards.append(RefusedCard(card.id, check.reason, f"card {card.index} {detail}"))
     return refusal(fit, tuple(cards))

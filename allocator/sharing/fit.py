@@ -1,26 +1,26 @@
 """The one fit loop: walk a node's cards, best first, through named checks."""
 
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from allocator.model.cards import Card, Share
 from allocator.model.nodes import Node
-from allocator.sharing.policy import Policy, fullness
+from allocator.readers.hami.policy import Policy
 from allocator.sharing.quota import Quota
+from allocator.sharing.scores import fullness, measures, preferences
 
 if TYPE_CHECKING:
     from allocator.sharing.vendor import Vendor
 
 
-class Check(NamedTuple):
+class Check(Struct, frozen=True):
     reason: str  # HAMi's name for the refusal.
-    detail: str  # Follows the card's name. A format of `card`, `want`, and the `memory`, `cores` and `quota` left.
+    detail: str  # Follows the card's name. A format of `card`, `want` and `quota`.
     refuses: Callable[[Card, "Fitting"], object]
-    applies: Callable[["Vendor", Policy], object] = lambda *_: True
 
 
 class Demand(Struct, frozen=True):
@@ -31,13 +31,8 @@ class Demand(Struct, frozen=True):
     cores: int = 0
     percent: int = 0
 
-    @property
-    def outline(self) -> tuple[int, bool]:
-        """All that a remembered refusal or bonus range may depend on."""
-        return self.count, self.cores == 100
 
-
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, dict=True):
     """What one container asks of one vendor."""
 
     container: str
@@ -45,38 +40,40 @@ class Request(Struct, frozen=True):
     vendor: "Vendor"
     demand: Demand
     policy: Policy
+    quota: Quota | None
+
+    @cached_property
+    def outline(self) -> tuple[object, ...]:
+        """The request without its amounts. A node's bonus range and remembered refusals depend on no more."""
+        return self.container, self.vendor, self.policy, self.demand.count, self.demand.cores == 100
 
     def score(self, card: Card) -> float:
-        used, demand = card.used, self.demand
+        slots, cores, memory = card.used_slots, card.used_cores, card.used_memory
         if card.model == self.vendor.name:  # Only then does HAMi count the request in.
-            memory = int(card.memory * demand.percent / 100) if demand.percent else demand.memory
-            used = card.used_slots + 1, card.used_cores + demand.cores, card.used_memory + memory
-        return fullness(used, card.totals, self.policy.weights)
-
-    def sort_key(self, card: Card) -> list[float]:
-        score = self.score(card)
-        return [preference.key(card, score) for preference in self.policy.order]
+            slots, cores = slots + 1, cores + self.demand.cores
+            memory += int(card.memory * self.demand.percent / 100) if self.demand.percent else self.demand.memory
+        return fullness((slots, cores, memory), (card.slots, card.cores, card.memory), self.policy.weights)
 
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
-        return sorted(filter(self.vendor.owns, cards), key=self.sort_key)
+        preferred = itemgetter(*preferences(self.policy))
+        return sorted(filter(self.vendor.owns, cards), key=lambda card: preferred(measures(card, self.score(card))))
 
 
-@lru_cache(maxsize=1024)
-def _applying_checks(vendor: "Vendor", policy: Policy) -> list[Check]:
-    return [check for check in vendor.checks if check.applies(vendor, policy)]
+Need = tuple[Request, ...]
 
 
 class Fitting:
     """The fitting of one container on one node."""
 
-    earlier: Sequence[Share] = ()  # What earlier containers got. Init and app containers do not see each other.
     want: Share  # Of the card being checked.
     chosen: Sequence[Card] = ()
     rule = ""  # Words for a rule that picked the cards, or ruled them out together.
     reasons: dict[str, int] | None = None  # Where a failure is not reported as the refusals counted.
 
-    def __init__(self, request: Request, node: Node, cards: list[Card], quota: Quota) -> None:
-        self.request, self.node, self.cards, self.quota = request, node, cards, quota
+    def __init__(self, request: Request, node: Node, cards: list[Card], earlier: list[Share]) -> None:
+        self.request, self.node = request, node
+        self.cards = self.candidates = cards  # Best first. A vendor may have the checks see other `candidates`.
+        self.earlier = earlier  # What earlier containers got. Init and app containers do not see each other.
         self.vendor, self.policy, self.demand = request.vendor, request.policy, request.demand
         self.count = request.demand.count
         self.passed: list[Card] = []
@@ -84,17 +81,21 @@ class Fitting:
         self.shares: list[Share] = []
 
     def run(self) -> bool:
-        """Whether the container gets all its cards."""
+        """Whether the container gets all its cards. If so, `shares` has what it gets of each."""
         if len(self.cards) < self.count and not any(self.vendor.repeats(card, self) for card in self.cards):
             self.fail("NodeInsufficientDevice", f"it has {len(self.cards) or 'none'} in all")
         else:
             self.chosen = self.vendor.choose(self)
-        return len(self.chosen) == self.count
+        if len(self.chosen) < self.count:
+            return False
+        for card in self.chosen:
+            self.shares.append(self.vendor.take(card, self))
+        return True
 
     def walk(self, enough: int = 0, checks: Sequence[Check] = ()) -> list[Card]:
         """The cards that pass every check, stopping once there are enough."""
-        checks = checks or _applying_checks(self.vendor, self.policy)
-        for card in self.cards:
+        checks = checks or self.vendor.checks
+        for card in self.candidates:
             self.want = self.vendor.want(card, self)
             while self._passes(card, checks):
                 self.passed.append(card)
@@ -112,17 +113,14 @@ class Fitting:
         return True
 
     def fail(self, reason: str, rule: str) -> list[Card]:
+        """No cards, for a reason that is the node's as a whole."""
         self.reasons, self.rule = {reason: 1}, rule
         return []
 
-    def take(self, cards: list[Card]) -> list[Card]:
-        """Record the shares, and return the cards as the next container finds them."""
-        left = {card.id: card for card in cards}
-        for chosen in self.chosen:
-            card = left[chosen.id] = copy(left[chosen.id])
-            share = self.vendor.take(card, self)
-            self.shares.append(share)
-            card.add(share if self.vendor.charges_amounts else Share(card.id, 0, 0))
-            if share.info:
-                card.info = {**card.info, **share.info}
-        return list(left.values())
+    def cards_left(self) -> Iterable[Card]:
+        """The cards as the pod's next container finds them."""
+        left = {card.id: card for card in self.cards}
+        for share in self.shares:
+            charge = share if self.vendor.charges_amounts else Share(share.card, 0, 0)
+            left[share.card] = left[share.card].plus(charge, share.info)
+        return left.values()

@@ -1,9 +1,11 @@
-"""Rules for vendors whose cards work best with others of their network, zone or module."""
+"""Vendors whose cards work best with others of their network, zone or module."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from allocator.model.cards import Card
-from allocator.sharing.fit import Fitting
+from allocator.sharing.fit import Fitting, Request
+from allocator.sharing.vendor import Vendor
 
 
 def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[Card]]:
@@ -13,17 +15,33 @@ def grouped(cards: Iterable[Card], key: Callable[[Card], object]) -> list[list[C
     return list(groups.values())
 
 
-def largest_group_first(fit: Fitting, label: str) -> list[Card]:
-    if len(fit.walk()) <= fit.count:
-        return fit.passed
-    fit.rule = f"cards come from the {label} with most left"
-    groups = sorted(grouped(fit.passed, lambda card: card.info.get(label)), key=len, reverse=True)
-    return [card for group in groups for card in group][: fit.count]
+class Grouped(Vendor):
+    """Drains the largest group first. A node's bonus is the share of each container's cards in its commonest group."""
 
+    label: str  # The field of a card's `info` that names its group.
+    weight = 1  # Of the bonus.
 
-def togetherness(fits: list[Fitting], label: str) -> float:
-    """The share of each container's cards in its commonest group, summed; 0 if any card is in none."""
-    chosen = [[card.info.get(label) for card in fit.chosen] for fit in fits]
-    if any(None in groups for groups in chosen):
-        return 0
-    return sum(max(map(groups.count, groups)) / len(groups) for groups in chosen)
+    def group(self, card: Card) -> object | None:
+        return card.info.get(self.label)
+
+    def choose(self, fit: Fitting) -> list[Card]:
+        if fit.count == 1 or None in map(self.group, fit.cards):
+            return fit.walk(fit.count)
+        if len(fit.walk()) <= fit.count:
+            return fit.passed
+        fit.rule = f"cards come from the {self.label} with most left"
+        groups = sorted(grouped(fit.passed, self.group), key=len, reverse=True)
+        return [card for group in groups for card in group][: fit.count]
+
+    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
+        chosen = [list(map(self.group, fit.chosen)) for fit in fits]
+        if any(None in groups for groups in chosen):
+            return 0
+        return self.weight * sum(max(map(groups.count, groups)) / len(groups) for groups in chosen)
+
+    def bonus_range(self, requests: list[Request], cards: list[Card]) -> tuple[float, float]:
+        groups = {str(self.group(card)) for card in cards}
+        if groups == {"None"}:
+            return 0, 0
+        spread_evenly = sum(math.ceil(each.demand.count / len(groups)) / each.demand.count for each in requests)
+        return 0 if "None" in groups else self.weight * spread_evenly, self.weight * len(requests)

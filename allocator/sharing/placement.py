@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from allocator.model.cards import Card, CardView
 from allocator.model.pods import Pod
 from allocator.model.report import CardChoice, CardScore, CardTaken, Notice
 from allocator.sharing.fit import Fitting, Request
+from allocator.sharing.scores import measures, preferences
 
 
 def choice(fit: Fitting) -> CardChoice:
@@ -19,15 +21,17 @@ def choice(fit: Fitting) -> CardChoice:
         mig = "".join(f"{each.profile} at slot {each.start}" for each in share.instances)
         taken.append(CardTaken(card.id, card.index, card.model, share.memory, share.cores, mig))
     rival = next((card for card in fit.cards if card.id not in verdicts), None)
-    return CardChoice(tuple(taken), tuple(scores), fit.policy.name, _tie_break(fit, fit.chosen[-1], rival))
+    last = next(card for card in fit.cards if card.id == taken[-1].id)
+    return CardChoice(tuple(taken), tuple(scores), fit.policy.name, _tie_break(fit, last, rival))
 
 
 def _tie_break(fit: Fitting, card: Card, rival: Card | None) -> str:
     if rival is None or fit.rule:
         return f"The rule here is that {fit.rule}." if rival else "No other card would do."
-    keys = zip(fit.policy.order, fit.request.sort_key(card), fit.request.sort_key(rival), strict=True)
-    edge = next((each.words for each, ours, theirs in keys if ours != theirs), "the later place in HAMi's list")
-    scores = f"{fit.request.score(card):.2f} against {fit.request.score(rival):.2f}"
+    score, rivals_score = fit.request.score(card), fit.request.score(rival)
+    ours, theirs = measures(card, score), measures(rival, rivals_score)
+    edge = next((key for key in preferences(fit.policy) if ours[key] != theirs[key]), "the later place in HAMi's list")
+    scores = f"{score:.2f} against {rivals_score:.2f}"
     return f"Card {card.index} comes before card {rival.index} (scores {scores}) because it has {edge}."
 
 
@@ -41,8 +45,8 @@ def traps(pod: Pod, request: Request, given: Sequence[Card], other_models: Itera
     for model in sorted({*other_models, *(card.model for card in given)}):  # HAMi matches types by substring.
         if re.search(rf"{re.escape(name)}(?<=\d)-\d+$", model):
             yield Notice("wrong_chip", f"Container {request.container} asks for {name}, and may be given {model}.")
-        for key in request.vendor.type_filter:
-            for word in request.policy.lists.get(key, ()):
+        for key in chain(*request.vendor.type_filters):
+            for word in request.policy.filters.get(key, ()):
                 if wider := re.search(rf"{re.escape(word)}(?<=\d)\d+", model, re.IGNORECASE):
                     yield Notice("type_filter_too_wide", f"{key}: {word} also matches the {wider[0]} in {model}.")
     indexes = sorted(card.index for card in given)
@@ -52,8 +56,9 @@ def traps(pod: Pod, request: Request, given: Sequence[Card], other_models: Itera
 
 
 def overcommitment(card: CardView) -> Iterator[Notice]:
-    amounts = ("slots", "slots"), ("memory", "MiB"), ("cores", "cores")
-    for amount, unit in () if card.mig_slots else amounts:  # Hardware keeps MIG instances apart.
+    if card.mig_slots:  # Hardware keeps MIG instances apart.
+        return
+    for amount, unit in ("slots", "slots"), ("memory", "MiB"), ("cores", "cores"):
         if (used := sum(getattr(held, amount) for held in card.holdings)) > (total := getattr(card, amount)):
             pods = ", ".join(held.pod for held in card.holdings)
             yield Notice("card_overcommitted", f"Card {card.id} has {used:,} of {total:,} {unit} in use, by {pods}.")

@@ -23,9 +23,10 @@ class ShareStock:
         return self.glance(node)[1]
 
     def _room(self, card: Card) -> int:
-        memory = self._memory or card.memory * self._percent // 100
-        rooms = {SLOTS: card.slots - card.used_slots, IDLE: int(not card.used_slots)}
-        if memory > 0:
-            rooms[MEMORY] = card.free_memory // memory
-        bounds = [max(room, 0) for check, room in rooms.items() if check in self._vendor.checks]
-        return min(bounds) if bounds and card.mode != "mig" and self._vendor.takes_checked_cards else UNLIMITED
+        checks, memory = self._vendor.checks, self._memory or card.memory * self._percent // 100
+        if card.mode == "mig":  # One pod's instances may all be on it.
+            return UNLIMITED
+        if IDLE in checks:
+            return 0 if card.used_slots else 1
+        by_slots = max(card.slots - card.used_slots, 0) if SLOTS in checks else UNLIMITED
+        return min(by_slots, card.free_memory // memory) if MEMORY in checks and memory > 0 else by_slots

@@ -9,45 +9,22 @@ from allocator.model.cards import Card, CardView, Share
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
-from allocator.model.quantity import Quantity
-from allocator.readers.hami.nodes import counted_cards, registered_cards
-from allocator.sharing.checks import ACCESS, HEALTH, ROOM, TYPE
+from allocator.readers.hami.formats import Amounts, Format
+from allocator.sharing.checks import ACCESS, HEALTH, MEMORY, ROOM, TYPE
 from allocator.sharing.fit import Check, Demand, Fitting, Request
 
-Amounts = dict[str, int]  # A container's count, memory (MiB), cores and percent, as far as it states them.
 
-
-class Vendor:
-    name: str  # HAMi's type word.
-    resources: dict[str, str]  # The resource names, by the keys of Amounts.
-    template: Card | None = None  # What each card is like, where nodes state only a capacity.
-    type_filter: Sequence[str] = ()  # Pod annotations: the models to use, and those to avoid.
+class Vendor(Format):
     admitted: dict[str, range] = {}  # The amounts that the webhook lets through.
-    memory_unit = 1  # MiB.
     default_cores = 0
-    limits_only = False
     charges_amounts = True  # Whether the pod's later containers see memory and cores gone, or only a slot.
-    checks: Sequence[Check] = (HEALTH, TYPE, *ACCESS, *ROOM)
-    memory_comes_first = False  # Whether a card with too little free is refused alike for any amounts asked.
-    takes_checked_cards = True  # Whether every card that it chooses has passed the checks.
+    checks: Sequence[Check] = (HEALTH, TYPE, *ACCESS, *ROOM)  # Every card that it chooses has passed these.
     linked_sets: Sequence[list[int]] = ()  # The sets of indexes that work well together, if only some do.
 
     @cached_property
-    def register(self) -> str:
-        return f"hami.io/node-{self.name.lower()}-register"
-
-    @cached_property
-    def allocated(self) -> str:
-        return f"hami.io/{self.name.lower()}-devices-allocated"
-
-    @cached_property
-    def id_filters(self) -> Sequence[tuple[str, str]]:
-        return [filter_keys(self.resources["count"].partition("/")[0])]
-
-    def cards(self, node: Node) -> list[Card]:
-        if self.template:
-            return counted_cards(node, self.template, self.resources, self.memory_unit)
-        return registered_cards(node, self.register)
+    def memory_comes_first(self) -> bool:
+        """Whether a card with less memory free than is demanded is always refused, and alike for any amounts."""
+        return MEMORY in self.checks
 
     def owns(self, card: Card) -> bool:
         return self.name.lower() in card.model.lower()
@@ -55,9 +32,6 @@ class Vendor:
     def view(self, card: Card, node: Node) -> CardView:
         """The card in units that add up."""
         return card.view(self.name, self.resources["count"])
-
-    def mebibytes(self, amount: Quantity) -> int:
-        return amount.value * self.memory_unit
 
     def admit(self, amounts: Amounts, pod: Pod) -> None:
         """Apply the webhook's defaults, or raise its refusal as an InputError. A second pass changes nothing."""
@@ -111,7 +85,3 @@ def vendors() -> dict[str, Vendor]:
 
 def names(domain: str, **resources: str) -> dict[str, str]:
     return {role: f"{domain}/{name}" for role, name in resources.items()}
-
-
-def filter_keys(domain: str, subject: str = "gpuuuid", avoid: str = "nouse") -> tuple[str, str]:
-    return f"{domain}/use-{subject}", f"{domain}/{avoid}-{subject}"

@@ -11,9 +11,9 @@ from allocator.model.meta import KubernetesObject
 from allocator.model.pods import Pod
 from allocator.model.report import Notice
 from allocator.sharing import CardResource
+from allocator.sharing.fit import Need
 from allocator.sharing.node import CardGrant
 from allocator.sharing.placement import overcommitment, traps
-from allocator.sharing.pods import Need
 
 _ERRORS = "card_overcommitted", "malformed_annotation", "card_request_refused"
 

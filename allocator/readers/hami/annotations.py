@@ -1,14 +1,12 @@
 """The two ways in which HAMi spells an annotation's value: as JSON, and as a list with separators."""
 
 from collections.abc import Mapping
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 import msgspec
 
-from allocator.model.cards import MAX_AMOUNT
 from allocator.model.errors import InputError
 
-Amount = Annotated[int, msgspec.Meta(ge=0, le=MAX_AMOUNT)]
 T = TypeVar("T")
 
 

@@ -2,57 +2,34 @@
 
 import math
 import re
-from collections.abc import Mapping
 
 import msgspec
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from allocator.model.cards import MAX_CARDS, Card, MigInstance, Profile
+from allocator.model.cards import MAX_CARDS, Amount, Card, Profile
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
-from allocator.model.quantity import Quantity
-from allocator.readers.hami.annotations import Amount, decode, items_in
+from allocator.readers.hami.annotations import decode, items_in
 
 _COMMA_FIELDS = "id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode"
 _DRS_PROFILE = re.compile(r"([1-9]\d{0,3})g\.(\d{1,4})gb")
 
 
-class _MigProfile(Struct, rename="camel"):
-    name: str
-    memory: Amount = field(default=0, name="memoryMB")
-    core: Amount = 0
-    slice_count: Amount = 0
-    placements: tuple[MigInstance, ...] = ()
+class _Registration(Struct):
+    """Its fields are named as those of a Card."""
 
-
-class _Registration(Struct, rename="camel"):
     id: str
     index: Amount = 0
-    type: str = ""
-    count: Amount = 0
-    devmem: Amount = 0
-    devcore: Amount = 0
-    health: bool = False
+    model: str = field(default="", name="type")
+    slots: Amount = field(default=0, name="count")
+    memory: Amount = field(default=0, name="devmem")
+    cores: Amount = field(default=0, name="devcore")
+    healthy: bool = field(default=False, name="health")
     numa: int = 0
     mode: str = ""
-    mig_profiles: tuple[_MigProfile, ...] = ()
-    custominfo: dict[str, object] = {}
-
-    def card(self) -> Card:
-        return Card(
-            self.id,
-            self.type,
-            slots=self.count,
-            memory=self.devmem,
-            cores=self.devcore,
-            index=self.index,
-            healthy=self.health,
-            numa=self.numa,
-            mode=self.mode,
-            profiles=tuple(Profile(p.name, p.memory, p.core, p.slice_count, p.placements) for p in self.mig_profiles),
-            info=self.custominfo,
-        )
+    profiles: tuple[Profile, ...] = field(default=(), name="migProfiles")
+    info: dict[str, object] = field(default={}, name="custominfo")
 
 
 class _NvidiaLinks(Struct):
@@ -85,7 +62,7 @@ def _common_cards(node: Node, key: str) -> list[Card]:
     """From the JSON or the comma form, which most vendors share."""
     text = node.metadata.annotations[key].lstrip()
     if text.startswith(("[", "{")):
-        return [each.card() for each in decode(node.metadata.annotations, key, list[_Registration])]
+        return [Card(**asdict(each)) for each in decode(node.metadata.annotations, key, list[_Registration])]
     return [_comma_card(entry.split(","), place, key) for place, entry in enumerate(items_in(text, ":"))]
 
 
@@ -94,7 +71,7 @@ def _comma_card(values: list[str], place: int, key: str) -> Card:
         raise InputError("expected JSON, or id,count,devmem,devcore,type,numa,health[,index,mode]:", field=key)
     fields = {"index": place, "mode": "hami-core"} | dict(zip(_COMMA_FIELDS, values, strict=False))
     try:
-        return replace(msgspec.convert(fields, _Registration, strict=False).card(), indexed=len(values) == 9)
+        return Card(**asdict(msgspec.convert(fields, _Registration, strict=False)), indexed=len(values) == 9)
     except msgspec.ValidationError as error:
         raise InputError(f"device {place + 1}: {error}", field=key) from None
 
@@ -149,19 +126,10 @@ def registered_cards(node: Node, key: str) -> list[Card]:
 
 
 def capacity(node: Node, resource: str) -> int:
-    return max(node.status.capacity.get(resource, Quantity(0)).value, 0)
+    return max(node.status.capacity[resource].value, 0) if resource in node.status.capacity else 0
 
 
 def like_cards(node: Node, template: Card, number: int) -> list[Card]:
     """The cards that HAMi makes up for a node that states only a capacity, named NODE-TEMPLATE-INDEX."""
     indexes = range(min(number, MAX_CARDS + 1))  # One too many is enough to be refused.
     return [replace(template, id=f"{node.name}-{template.id}-{index}", index=index) for index in indexes]
-
-
-def counted_cards(node: Node, template: Card, resources: Mapping[str, str], memory_unit: int) -> list[Card]:
-    """A capacity counts whole cards or, if they can be shared, the cores and memory of all of them together."""
-    if "cores" not in resources:
-        return like_cards(node, template, capacity(node, resources["count"]))
-    cores = capacity(node, resources["cores"])
-    memory = capacity(node, resources["memory"]) * memory_unit * template.cores // (cores or 1)
-    return like_cards(node, replace(template, memory=memory), math.ceil(cores / template.cores))

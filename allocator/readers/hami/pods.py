@@ -1,16 +1,18 @@
-"""A pod's annotations: the shares that it holds, and how it has cards scored."""
+"""Which of a pod's containers ask for cards, and the shares that its annotations say it holds."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
 from msgspec import Struct, field
 
 from allocator.model.cards import MigInstance, Share
 from allocator.model.errors import InputError
-from allocator.model.pods import Pod
+from allocator.model.pods import Container, Pod
 from allocator.readers.hami.annotations import decode, items_in
+from allocator.readers.hami.formats import Format
 
-_WEIGHTS = "hami.io/device-scoring-weights"
+F = TypeVar("F", bound=Format)
 _ENTRY = re.compile(r"([^,\[]+)[^,]*,[^,]*,([0-9]{1,10}),([0-9]{1,10})(?:,.*)?")  # Old ids end in a [MIG slot].
 
 
@@ -20,18 +22,19 @@ class _MigAllocation(Struct):
     placement: MigInstance
 
 
-def scoring_weights(annotations: Mapping[str, str]) -> tuple[int, ...]:
-    """Of slots, cores and memory."""
-    terms = sorted(items_in(annotations.get(_WEIGHTS, "slot=1,core=1,memory=1").replace(" ", "")))
-    found = re.fullmatch(r"core=(?P<core>\d{1,9}),memory=(?P<memory>\d{1,9}),slot=(?P<slot>\d{1,9})", ",".join(terms))
-    if not found or not any(map(int, found.groups())):
-        raise InputError("expected weights such as slot=1,core=1,memory=3, not all 0", field=_WEIGHTS)
-    return tuple(map(int, found.group("slot", "core", "memory")))
+def asking_containers(pod: Pod, formats: Mapping[str, F]) -> Iterator[tuple[Container, F]]:
+    """Each container that names a vendor's resources, init containers first, with that vendor's format."""
+    for container in *pod.spec.init_containers, *pod.spec.containers:
+        named = dict.fromkeys(map(formats.get, container.resources.effective_requests))
+        yield from ((container, each) for each in named if each)
 
 
-def held_shares(pod: Pod, containers_by_key: Mapping[str, Sequence[str]]) -> list[Share]:
-    """Given each allocation annotation's key, with the names of the containers that ask for that vendor's cards."""
-    shares = [share for key, names in sorted(containers_by_key.items()) for share in _allocated(pod, key, names)]
+def held_shares(pod: Pod, formats: Mapping[str, Format]) -> list[Share]:
+    """`formats` has each vendor by its resource names and its allocation annotation."""
+    shares: list[Share] = []
+    for key in sorted(pod.metadata.annotations.keys() & formats.keys()):
+        names = [container.name for container, each in asking_containers(pod, formats) if each.allocated == key]
+        shares += _allocated(pod, key, names)
     for mig in decode(pod.metadata.annotations, "hami.io/vgpu-mig-allocations", list[_MigAllocation]):
         if share := next((share for share in shares if share.card == mig.card and not share.instances), None):
             share.instances = (MigInstance(mig.profile, mig.placement.start, mig.placement.size),)
@@ -40,7 +43,7 @@ def held_shares(pod: Pod, containers_by_key: Mapping[str, Sequence[str]]) -> lis
     return [share for share in shares if not (share.init and init_is_done)]
 
 
-def _allocated(pod: Pod, key: str, containers: Sequence[str]) -> Iterator[Share]:
+def _allocated(pod: Pod, key: str, containers: list[str]) -> Iterator[Share]:
     """HAMi leaves out some empty lists, so the rest go to the containers that ask for cards, not by position."""
     lists = items_in(pod.metadata.annotations[key], ";")
     if len(containers) != len(lists):

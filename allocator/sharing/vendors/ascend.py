@@ -1,6 +1,5 @@
 """Huawei Ascend: one back end for each chip, split by template or in software."""
 
-import math
 from collections import Counter
 
 from msgspec.structs import replace
@@ -9,23 +8,32 @@ from allocator.model.cards import Card, CardView
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
+from allocator.readers.hami.formats import Amounts, filter_keys
 from allocator.sharing.causes import SHORT
-from allocator.sharing.fit import Fitting, Request
-from allocator.sharing.grouping import grouped, largest_group_first, togetherness
-from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
+from allocator.sharing.fit import Fitting
+from allocator.sharing.grouping import Grouped, grouped
+from allocator.sharing.vendor import names
 
-MODE, NODE_MODE, NETWORK = "huawei.com/vnpu-mode", "hami-vnpu-core", "NetworkID"
+MODE, NODE_MODE = "huawei.com/vnpu-mode", "hami-vnpu-core"
 
 
 def _splits_in_software(node: Node) -> bool:
     return node.metadata.annotations.get(NODE_MODE) == "true"
 
 
-class Ascend(Vendor):
-    memory_comes_first = True
+def _whole_modules(fit: Fitting) -> list[Card]:
+    pairs = [pair for pair in grouped(fit.walk(), lambda card: card.index // 2) if len(pair) == 2]
+    fit.rule = "only both devices of a module will do"
+    fit.reasons = {**Counter(check.reason for _, check in fit.refused), SHORT: 2 * len(pairs)}
+    return [card for pair in pairs[: fit.count // 2] for card in pair]
+
+
+class Ascend(Grouped):
+    weight = 10
 
     def __init__(self, chip: str, *templates: int) -> None:
         self.name, self.templates = chip, templates  # MiB, the whole card last.
+        self.label = "NetworkID" if "910" in chip else ""  # Only those have networks.
         self.resources = names("huawei.com", count=chip, memory=f"{chip}-memory", cores=f"{chip}-core")
         self.register, self.allocated = f"hami.io/node-register-{chip}", f"hami.io/{chip}-devices-allocated"
         self.id_filters = [filter_keys("hami.io", f"{chip}-uuid", "no-use")]
@@ -46,28 +54,11 @@ class Ascend(Vendor):
         if fit.policy.get(MODE) == "hami-core":
             if not _splits_in_software(fit.node):
                 return fit.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
-            fit.cards = [card if card.cores == 100 else replace(card, cores=100) for card in fit.cards]
-        return self.several(fit) if fit.count > 1 else fit.walk(1)
-
-    def several(self, fit: Fitting) -> list[Card]:
-        return fit.walk(fit.count)
+            fit.candidates = [card if card.cores == 100 else replace(card, cores=100) for card in fit.cards]
+        return _whole_modules(fit) if self.name == "Ascend910C" and fit.count > 1 else super().choose(fit)
 
 
-class Ascend910(Ascend):
-    def several(self, fit: Fitting) -> list[Card]:
-        has_networks = all(NETWORK in card.info for card in fit.cards)
-        return largest_group_first(fit, NETWORK) if has_networks else fit.walk(fit.count)
-
-    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
-        return 10 * togetherness(fits, NETWORK)
-
-    def bonus_range(self, requests: list[Request], cards: list[Card]) -> tuple[float, float]:
-        networks = {str(card.info.get(NETWORK)) for card in cards}
-        spread_evenly = sum(math.ceil(each.demand.count / len(networks)) / each.demand.count for each in requests)
-        return 0 if "None" in networks else 10 * spread_evenly, 0 if networks == {"None"} else 10 * len(requests)
-
-
-class Ascend910C(Ascend910):
+class Ascend910C(Ascend):
     def admit(self, amounts: Amounts, pod: Pod) -> None:
         if (count := amounts.get("count", 0)) > 1 and count % 2:
             raise InputError(f"{self.resources['count']} must be 1 or even, not {count}")
@@ -76,18 +67,12 @@ class Ascend910C(Ascend910):
         super().admit(amounts, pod)
         amounts["count"] = count + count % 2
 
-    def several(self, fit: Fitting) -> list[Card]:
-        pairs = [pair for pair in grouped(fit.walk(), lambda card: card.index // 2) if len(pair) == 2]
-        fit.rule = "only both devices of a module will do"
-        fit.reasons = {**Counter(check.reason for _, check in fit.refused), SHORT: 2 * len(pairs)}
-        return [card for pair in pairs[: fit.count // 2] for card in pair]
-
 
 VENDORS = [
-    Ascend910("Ascend910A", 2184, 4369, 8738, 17476, 32768),
-    Ascend910("Ascend910B2", 8192, 16384, 32768, 65536),
-    Ascend910("Ascend910B4", 8192, 16384, 32768),
-    *(Ascend910(chip, 16384, 32768, 65536) for chip in ("Ascend910B3", "Ascend910B4-1")),
+    Ascend("Ascend910A", 2184, 4369, 8738, 17476, 32768),
+    Ascend("Ascend910B2", 8192, 16384, 32768, 65536),
+    Ascend("Ascend910B4", 8192, 16384, 32768),
+    *(Ascend(chip, 16384, 32768, 65536) for chip in ("Ascend910B3", "Ascend910B4-1")),
     Ascend910C("Ascend910C", 16384, 32768, 65536),
     Ascend("Ascend310P", 3072, 6144, 12288, 21527),
 ]

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from allocator.model.cards import MAX_AMOUNT, Card, Profile, Share
+from allocator.readers.hami.formats import Amounts
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE, MEMORY
 from allocator.sharing.fit import Demand, Fitting
-from allocator.sharing.vendor import Amounts, Vendor, names
+from allocator.sharing.vendor import Vendor, names
 
 _BY_SIZE = -1  # HAMi marks a request for memory or cores with this percentage, which then shows in the scores.
 
@@ -34,6 +35,7 @@ class Drs(Vendor):
     allocated = "hami.io/enflame-vgpu-devices-allocated"
     admitted = {"count": range(1, MAX_AMOUNT + 1), "memory": range(1, MAX_AMOUNT + 1), "cores": range(1, 101)}
     checks = HEALTH, *ACCESS, MEMORY, CORES
+    memory_comes_first = False  # The amounts pick a profile first.
 
     def demand(self, amounts: Amounts) -> Demand:
         by_size = Demand(1, amounts.get("memory", 0), amounts.get("cores", 0), _BY_SIZE)

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from allocator.model.cards import Card, Share
 from allocator.model.nodes import Node
+from allocator.readers.hami.formats import Amounts, filter_keys
 from allocator.sharing.checks import HEALTH, ID, IDLE, MEMORY, MUTEX
 from allocator.sharing.fit import Check, Demand, Fitting
-from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
+from allocator.sharing.vendor import Vendor, names
 
 CARD_MEMORY = 98304
 _SQUARES = [[0, 1, 4, 5], [2, 3, 6, 7], [0, 2, 4, 6], [1, 3, 5, 7], [0, 3, 4, 7], [1, 2, 5, 6]]
@@ -16,9 +17,12 @@ _LINKS = [[one, other] for one, other in combinations(range(8), 2) if one // 4 =
 
 
 def _across_wings(usable: list[int], count: int) -> list[int]:
+    """The indexes of a pair that faces across, or of a square. Of six cards, a square should leave a linked pair."""
     if count == 2:
         return next(([index, index ^ 4] for index in usable if index ^ 4 in usable), [])
-    squares = [square for square in _SQUARES if count == 4 and set(square) <= set(usable)] or [[]]
+    squares = [square for square in _SQUARES if set(square) <= set(usable)]
+    if count != 4 or not squares:
+        return []
     leaving_a_link = (square for square in squares if sorted(set(usable) - set(square)) in _LINKS)
     return next(leaving_a_link, squares[-1]) if len(usable) == 6 else squares[0]
 
@@ -40,7 +44,7 @@ class Winged(Vendor):
         usable = {card.index: card for wing in wings for card in wing}
         if fit.count not in (1, 2, 4):
             return [usable[index] for index in sorted(usable)] if fit.count == len(usable) == 8 else []
-        sizes = (1, 3, 2, 4) if fit.count == 1 else range(fit.count, 5)
+        sizes = (1, 3, 2, 4) if fit.count == 1 else range(fit.count, 5)  # Of a wing's usable cards, the best first.
         within = next((wing[: fit.count] for size in sizes for wing in wings if len(wing) == size), None)
         return within or [usable[index] for index in _across_wings(list(usable), fit.count)]
 

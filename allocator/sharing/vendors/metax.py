@@ -5,15 +5,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from allocator.model.cards import Card, Share
+from allocator.model.cards import Amount, Card, Share
 from allocator.model.errors import InputError
 from allocator.model.pods import Pod
 from allocator.model.quantity import Quantity
-from allocator.readers.hami.annotations import Amount, decode
+from allocator.readers.hami.annotations import decode
+from allocator.readers.hami.formats import Amounts
 from allocator.sharing.checks import ACCESS, HEALTH, MEMORY, ROOM, SAME_CARD
 from allocator.sharing.fit import Check, Fitting, Request
 from allocator.sharing.grouping import grouped
-from allocator.sharing.vendor import Amounts, Vendor, names
+from allocator.sharing.vendor import Vendor, names
 
 APP_CLASS, QOS = "metax-tech.com/sgpu-app-class", "metax-tech.com/sgpu-qos-policy"
 LINKED = "metax-tech.com/sgpu-topology-aware"
@@ -43,9 +44,9 @@ def _classes(card: Card) -> tuple[int, int]:
     return classes.count("online"), classes.count("offline")
 
 
-def _only_offline(card: Card) -> bool:
+def _online_order(card: Card) -> tuple[bool, int, int]:
     online, offline = _classes(card)
-    return offline > 0 and not online
+    return offline > 0 and not online, online, offline
 
 
 def _crowding(card: Card) -> int:
@@ -67,21 +68,21 @@ def _zones(cards: Iterable[Card]) -> list[list[Card]]:
     return sorted(grouped((card for card in cards if card.info.get("zone")), lambda card: card.info["zone"]), key=len)
 
 
+_BEFORE_ROOM = (
+    replace(HEALTH, reason="CardUnhealthy"),
+    Check("CardAppClassMismatch", "runs pods of an app class that this one may not join", _classes_clash),
+    Check("CardQosPolicyMismatch", "is shared under the QoS policy {card.info[qos]}", _qos_clashes),
+    *ACCESS,
+)
+
+
 class MetaxSgpu(Vendor):
     name = "Metax-SGPU"
     resources = names("metax-tech.com", count="sgpu", memory="vmemory", cores="vcore")
     register = "metax-tech.com/node-gpu-devices"
     default_cores = 100
     limits_only = True
-    memory_comes_first = True
-    checks = (
-        HEALTH._replace(reason="CardUnhealthy"),
-        Check("CardAppClassMismatch", "runs pods of an app class that this one may not join", _classes_clash),
-        Check("CardQosPolicyMismatch", "is shared under the QoS policy {card.info[qos]}", _qos_clashes),
-        *ACCESS,
-        MEMORY,
-        *(check._replace(applies=lambda _, policy: policy.get(APP_CLASS) != "online") for check in ROOM[1:]),
-    )
+    checks = *_BEFORE_ROOM, *ROOM
 
     def mebibytes(self, amount: Quantity) -> int:
         return amount.value * 1024 if str(amount).isdigit() else amount.value // 2**20
@@ -100,11 +101,11 @@ class MetaxSgpu(Vendor):
         return replace(super().want(card, fit), cores=fit.demand.cores, info={"qos": qos})
 
     def choose(self, fit: Fitting) -> list[Card]:
-        passed, app_class = fit.walk(), fit.policy.get(APP_CLASS)
-        if app_class == "online":
+        if fit.policy.get(APP_CLASS) == "online":  # It takes no cores.
             fit.rule = "an online pod joins the fewest online and then offline pods, and offline pods alone last"
-            passed = sorted(passed, key=lambda card: (_only_offline(card), _classes(card)))
-        elif len(passed) > fit.count and not app_class and fit.demand.cores == 100:
+            return sorted(fit.walk(checks=(*_BEFORE_ROOM, MEMORY)), key=_online_order)[: fit.count]
+        passed = fit.walk()
+        if len(passed) > fit.count and not fit.policy.get(APP_CLASS) and fit.demand.cores == 100:
             fit.rule = "whole cards come from the smallest link zone that suffices"
             zones = _zones(passed)
             every = [card for zone in zones for card in zone] + [card for card in passed if not card.info.get("zone")]

@@ -6,14 +6,16 @@ from allocator.model.cards import Card, CardView, Share
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
+from allocator.readers.hami.formats import Amounts, filter_keys
 from allocator.readers.hami.nodes import capacity, like_cards
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, IDLE
-from allocator.sharing.fit import Demand, Fitting
-from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
+from allocator.sharing.fit import Check, Demand, Fitting
+from allocator.sharing.vendor import Vendor, names
 
-FREE_CORES = CORES._replace(
-    detail="has fewer than {want.cores} of its {card.slots} cores free",
-    refuses=lambda card, fit: card.cores.bit_count() - card.used_cores.bit_count() < fit.want.cores,
+FREE_CORES = Check(
+    CORES.reason,
+    "has fewer than {want.cores} of its {card.slots} cores free",
+    lambda card, fit: card.cores.bit_count() - card.used_cores.bit_count() < fit.want.cores,
 )
 
 
@@ -22,8 +24,7 @@ class Neuron(Vendor):
     resources = names("aws.amazon.com", count="neuron", cores="neuroncore")
     allocated = "hami.io/aws-neuron-devices-allocated"
     id_filters = [filter_keys("aws.amazon.com", "neuron-uuid")]
-    checks = HEALTH, *ACCESS, FREE_CORES
-    takes_checked_cards = False
+    checks = ()  # A run may hold a device that is in use, so no check holds for every choice.
 
     def cards(self, node: Node) -> list[Card]:
         devices = capacity(node, self.resources["count"])
@@ -44,14 +45,16 @@ class Neuron(Vendor):
 
     def choose(self, fit: Fitting) -> list[Card]:
         if (count := fit.count) == 1:
-            return fit.walk(1)
+            return fit.walk(1, checks=(HEALTH, *ACCESS, FREE_CORES))
         anywhere = "inf" in fit.node.labels.get("node.kubernetes.io/instance-type", "").lower()
         fit.fail("NumaNotFit", f"the devices must be {'an' if anywhere else '4, 8 or 16 in an aligned,'} unbroken run")
         idle = fit.walk(checks=(HEALTH, IDLE))
         # HAMi finds the run in its sorted list, and then reads the places as indexes.
         usable = [card in idle for card in reversed(fit.cards)]
         by_index = sorted(fit.cards, key=lambda card: card.index)
-        starts = range(0, len(usable) - count + 1, 1 if anywhere else count) if anywhere or count in (4, 8, 16) else ()
+        if not anywhere and count not in (4, 8, 16):
+            return []
+        starts = range(0, len(usable) - count + 1, 1 if anywhere else count)
         return next((by_index[start : start + count] for start in starts if all(usable[start : start + count])), [])
 
     def take(self, card: Card, fit: Fitting) -> Share:

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from itertools import combinations, combinations_with_replacement
 
 from msgspec.structs import replace
@@ -10,38 +9,32 @@ from msgspec.structs import replace
 from allocator.model.cards import Card, MigInstance, Profile, Share
 from allocator.model.errors import InputError
 from allocator.model.pods import Pod
+from allocator.readers.hami.formats import Amounts, filter_keys
 from allocator.sharing.checks import ACCESS, HEALTH, QUOTA, ROOM, TYPE
 from allocator.sharing.fit import Check, Fitting
-from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
+from allocator.sharing.vendor import Vendor, names
 
 MODE = "nvidia.com/vgpu-mode"
 MAX_CARD_SETS = 100_000
 
 
-def _instance(card: Card, memory: int, used: Sequence[MigInstance]) -> tuple[Profile, MigInstance] | None:
-    """The smallest profile with that much memory and a free placement."""
+def _instance(card: Card, memory: int, given: int) -> tuple[Profile, MigInstance] | None:
+    """The smallest profile with that much memory and a free place, once the container has been given that many."""
+    used = card.instances
     large_enough = (profile for profile in card.profiles if profile.memory >= memory)
     for profile in sorted(large_enough, key=lambda p: (p.memory, p.slices)):
         for place in sorted(profile.placements, key=lambda p: p.start, reverse=profile.name.startswith(("1g.", "3g."))):
             if not any(map(place.overlaps, used)):
-                return profile, replace(place, profile=profile.name)
+                if len(used) == len(card.instances) + given:
+                    return profile, replace(place, profile=profile.name)
+                used += (place,)
     return None
 
 
-def _no_instance(card: Card, fit: Fitting) -> bool:
-    """A MIG card needs room for an instance more than the container has been given on it."""
-    used = card.instances
-    for _ in range(1 + fit.passed.count(card) if card.mode == "mig" else 0):
-        if (found := _instance(card, fit.want.memory, used)) is None:
-            return True
-        used += (found[1],)
-    return False
-
-
 def _start_over(card: Card, fit: Fitting) -> None:
-    """Never refuses this card, but on reaching another NUMA node drops those that passed."""
-    if fit.passed and fit.passed[-1].numa != card.numa:
-        fit.refused += [(dropped, NUMA) for dropped in fit.passed if "topology-aware" not in fit.policy.words]
+    """Never refuses this card, but under NUMA binding drops those that passed on another NUMA node."""
+    if fit.policy.numa_bind and fit.passed and fit.passed[-1].numa != card.numa:
+        fit.refused += [(dropped, NUMA) for dropped in fit.passed if not fit.policy.by_links]
         fit.passed = []
 
 
@@ -58,13 +51,16 @@ def _best_linked(passed: list[Card], fit: Fitting) -> list[Card]:
 
 
 CORDON = Check("CardCordoned", "is cordoned", lambda card, _: card.cordoned)
-NUMA = Check("NumaNotFit", "is on NUMA node {card.numa}, where too few fit", _start_over, lambda _, p: p.numa_bind)
-MIG = Check("CardMigTopologyInfeasible", "has no free place for a MIG instance of {want.memory:,} MiB", _no_instance)
+NUMA = Check("NumaNotFit", "is on NUMA node {card.numa}, where too few fit", _start_over)
+MIG = Check(
+    "CardMigTopologyInfeasible",
+    "has no free place for a MIG instance of {want.memory:,} MiB",
+    lambda card, fit: card.mode == "mig" and not _instance(card, fit.want.memory, fit.passed.count(card)),
+)
 SHARING_MODE = Check(
     TYPE.reason,
     "is in {card.mode} mode, which the pod's vgpu-mode leaves out",
-    lambda card, fit: card.mode not in fit.policy.get(MODE, ""),
-    lambda _, policy: policy.get(MODE) is not None,
+    lambda card, fit: card.mode not in fit.policy.get(MODE, card.mode),
 )
 
 
@@ -73,10 +69,9 @@ class Nvidia(Vendor):
     resources = names("nvidia.com", count="gpu", memory="gpumem", percent="gpumem-percentage", cores="gpucores")
     resources |= names("nvidia.com", priority="priority")  # HAMi's, though no part of a fit.
     allocated = "hami.io/vgpu-devices-allocated"
-    type_filter = filter_keys("nvidia.com", "gputype")
+    type_filters = [filter_keys("nvidia.com", "gputype")]
     admitted = {"percent": range(101)}
     checks = HEALTH, CORDON, TYPE, SHARING_MODE, NUMA, *ACCESS, QUOTA, *ROOM, MIG
-    memory_comes_first = True
 
     def admit(self, amounts: Amounts, pod: Pod) -> None:
         super().admit(amounts, pod)
@@ -88,7 +83,7 @@ class Nvidia(Vendor):
         return card.mode == "mig" and "mig" in fit.policy.get(MODE, "mig")
 
     def choose(self, fit: Fitting) -> list[Card]:
-        passed = fit.walk() if "topology-aware" in fit.policy.words else fit.walk(fit.count)
+        passed = fit.walk() if fit.policy.by_links else fit.walk(fit.count)
         if len(passed) <= fit.count:
             return passed
         fit.rule = "a lone card has the weakest links to the rest, and several have the strongest between them"
@@ -98,7 +93,8 @@ class Nvidia(Vendor):
 
     def take(self, card: Card, fit: Fitting) -> Share:
         share = self.want(card, fit)
-        if card.mode == "mig" and (found := _instance(card, share.memory, card.instances)):
+        given = sum(each.card == card.id for each in fit.shares)
+        if card.mode == "mig" and (found := _instance(card, share.memory, given)):
             profile, instance = found
             return replace(share, memory=profile.memory, cores=profile.cores, instances=(instance,))
         return share

@@ -8,23 +8,22 @@ from allocator.model.cards import Card, Share
 from allocator.model.errors import InputError
 from allocator.model.nodes import Node
 from allocator.model.pods import Pod
+from allocator.readers.hami.formats import Amounts, filter_keys
 from allocator.sharing.checks import ACCESS, CORES, HEALTH, MEMORY, MUTEX, QUOTA, ROOM, SAME_CARD, TYPE
 from allocator.sharing.fit import Check, Demand, Fitting
-from allocator.sharing.grouping import largest_group_first, togetherness
-from allocator.sharing.vendor import Amounts, Vendor, filter_keys, names
+from allocator.sharing.grouping import Grouped
+from allocator.sharing.vendor import Vendor, names
 
 
 class Hygon(Vendor):
     name = "DCU"
     resources = names("hygon.com", count="dcunum", memory="dcumem", cores="dcucores")
-    type_filter = filter_keys("hygon.com", "dcutype")
+    type_filters = [filter_keys("hygon.com", "dcutype")]
     default_cores = 100
-    memory_comes_first = True
 
 
 class Iluvatar(Vendor):
     memory_unit = 256
-    memory_comes_first = True
 
     def __init__(self, chip: str) -> None:
         self.name = chip
@@ -41,11 +40,10 @@ class Amd(Vendor):
     name = "AMD"
     resources = names("amd.com", count="gpu", memory="gpumem", cores="gpucores")
     id_filters = [filter_keys("amd.com", "gpu-uuid")]
-    type_filter = filter_keys("amd.com", "gputype")
+    type_filters = [filter_keys("amd.com", "gputype")]
     admitted = {"cores": range(1, 101)}
     default_cores = 100
     limits_only = True
-    memory_comes_first = True
     checks = HEALTH, TYPE, *ACCESS, MEMORY, CORES
 
     def want(self, card: Card, fit: Fitting) -> Share:
@@ -59,7 +57,6 @@ class Cambricon(Vendor):
     template = Card("cambricon-mlu", name, slots=100, memory=0, cores=100)
     memory_unit = 256
     default_cores = 100
-    memory_comes_first = True
     checks = HEALTH, *ACCESS, QUOTA, *ROOM
 
 
@@ -96,26 +93,24 @@ class Biren(Vendor):
         return replace(super().want(card, fit), memory=0)
 
 
-def _is_die(card: Card) -> bool:
-    return card.info.get("DeviceStrategy") == "die" and "AIC" in card.info
+def _aic(card: Card) -> object | None:
+    """The physical card of a die."""
+    return card.info.get("AIC") if card.info.get("DeviceStrategy") == "die" else None
 
 
 def _other_die_in_use(card: Card, fit: Fitting) -> bool:
-    return _is_die(card) and any(die.used_slots for die in fit.cards if die.info.get("AIC") == card.info["AIC"])
+    siblings = (die for die in fit.cards if die.info.get("AIC") == _aic(card))
+    return fit.policy.mutex and _aic(card) is not None and any(die.used_slots for die in siblings)
 
 
-class Vastai(Biren):
+class Vastai(Biren, Grouped):
     name = "Vastai"
     resources = names("vastaitech.com", count="va")
     register = "hami.io/node-va-register"
     allocated = "hami.io/Vastai-devices-allocated"
-    checks = *Biren.checks, MUTEX._replace(detail="is a die of a card in use", refuses=_other_die_in_use)
-
-    def choose(self, fit: Fitting) -> list[Card]:
-        return largest_group_first(fit, "AIC") if fit.count > 1 and _is_die(fit.cards[-1]) else fit.walk(fit.count)
-
-    def bonus(self, fits: list[Fitting], before: list[Card]) -> float:
-        return togetherness(fits, "AIC") if all(_is_die(card) for fit in fits for card in fit.chosen) else 0
+    checks = *Biren.checks, Check(MUTEX.reason, "is a die of a card in use", _other_die_in_use)
+    label = "AIC"
+    group = staticmethod(_aic)
 
 
 VENDORS = [Hygon(), Amd(), Cambricon(), Mthreads(), Biren(), Vastai()]

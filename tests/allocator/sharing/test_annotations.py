@@ -125,7 +125,7 @@ def test_every_annotation_that_a_vendor_reads_is_kept_and_hamis_bookkeeping_is_n
     read = {
         key
         for vendor in vendors().values()
-        for key in (vendor.register, vendor.allocated, *vendor.type_filter, *sum(vendor.id_filters, ()))
+        for key in (vendor.register, vendor.allocated, *sum(vendor.type_filters, ()), *sum(vendor.id_filters, ()))
     } - {""}
     unread = {"hami.io/vgpu-devices-to-allocate", "hami.io/node-handshake", "hami.io/bind-time", "hami.io/mutex.lock"}
     assert node("n", dict.fromkeys(read | unread, "x")).metadata.annotations.keys() == read

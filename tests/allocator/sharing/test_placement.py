@@ -116,6 +116,15 @@ def test_a_placement_shows_every_score_and_what_decided():
     assert packed.tie_break == "Card 0 comes before card 1 (scores 11.00 against 0.00) because it has the higher score."
 
 
+def test_the_scores_shown_in_hami_core_mode_are_those_that_ordered_the_cards():
+    listed = cards("n", 2, type="Ascend910B3", devcore=20)
+    ascend = node("n", {"hami.io/node-register-Ascend910B3": listed, "hami-vnpu-core": "true"})
+    limits = {"huawei.com/Ascend910B3": 1, "huawei.com/Ascend910B3-memory": 4096, "huawei.com/Ascend910B3-core": 50}
+    choice = result(ascend, pod("p", limits, annotations={"huawei.com/vnpu-mode": "hami-core"})).cards["c0"]
+    assert [card.score for card in choice.considered] == [27, 27]  # 10 x (1/10 + 50/20 + 4,096/40,960)
+    assert "scores 27.00 against 27.00" in choice.tie_break
+
+
 @pytest.mark.parametrize(("policy", "chosen"), [("binpack", "n"), ("spread", "idle")])
 def test_the_node_policy_picks_the_fullest_or_the_emptiest_node(policy, chosen):
     waiting = pod("p", gpu(1, 1000), annotations={NODE_POLICY: policy})

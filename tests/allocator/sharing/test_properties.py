@@ -10,7 +10,6 @@ from allocator.model.errors import InputError
 from allocator.readers import read_objects
 from allocator.sharing import CardResource
 from allocator.sharing.causes import refusal
-from allocator.sharing.quota import Quota
 from allocator.sharing.vendor import vendors
 from tests.allocator.sharing import hami
 from tests.allocator.sharing.hami import MIG_PROFILES, NODE_POLICY, POLICY, gpu, gpu_node, pod, quota
@@ -115,7 +114,7 @@ def test_the_shortcuts_for_a_back_end_with_a_bonus_change_no_answer(seed):
             on_node = cards.on(name)
             assert on_node.best_first(need[0]) == need[0].best_first(reversed(on_node.cards.values()))
             if isinstance(verdict := cards.fit(need, name), Cause):
-                assert verdict == refusal(on_node.fit(need, lambda *_: Quota()))
+                assert verdict == refusal(on_node.fit(need))
             else:
                 ranks.append(verdict.rank)
         best = cards.best(need)
@@ -124,13 +123,13 @@ def test_the_shortcuts_for_a_back_end_with_a_bonus_change_no_answer(seed):
             cards.reserve(waiting, *best)
 
 
-def without_shortcuts(cards, need, node):
+def without_shortcuts(cards, waiting, node):
     """The verdict of a resource that is made afresh, and so remembers nothing."""
     fresh = CardResource(cards.cluster)
     for name in cards.cluster.nodes:
         for held, grant in cards.on(name).grants.values():
             fresh.reserve(held, name, grant)
-    return fresh.fit(need, node)
+    return fresh.fit(fresh.need(waiting), node)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -138,10 +137,11 @@ def test_a_verdict_under_a_quota_holds_until_its_node_is_said_to_have_changed(se
     chance = random.Random(seed)
     limits = quota(gpumem=chance.choice([60_000, QUOTA]), gpucores=chance.choice([150, 2000]))
     cards = CardResource(Cluster([*(gpu_node(name, 4) for name in "abc"), limits]))
-    kept, placed = {}, []
+    pods, kept, placed = {}, {}, []
     for number in range(30):
-        need = cards.need(waiting := random_pod(chance, f"p{number}"))
-        kept |= {(need, node): cards.fit(need, node) for node in "abc"}
+        waiting = pods[f"default/p{number}"] = random_pod(chance, f"p{number}")
+        need = cards.need(waiting)
+        kept |= {(waiting.key, node): cards.fit(need, node) for node in "abc"}
         if best := cards.best(need):
             changed = {best[0], *cards.reserve(waiting, *best)}
             placed.append((waiting, best[0]))
@@ -150,8 +150,8 @@ def test_a_verdict_under_a_quota_holds_until_its_node_is_said_to_have_changed(se
             changed = {node, *cards.release(leaving, node)}
         else:
             changed = set()
-        kept = {(need, node): verdict for (need, node), verdict in kept.items() if node not in changed}
-        assert all(verdict == without_shortcuts(cards, *key) for key, verdict in kept.items())
+        kept = {(key, node): verdict for (key, node), verdict in kept.items() if node not in changed}
+        assert all(verdict == without_shortcuts(cards, pods[key], node) for (key, node), verdict in kept.items())
 
 
 def test_a_roomy_quota_leaves_the_verdicts_of_other_nodes_alone():

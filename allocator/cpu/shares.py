@@ -2,6 +2,9 @@
 
 Nodes are known here by their position in kubelet's order. kubelet minimises the standard deviation of what stays
 free. The mean is the same for every choice, so the sum of squares ranks them alike, and it adds up node by node.
+
+The chosen nodes are the members, and each gives an equal share. Some of them, the givers, then give the remainder
+round-robin, one group of CPUs at a time. A group is a core under `full-pcpus-only`, and otherwise one CPU.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,8 +13,9 @@ from dataclasses import dataclass
 from allocator.model.bitset import members
 
 # Members so far, groups of the remainder given, and whether the last round of the round-robin is still going.
-_Progress = tuple[int, int, bool]
-# The change in the sum of squares, then kubelet's order of trial: of the members, and of those that give the remainder.
+_State = tuple[int, int, bool]
+# Lower is better: the change in the sum of squares, then kubelet's order of trial, which is by the members' bits,
+# the number of givers and the givers' bits. Those three are negated, since kubelet tries the highest first.
 _Rank = tuple[int, int, int, int]
 
 
@@ -30,6 +34,7 @@ class Split:
 
     @property
     def extra_groups(self) -> int:
+        """The remainder."""
         return self.count // self.group % self.width
 
     def spare_groups(self, node: int) -> int:
@@ -38,6 +43,7 @@ class Split:
 
     @property
     def roomiest(self) -> list[int]:
+        """The `width` nodes with most free CPUs."""
         return sorted(range(len(self.free)), key=self.free.__getitem__, reverse=True)[: self.width]
 
     @property
@@ -74,33 +80,39 @@ def best_choice(split: Split) -> Choice:
 def _best_rank(split: Split, candidates: list[int], rounds: int) -> _Rank | None:
     """The best of the choices whose round-robin goes `rounds` times round in full, and then part of the way."""
     width, extra, share = split.width, split.extra_groups, split.share
-    best: dict[_Progress, _Rank] = {(0, 0, True): (0, 0, 0, 0)}
+    best: dict[_State, _Rank] = {(0, 0, True): (0, 0, 0, 0)}
     for seen, node in enumerate(candidates, 1):
-        free, bit = split.free[node], 1 << len(split.free) - 1 - node
-        fewest = width - (len(candidates) - seen)
-        after = {progress: rank for progress, rank in best.items() if progress[0] >= fewest}
-        roles = [list(_roles(split.spare_groups(node) if extra else 0, rounds, going)) for going in (False, True)]
-        for (chosen, given, going), (change, nodes, size, givers) in best.items():
-            for is_giver, groups, goes_on in roles[going] if chosen < width else ():
-                if given + groups <= extra:
-                    taken = share + groups * split.group
-                    rank = (change + taken * (taken - 2 * free), nodes - bit, size - is_giver, givers - bit * is_giver)
-                    progress = (chosen + 1, given + groups, goes_on)
-                    if progress not in after or rank < after[progress]:
-                        after[progress] = rank
+        free = split.free[node]
+        bit = 1 << (len(split.free) - 1 - node)
+        spare = split.spare_groups(node) if extra else 0
+        roles = {in_last_round: list(_roles(spare, rounds, in_last_round)) for in_last_round in (False, True)}
+        fewest_members = width - (len(candidates) - seen)
+        after = {state: rank for state, rank in best.items() if state[0] >= fewest_members}  # Without this node.
+        for (chosen, given, in_last_round), (change, nodes, giver_count, givers) in best.items():
+            if chosen == width:
+                continue
+            for is_giver, groups, round_goes_on in roles[in_last_round]:
+                if given + groups > extra:
+                    continue
+                taken = share + groups * split.group
+                squares = taken * (taken - 2 * free)  # (free - taken)**2 - free**2
+                rank = (change + squares, nodes - bit, giver_count - is_giver, givers - bit * is_giver)
+                state = (chosen + 1, given + groups, round_goes_on)
+                if state not in after or rank < after[state]:
+                    after[state] = rank
         best = after
-    return min((rank for progress, rank in best.items() if progress[:2] == (width, extra)), default=None)
+    return min((rank for state, rank in best.items() if state[:2] == (width, extra)), default=None)
 
 
-def _roles(spare: int, rounds: int, going: bool) -> Iterator[tuple[bool, int, bool]]:
+def _roles(spare: int, rounds: int, in_last_round: bool) -> Iterator[tuple[bool, int, bool]]:
     """For a member: whether it is among the givers, the groups it gives, and whether the last round goes past it."""
-    yield False, 0, going
+    yield False, 0, in_last_round
     if spare > rounds:
         yield True, rounds, False
-        if going:
+        if in_last_round:
             yield True, rounds + 1, True
     elif spare:
-        yield True, spare, going
+        yield True, spare, in_last_round
 
 
 def _positions(bits: int, length: int) -> list[int]:
@@ -146,13 +158,20 @@ def as_overwritten(split: Split, choice: Choice) -> Choice:
 
 
 def _last_written(combination: list[int], among: list[int]) -> list[int]:
-    """A slice's array doubles as it grows. Only the members up to the one that made it last do so are safe."""
+    """What the slice holds when the search ends: its later members are replaced by the last of `among`.
+
+    A slice's array doubles as it grows, and only the members up to the one that last made it double are safe.
+    """
     size = len(combination)
-    safe = size if size <= 2 else (1 << (size - 1).bit_length() - 1) + 1
+    safe = size
+    if size > 2:
+        capacity_before = 1 << ((size - 1).bit_length() - 1)
+        safe = capacity_before + 1
     return combination[:safe] + among[len(among) - (size - safe) :]
 
 
 def _successor(combination: list[int], total: int) -> list[int]:
+    """The next combination in lexicographic order."""
     size = len(combination)
     moves = max(place for place, node in enumerate(combination) if node < total - size + place)
     return combination[:moves] + [combination[moves] + 1 + step for step in range(size - moves)]

@@ -16,6 +16,9 @@ from allocator.model.workloads import Count
 Positive = Annotated[int, Meta(ge=1)]
 
 
+# Kubernetes' own: scheduling.k8s.io.
+
+
 class Gang(Value, frozen=True):
     min_count: Positive
 
@@ -54,6 +57,8 @@ class Constraints(Value, frozen=True):
 
 
 class InlineGroup(Value, frozen=True):
+    """A group as Kubernetes 1.35 writes it, inside its Workload."""
+
     name: str
     policy: Policy
 
@@ -104,6 +109,9 @@ class CompositePodGroup(KubernetesObject, frozen=True, kw_only=True):
     spec: CompositeSpec
 
 
+# The coscheduling plugin.
+
+
 class CoschedulingSpec(Value, frozen=True):
     min_member: Count = 1
 
@@ -114,6 +122,9 @@ class CoschedulingGroup(KubernetesObject, frozen=True, kw_only=True):
     NAMESPACED = True
 
     spec: CoschedulingSpec = CoschedulingSpec()
+
+
+# Volcano.
 
 
 class NetworkTopology(Value, frozen=True):
@@ -172,6 +183,9 @@ class HyperNode(KubernetesObject, frozen=True, kw_only=True):
     API_VERSION = "topology.volcano.sh/v1alpha1"
 
     spec: HyperNodeSpec = HyperNodeSpec()
+
+
+# Kueue.
 
 
 class TopologyLevel(Value, frozen=True):

@@ -1,6 +1,6 @@
 """The engine of dra-web: values in, values out. docs/python.md describes it.
 
-    report = allocator.simulate(allocator.load(["dump.yaml"]))
+    report = allocator.simulate(allocator.load("dump.yaml"))
 
 The public names are in `__init__.pyi`. Each is imported on first use, so one part of the engine does not load the rest.
 """

@@ -11,7 +11,7 @@ from allocator.cpu import AssignmentRequest, AssignmentResult, PolicyChoice, ass
 from allocator.cpu.views import Assignment
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
+from allocator.model.policy_names import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from allocator.model.wording import listed
 
 Setting = TypeVar("Setting")
@@ -47,7 +47,9 @@ def _or_own(values: Sequence[Setting]) -> Sequence[Setting | None]:
     return [*values] or [None]
 
 
-def compare_choices(cluster: Cluster, request: AssignmentRequest, *, with_single_changes: bool) -> AssignmentResult:
+def compare_choices(
+    cluster: Cluster, request: AssignmentRequest, *, with_single_changes: bool = True
+) -> AssignmentResult:
     """An assignment for each of the request's choices, then for each single change to the last of them."""
     request = replace(request, pod_keys=tuple(find_pod(cluster, key).key for key in request.pod_keys))
 

@@ -27,8 +27,9 @@ from allocator.model.cluster import Cluster
 from allocator.model.cpuset import MAX_CPU_ID, format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
-from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.kubelet import KubeletSettings
 from allocator.model.machine import Machine
+from allocator.model.policy_names import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from allocator.model.progress import Progress
 from allocator.model.report import Notice
 
@@ -42,6 +43,7 @@ def check_request(cluster: Cluster, request: AssignmentRequest) -> None:
     _demands(cluster, request)
     if not 1 <= len(request.choices) <= MAX_OPTION_SETS:
         raise InputError(f"give between 1 and {MAX_OPTION_SETS} sets of options", field="choices")
+    _check_known(request.start, ("current", "empty"), "start")
     for choice in request.choices:
         for option in choice.options or ():
             _check_known(option, tuple(CPU_POLICY_OPTIONS), "options")

@@ -9,8 +9,9 @@ from allocator.cpu.layout import Layout, layout_of
 from allocator.model.booleans import GO_BOOLEANS
 from allocator.model.cpuset import format_cpuset, parse_cpuset
 from allocator.model.errors import InputError
-from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.kubelet import KubeletSettings
 from allocator.model.machine import Machine
+from allocator.model.policy_names import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from allocator.model.quantity import Quantity, parse_quantity
 from allocator.model.report import Notice
 

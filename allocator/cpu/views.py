@@ -3,8 +3,8 @@
 from typing import Literal
 
 from allocator.model.base import Value
-from allocator.model.kubelet import CLOSEST
 from allocator.model.pods import Pod
+from allocator.model.policy_names import CLOSEST
 from allocator.model.report import Notice
 
 MAX_OPTION_SETS = 2

@@ -5,19 +5,6 @@ from msgspec import field
 from allocator.model.base import Value
 from allocator.model.quantity import Quantity
 
-# The static CPU policy's options, and what each does.
-CPU_POLICY_OPTIONS = {
-    "full-pcpus-only": "Admit only requests for whole cores",
-    "distribute-cpus-across-numa": "Split a request evenly over the NUMA nodes that it needs",
-    "prefer-align-cpus-by-uncorecache": "Keep a request within as few L3 caches as possible",
-    "distribute-cpus-across-cores": "Spread over cores instead of taking sibling threads",
-    "align-by-socket": "Align to sockets instead of NUMA nodes",
-    "strict-cpu-reservation": "Keep shared containers off the reserved CPUs too",
-}
-TOPOLOGY_POLICIES = ("none", "best-effort", "restricted", "single-numa-node")
-TOPOLOGY_SCOPES = ("container", "pod")
-CLOSEST = "prefer-closest-numa-nodes"
-
 
 class MemoryReservation(Value, frozen=True):
     numa_node: int = 0

@@ -66,7 +66,7 @@ def contents(
 
 @collector_paused()
 def load(
-    paths: Iterable[str | Path],
+    paths: str | Path | Iterable[str | Path],
     node_files: Iterable[tuple[str, str | Path]] = (),
     *,
     max_bytes: int = MAX_BYTES,
@@ -81,7 +81,7 @@ def load(
     object_counts = []
     by_node: defaultdict[str, list[NodeFile]] = defaultdict(list)
     decoder = decoder or ObjectDecoder()
-    for file, stream in open_files(paths):
+    for file, stream in open_files([paths] if isinstance(paths, str | Path) else paths):
         reading = read(stream, file, max_bytes=max_bytes, decoder=decoder)
         objects += reading.objects
         object_counts.append((file, len(reading.objects)))

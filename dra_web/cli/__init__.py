@@ -1,7 +1,7 @@
 """The `dra-web` command.
 
-Each module of this package is one subcommand. All are imported at every start, so they import Django, the engine and
-Rich inside their functions.
+Each module of this package is one subcommand. All are imported at every start, so they import Django, the engine,
+msgspec and Rich inside their functions.
 """
 
 import errno

@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
+from allocator.model.policy_names import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from dra_web.cli.shared import options
 from dra_web.cli.shared.file_command import FileCommand, SectionOption
 from dra_web.cli.shared.inputs import Inputs, input_options

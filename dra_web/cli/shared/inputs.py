@@ -13,6 +13,7 @@ from dra_web.cli.shared.file_command import SectionOption
 from dra_web.cli.shared.options import Command
 
 NodeFiles = list[tuple[str, str]]  # Pairs of a node's name or a pattern, and a path.
+_NO_INPUT = "Give a FILE such as a kubectl dump, or - for standard input, or try --demo."
 
 
 class Inputs(NamedTuple):
@@ -58,7 +59,7 @@ node_files_option = click.option(
 
 
 def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
-    """The command gets them as one argument, `inputs`. The hint is for words that may have been taken for a FILE."""
+    """The command gets them as one argument, `inputs`. The hint says which argument comes before FILE."""
 
     def decorate(command: Command) -> Command:
         @files_argument()
@@ -69,7 +70,7 @@ def input_options(missing_file_hint: str = "") -> Callable[[Command], Command]:
         @wraps(command)
         def with_inputs(files: tuple[str, ...], node_files: NodeFiles, demo: bool, **others: object) -> None:
             if not (files or node_files or demo):
-                raise click.UsageError("Give a FILE such as a kubectl dump, or - for standard input, or try --demo.")
+                raise click.UsageError(f"{_NO_INPUT} {missing_file_hint}".rstrip())
             for file in files:
                 if missing_file_hint and file != "-" and not Path(file).exists():
                     raise InputError(f"no such file or directory. {missing_file_hint}", file=file)

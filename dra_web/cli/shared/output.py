@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
-import msgspec
 
-from allocator.model.base import to_json
 from allocator.model.progress import Progress
 
 
@@ -19,6 +17,10 @@ def printable(text: str) -> str:
 
 
 def json_text(value: object) -> bytes:
+    import msgspec
+
+    from allocator.model.base import to_json
+
     return msgspec.json.format(to_json(value)) + b"\n"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from allocator.cpu.views import Assignment, AssignmentResult, PodAssignment, PolicyChoice
-from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS
+from allocator.model.policy_names import CLOSEST, CPU_POLICY_OPTIONS
 from dra_web.cli.tables.lines import Cell, Line, hint, labelled, line, print_sections, table, warning_lines
 
 
@@ -19,6 +19,7 @@ def print_assignments(result: AssignmentResult) -> None:
         table(("admitted", "numa nodes", "l3 caches", "split", "change"), rows),
         _refusals(result.assignments),
         [
+            hint("Policy and scope are the Topology Manager's. The CPU policy is static in every row."),
             hint("The numbers are the most that any one pod gets."),
             hint("SPLIT counts the cores of which it gets only some threads."),
             hint("Give one set of settings to see its CPUs."),

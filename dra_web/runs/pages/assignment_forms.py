@@ -8,7 +8,8 @@ from allocator.cpu.policy import options_turned_on
 from allocator.cpu.views import AssignmentRequest, PolicyChoice
 from allocator.cpu.wanted import parse_wanted, wanted_text
 from allocator.model.cpuset import parse_cpuset
-from allocator.model.kubelet import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES, KubeletSettings
+from allocator.model.kubelet import KubeletSettings
+from allocator.model.policy_names import CLOSEST, CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from dra_web.runs.pages.forms import as_validation_error, choices, text_field
 
 _SET_NAMES = "ab"  # Of the two sets of options that can be compared.

@@ -11,7 +11,7 @@ from allocator.analysis.capacity import CapacityOptions
 from allocator.analysis.ordering.manifests import to_yaml
 from allocator.analysis.what_if import KubeletChange, WhatIf, screened
 from allocator.analysis.what_if.spelling import added_nodes
-from allocator.model.kubelet import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
+from allocator.model.policy_names import CPU_POLICY_OPTIONS, TOPOLOGY_POLICIES, TOPOLOGY_SCOPES
 from dra_web.runs.kinds import CAPACITY, options_of
 from dra_web.runs.models import Run
 from dra_web.runs.pages.forms import SimulationForm, choices, text_field

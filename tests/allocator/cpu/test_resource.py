@@ -10,8 +10,9 @@ from allocator.model.claims import Allocation
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.facts import MemoryBlock, NodeFacts, Pin, PluginDevice, Zone
-from allocator.model.kubelet import TOPOLOGY_POLICIES, KubeletSettings
+from allocator.model.kubelet import KubeletSettings
 from allocator.model.machine import Machine, NumaNode, PciDevice
+from allocator.model.policy_names import TOPOLOGY_POLICIES
 from allocator.model.report import PodResult
 from tests import builders
 from tests.allocator.cpu.machines import GIB, STATIC_MEMORY, facts, guaranteed, machine, running, settings

@@ -107,7 +107,7 @@ def test_bad_input_exits_with_2_and_names_the_cause(text, arguments, named):
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"django", "rich", "allocator.readers", "allocator.dra"}),
+        (["--help"], {"django", "rich", "msgspec", "allocator.readers", "allocator.dra"}),
         (["simulate", "-", "-ojson"], {"django", "rich"}),
         (["node", "a", "-"], {"django"}),
     ],

@@ -43,11 +43,17 @@ class Fix(Value, frozen=True, kw_only=True):
     node: str = ""  # Where the pod would then go.
     edit: PodEdit | None = None
     members: tuple[str, ...] = ()  # For a group, the pods that all get the edit.
-    release: tuple[str, ...] = ()
+    release: tuple[str, ...] = ()  # Pods whose deletion is the whole fix.
+    also_release: tuple[str, ...] = ()  # Pods that must be deleted as well as making the edit.
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
     rerun: bool = False  # Whether it holds if the pods are deleted before the run, and not only in the pod's turn.
     moves: dict[str, str] = {}  # The released pods that would fit again afterwards, and where.
     ahead: tuple[str, ...] = ()  # Pods earlier in the queue that take part of the room first, or share the claim.
+
+    @property
+    def leaving(self) -> tuple[str, ...]:
+        """The pods that it deletes, with or without an edit."""
+        return self.release or self.also_release
 
     @property
     def is_applicable(self) -> bool:

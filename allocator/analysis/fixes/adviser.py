@@ -2,21 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from allocator.analysis.fixes.budgets import most_shapes
 from allocator.analysis.fixes.drafts import Draft
-from allocator.analysis.fixes.edits import edit_fixes, reconfirmed
-from allocator.analysis.fixes.release import is_crowded
+from allocator.analysis.fixes.edits import find_edits, reconfirmed
+from allocator.analysis.fixes.release import crowded_nodes
 from allocator.model.base import to_json
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
-from allocator.scheduling import Attempt, Options, Scheduler
+from allocator.scheduling import Attempt, NodeSet, Options, Refusal, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
 from allocator.scheduling.pod_index import pod_index
 
@@ -26,27 +26,26 @@ if TYPE_CHECKING:
     from allocator.scheduling.groups.placer import Placer
     from allocator.scheduling.groups.survey import Shortfall
 
-_FEWEST_SHAPES = 30
-_SHAPES_TIMES_SIZE = 15_000
-_NOT_SOUGHT = Notice(
+NOT_SOUGHT = Notice(
     "fixes_not_sought",
     "So many differently shaped pods fail that fixes were sought only for the first. The option --all-fixes "
     "(allFixes) seeks them for all.",
 )
 
 
-def most_shapes(pending: int, nodes: int) -> int:
-    """How many differently shaped pods get fixes: all in a small run, and few enough to keep a large one quick."""
-    return max(_FEWEST_SHAPES + pending // 100, _SHAPES_TIMES_SIZE // max(pending, nodes, 1))
+class Crowding(NamedTuple):
+    """A pod may fit if other pods leave these nodes."""
+
+    nodes: NodeSet
+    draft: Draft | None = None  # The edits that it needs as well, as made to the first pod of its shape.
 
 
-@dataclass(frozen=True, slots=True)
-class _Advice:
+class _Advice(NamedTuple):
     """What holds for every pod of one shape."""
 
     code: str  # Of their cause.
     edits: list[Fix]
-    lacks_room: bool
+    crowding: Crowding | None
     changes: int  # How often the cluster had changed when the edits were last confirmed.
 
 
@@ -54,7 +53,7 @@ class Adviser:
     def __init__(self, scheduler: Scheduler, options: Options = DEFAULT_OPTIONS, only: Collection[str] = ()) -> None:
         """`only` has the keys of the pods that fixes are wanted for, if that is not all."""
         self.shapes: dict[str, Hashable] = {}  # Of the pods that failed. Pods of one shape fail alike.
-        self.crowded_out: set[str] = set()  # The pods that may have failed only because of other pods.
+        self.crowded_out: dict[str, Crowding] = {}  # By pod.
         self._scheduler = scheduler
         self._options = options
         self._only = only
@@ -82,10 +81,10 @@ class Adviser:
         if shape in self._advice or len(self._advice) < self._most_shapes:
             advice = self._advice[shape] = self._current(self._advice.get(shape), result.cause.code, draft, attempt)
             result.fixes = list(advice.edits)
-            if advice.lacks_room:
-                self.crowded_out.add(pod.key)
+            if advice.crowding:
+                self.crowded_out[pod.key] = advice.crowding
         else:
-            result.warnings.append(_NOT_SOUGHT)
+            result.warnings.append(NOT_SOUGHT)
         self._moves = self._scheduler.moves
 
     def advise_group(self, placer: "Placer", cycle: "Cycle", found: "list[Shortfall]") -> list[Fix]:
@@ -103,9 +102,19 @@ class Adviser:
                 return earlier
             edits = reconfirmed(draft, earlier.edits)
             if edits is not None and not attempt.minds_neighbours:
-                return _Advice(code, edits, earlier.lacks_room, self._changes)
+                return earlier._replace(edits=edits, changes=self._changes)
         refusals = attempt.refusals()
-        return _Advice(code, edits or edit_fixes(draft, refusals), any(map(is_crowded, refusals)), self._changes)
+        edits, partial = (edits, None) if edits else find_edits(draft, refusals)
+        return _Advice(code, edits, self._crowding(refusals, partial), self._changes)
+
+    def _crowding(self, refusals: Sequence[Refusal], partial: Draft | None) -> Crowding | None:
+        if nodes := crowded_nodes(refusals):
+            return Crowding(nodes)
+        if partial is None:
+            return None
+        if partial.edit.claims and any(map(self._is_shared, partial.original.claim_keys)):
+            return None  # The edit could change the turns of the other pods too.
+        return Crowding(crowded_nodes(partial.attempt().refusals()), partial)
 
     def _shape_of(self, draft: Draft, attempt: Attempt) -> Hashable:
         pod = draft.original

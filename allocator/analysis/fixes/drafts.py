@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from allocator.analysis.what_if.editing import claim_specs, with_edited_spec, with_own_claims
 from allocator.model.claims import ClaimSpec
 from allocator.model.fixes import FixKind, PodEdit
 from allocator.model.pods import Pod
+from allocator.model.wording import listed
 from allocator.scheduling import Attempt, NodeSet, Scheduler
 
 _UNEDITED = PodEdit()
@@ -41,6 +42,20 @@ class Draft:
     @property
     def claims(self) -> dict[str, ClaimSpec]:
         return self.specs | self.edit.claims
+
+    @property
+    def kind(self) -> FixKind:
+        return self.steps[0].kind
+
+    @property
+    def words(self) -> str:
+        """The edits as a sentence, without the full stop."""
+        words = listed([step.words for step in self.steps])
+        return f"{words[0].upper()}{words[1:]}"
+
+    def for_pod(self, pod: Pod) -> "Draft":
+        """The same edits, made to another pod of the same shape."""
+        return replace(self, original=pod)
 
     def then(self, proposal: Proposal) -> "Draft":
         steps = (step for step in self.steps if not step.subject or step.subject != proposal.subject)

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.claim_edits import claim_proposals
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.analysis.fixes.pod_edits import pod_proposals
+from allocator.analysis.fixes.release import is_crowded
 from allocator.dra.causes import NothingMatches
 from allocator.model.causes import Cause, Closeness
 from allocator.model.fixes import Fix
-from allocator.model.wording import listed
 from allocator.scheduling import Refusal
 from allocator.scheduling.causes import NodeTainted
 
@@ -19,8 +20,13 @@ _GROUPS_TRIED = 3
 _MOST_STEPS = 3  # Edits in one fix, for a pod that has several faults.
 
 
-def edit_fixes(draft: Draft, refusals: Sequence[Refusal]) -> list[Fix]:
-    """One of each kind at most, from the closest nodes that give one. Single edits are preferred to several."""
+class Edits(NamedTuple):
+    fixes: list[Fix]
+    partial: Draft | None = None  # If no single edit is enough, one after which the pod lacks only room.
+
+
+def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
+    """One fix of each kind at most, from the closest nodes that give one. Single edits are preferred to several."""
     fixes: dict[str, Fix] = {}
     unfinished: list[tuple[Draft, Refusal]] = []
     for refusal in _worth_trying(refusals):
@@ -32,11 +38,14 @@ def edit_fixes(draft: Draft, refusals: Sequence[Refusal]) -> list[Fix]:
                 else:
                     unfinished.append((edited, refusal))
     if fixes:
-        return list(fixes.values())
+        return Edits(list(fixes.values()))
+    partial = None
     for edited, refusal in unfinished[:_GROUPS_TRIED]:
-        if fix := _finished(edited, refusal):
-            return [fix]
-    return []
+        further = _further_edits(edited, refusal)
+        partial = partial or further.partial
+        if further.fixes:
+            return Edits(further.fixes, partial)
+    return Edits([], partial)
 
 
 def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
@@ -81,22 +90,25 @@ def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
     )
     if is_about_node and not draft.fits_on(refusal.node):
         return None
-    if (node := _destination(draft)) is None:
-        return None
-    words = listed([step.words for step in draft.steps])
-    return Fix(message=f"{words[0].upper()}{words[1:]}.", kind=draft.steps[0].kind, node=node, edit=draft.edit)
+    node = _destination(draft)
+    return None if node is None else Fix(message=f"{draft.words}.", kind=draft.kind, node=node, edit=draft.edit)
 
 
-def _finished(draft: Draft, origin: Refusal) -> Fix | None:
+def _further_edits(draft: Draft, origin: Refusal) -> Edits:
     """Goes on editing for as long as each edit uncovers another cause."""
     is_local = origin.node and origin.cause.outcome == "unschedulable"
+    partial = None
     for _ in range(_MOST_STEPS - 1):
         refusals = draft.attempt(origin.nodes if is_local else None).refusals()
-        drafts = [draft.then(proposal) for refusal in refusals[:1] for proposal in _proposals(draft, refusal)]
+        if not refusals:
+            break
+        if partial is None and is_crowded(refusals[0]):
+            partial = draft
+        drafts = [draft.then(proposal) for proposal in _proposals(draft, refusals[0])]
         if not drafts:
-            return None
+            break
         for each in drafts:
             if fix := _confirmed_near(each, refusals[0]):
-                return fix
+                return Edits([fix], partial)
         draft = drafts[0]
-    return None
+    return Edits([], partial)

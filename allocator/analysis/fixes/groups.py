@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from allocator.analysis.fixes.drafts import Draft
-from allocator.analysis.fixes.edits import edit_fixes
+from allocator.analysis.fixes.edits import find_edits
 from allocator.analysis.fixes.group_release import could_fit_if_empty, fits_in, group_release
 from allocator.analysis.fixes.release import released
 from allocator.analysis.fixes.wording import group_release_message
@@ -113,7 +113,7 @@ def _member_edits(placer: Placer, cycle: Cycle, options: Options) -> Iterator[Fi
     if refused is None:
         return
     members = [pod for pod in cycle.queued if _is_like(scheduler.cluster, pod, refused)]
-    for fix in edit_fixes(Draft.of(scheduler, refused), scheduler.attempt(refused).refusals()):
+    for fix in find_edits(Draft.of(scheduler, refused), scheduler.attempt(refused).refusals()).fixes:
         if fix.edit is None or _edits_shared_claim(cycle, refused, fix.edit):
             continue
         edited = {pod.key: Draft.of(scheduler, pod, fix.edit).with_claims() for pod in members}

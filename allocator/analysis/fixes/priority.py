@@ -5,13 +5,11 @@ from contextlib import contextmanager
 
 from allocator.analysis.fixes.adviser import Adviser
 from allocator.analysis.fixes.release import Keys, Released, placed_again, smallest_release
-from allocator.analysis.fixes.replay import Queue
-from allocator.analysis.fixes.rerun import Goal
+from allocator.analysis.fixes.replay import Goal, Queue
 from allocator.analysis.fixes.wording import group_priority_message, priority_message
 from allocator.analysis.what_if.editing import with_edited_spec
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
-from allocator.model.pods import Pod
 from allocator.scheduling.queue import Priorities
 from allocator.scheduling.simulation import pods_of
 
@@ -26,13 +24,24 @@ class PriorityFixes:
         self._scheduler = queue.scheduler
         self._trials = trials
         self._fixes: dict[Hashable, Fix | None] = {}
+        self._searched: set[Hashable] = set()
         self._adviser = Adviser(queue.scheduler, queue.options)
-        self.first_place, self._priority = _front_of(queue)
+        self._first_place, self._priority = _front_of(queue)
 
-    def of_pod(self, pod: Pod) -> Fix | None:
-        shape = self._queue.shapes[pod.key], *pod.displaces
-        if shape not in self._fixes:
-            self._fixes[shape] = self._fix(pod)
+    def of_pod(self, goal: Goal, *, may_search: bool) -> Fix | None:
+        """Without `may_search`, it has pods to release only if a search for a like pod has found them."""
+        turn = self._queue.turns[goal.place]
+        if isinstance(turn, Group):
+            can_overtake = turn.is_loose and goal.place >= self._first_place
+        else:
+            can_overtake = goal.place > self._first_place
+        if not can_overtake:
+            return None
+        shape = self._queue.shape_of(goal), *goal.pod.displaces
+        if shape not in self._fixes or (may_search and self._fixes[shape] is None and shape not in self._searched):
+            self._fixes[shape] = self._fix(goal, may_search)
+        if may_search:
+            self._searched.add(shape)
         return self._fixes[shape]
 
     def of_group(self, goal: Goal) -> Fix | None:
@@ -40,7 +49,7 @@ class PriorityFixes:
         group = self._queue.turns[goal.place]
         members = [pod for pod in pods_of(group) if pod.is_pending]
         priorities = {(pod.spec.priority, pod.spec.priority_class_name) for pod in members}
-        if not isinstance(group, Group) or goal.place <= self.first_place or len(priorities) > 1:
+        if not isinstance(group, Group) or goal.place <= self._first_place or len(priorities) > 1:
             return None
         release = None
         if not self._is_placed_first(group, goal, deleted=()):
@@ -55,7 +64,7 @@ class PriorityFixes:
             kind="priority",
             edit=PodEdit(priority=self._priority),
             members=tuple(pod.key for pod in members),
-            release=release.release if release else (),
+            also_release=release.release if release else (),
             fewest=bool(release and release.fewest),
             rerun=True,
         )
@@ -65,29 +74,30 @@ class PriorityFixes:
             nodes = self._queue.place_group(group)
         return any(pod.key in nodes for pod in goal.pods)
 
-    def _fix(self, original: Pod) -> Fix | None:
-        scheduler, edit = self._scheduler, PodEdit(priority=self._priority)
-        pod = with_edited_spec(original, edit)
+    def _fix(self, goal: Goal, may_search: bool) -> Fix | None:
+        scheduler, edit, draft = self._scheduler, PodEdit(priority=self._priority), goal.draft
+        pod = with_edited_spec(goal.pod, edit)
+        found = None
         with self._at_the_front(deleted=()) as placed:
             scheduler.displace(pod)
             if scheduler.attempt(pod).grants is not None:
-                found: Released | None = Released((), fewest=False)
-            else:
+                found = Released((), fewest=False)
+            elif may_search:
                 found = smallest_release(scheduler, pod, self._trials, spared=placed)
         if found is None:
             return None
-        leaving = [scheduler.cluster.pods[key] for key in found.pods]
+        leaving = self._queue.pods(found.pods)
         with self._at_the_front(deleted=found.pods):
             scheduler.displace(pod)
             if not (node := scheduler.place(pod)):
                 return None
             moves = placed_again(scheduler, leaving)
         return Fix(
-            message=priority_message(self._priority, leaving, node, moves),
-            kind="priority",
+            message=priority_message(self._priority, leaving, node, moves, draft.words if draft else ""),
+            kind=draft.kind if draft else "priority",
             node=node,
-            edit=edit,
-            release=found.pods,
+            edit=draft.edit.then(edit) if draft else edit,
+            also_release=found.pods,
             fewest=found.fewest,
             rerun=True,
             moves=moves,
@@ -97,7 +107,7 @@ class PriorityFixes:
     def _at_the_front(self, deleted: Keys) -> Iterator[Keys]:
         """The scheduler as the first of the users' pods finds it. Gives the pods placed until then."""
         with self._queue.without(deleted) as replay:
-            replay.advance(self.first_place)
+            replay.advance(self._first_place)
             yield tuple(replay.nodes)
 
 

@@ -7,9 +7,10 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from allocator.analysis.what_if.pods import belongs_to_node, unbound
+from allocator.model.bitset import union
 from allocator.model.causes import Closeness
 from allocator.model.pods import Pod
-from allocator.scheduling import Attempt, Refusal, Scheduler
+from allocator.scheduling import Attempt, NodeSet, Refusal, Scheduler
 from allocator.scheduling.causes import AffinityUnmet
 from allocator.scheduling.refusals import distance
 
@@ -36,6 +37,11 @@ def is_crowded(refusal: Refusal) -> bool:
     """Whether it may be other pods that are in the way."""
     cause = refusal.cause
     return cause.closeness >= Closeness.OCCUPIED and cause.outcome in ("unschedulable", "rejected")
+
+
+def crowded_nodes(refusals: Iterable[Refusal]) -> NodeSet:
+    """The nodes on which releasing pods may make room."""
+    return union(refusal.nodes for refusal in refusals if is_crowded(refusal))
 
 
 @contextmanager
@@ -77,10 +83,10 @@ class _Search:
         self._best: Keys = ()
         attempt = scheduler.attempt(pod)
         self._node_groups = [refusal.nodes for refusal in attempt.refusals() if is_crowded(refusal)]
+        self._may_be_rejected = any(each.resource.decided_by_kubelet for each in attempt.needs)
         # kubelet and HAMi choose greedily, and affinity wants company, so for them more room can be worse.
-        self._is_erratic = attempt.minds_neighbours or any(
-            each.resource.decided_by_kubelet or each.book.extender for each in attempt.needs
-        )
+        has_extender = any(each.book.extender for each in attempt.needs)
+        self._is_erratic = attempt.minds_neighbours or self._may_be_rejected or has_extender
 
     def run(self) -> Released | None:
         """A greedy list from each node first, then every shorter list."""
@@ -185,7 +191,7 @@ class _Search:
             self._is_too_hard |= bool(on_node.undecided)
             return False
         # The scheduler may yet choose another node, whose kubelet refuses.
-        return self._scheduler.attempt(self._pod).grants is not None
+        return not self._may_be_rejected or self._scheduler.attempt(self._pod).grants is not None
 
     def _spend(self, is_urgent: bool = False) -> None:
         self._trials -= 1

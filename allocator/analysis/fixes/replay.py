@@ -1,23 +1,37 @@
 """Running the queue again without some pods, as a user who deletes them would, but with no report."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.adviser import Adviser
+from allocator.analysis.fixes.drafts import Draft
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.scheduling import Options, Scheduler
-from allocator.scheduling.simulation import Turn
+from allocator.scheduling.simulation import Turn, pods_of
 
 if TYPE_CHECKING:
     from allocator.scheduling.groups import GroupScheduler
 
 SKIPPED_TURN = 0.02  # In steps. One step is a turn taken or a pod moved.
+
+
+class Goal(NamedTuple):
+    """Some pods of one turn, of which one is to be placed."""
+
+    place: int  # Of the turn in the queue.
+    pods: tuple[Pod, ...]
+    is_whole_group: bool = False
+    draft: Draft | None = None  # Set if the pod differs from the one in the queue, by these edits.
+
+    @property
+    def pod(self) -> Pod:
+        return self.pods[0]
 
 
 class Queue:
@@ -29,6 +43,7 @@ class Queue:
         self.scheduler = scheduler
         self.turns = turns
         self.shapes = shapes  # By pod. While nothing moves, pods of one shape get the same answer.
+        self.pending = {pod.key: pod for turn in turns for pod in pods_of(turn) if pod.is_pending}
         self.turn_steps = 0.0
         self.options = replace(options, assignment_steps=0)
 
@@ -36,6 +51,12 @@ class Queue:
     def steps(self) -> float:
         """The work done so far, in a measure that is the same on every machine."""
         return self.scheduler.moves + self.turn_steps
+
+    def pods(self, keys: Iterable[str]) -> list[Pod]:
+        return [self.pending.get(key) or self.scheduler.cluster.pods[key] for key in keys]
+
+    def shape_of(self, goal: Goal) -> Hashable:
+        return self.shapes[goal.pod.key], goal.draft and goal.draft.words
 
     def steps_of(self, turn: Turn) -> int:
         """A turn takes longer on more nodes, and a group's much longer."""
@@ -85,8 +106,20 @@ class Replay:
             if isinstance(turn, Group):
                 self._take_group(self.remaining(turn))
             elif turn.key not in self._deleted and not turn.spec.scheduling_gates:
-                self._take_pod(turn)
+                self._take_pod(turn, self._queue.shapes.get(turn.key))
             self.taken += 1
+
+    def reach(self, goal: Goal) -> None:
+        """Goes on until the goal's turn has been taken."""
+        if goal.draft is None:
+            self.advance(goal.place + 1)
+            return
+        self.advance(goal.place)
+        self._take_pod(goal.pod, shape=None)
+        self.taken += 1
+
+    def node_of(self, goal: Goal) -> str | None:
+        return next((self.nodes[pod.key] for pod in goal.pods if pod.key in self.nodes), None)
 
     def remaining(self, group: Group) -> Group:
         members = {pod.key for pod in group.members}
@@ -97,11 +130,10 @@ class Replay:
         self.nodes |= self._queue.place_group(group)
         self._refused.clear()
 
-    def _take_pod(self, pod: Pod) -> None:
+    def _take_pod(self, pod: Pod, shape: Hashable | None) -> None:
         queue, scheduler = self._queue, self._queue.scheduler
         if scheduler.displace(pod):
             self._refused.clear()
-        shape = queue.shapes.get(pod.key)
         if shape in self._refused:
             queue.turn_steps += SKIPPED_TURN
             return

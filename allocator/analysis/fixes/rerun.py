@@ -1,7 +1,7 @@
 """Lists of pods to release that hold for someone who deletes them and runs again, when earlier pods choose first."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, combinations
 from typing import NamedTuple
@@ -10,28 +10,18 @@ from allocator.analysis.fixes.adviser import Adviser
 from allocator.analysis.fixes.release import (
     LARGEST_CHECKED_IN_FULL,
     Keys,
-    Released,
     placed_again,
     smallest_release,
 )
-from allocator.analysis.fixes.replay import SKIPPED_TURN, Queue, Replay
+from allocator.analysis.fixes.replay import SKIPPED_TURN, Goal, Queue, Replay
 from allocator.model.groups import Group
-from allocator.model.pods import Pod
 from allocator.model.report import PodResult
 from allocator.scheduling.simulation import pods_of
 
-_FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
+MOST_EXTRA_PODS = 12  # That a list may gain for the sake of the pods ahead. A longer one is no help.
 _STEPS_OF_A_MOVE = 2  # There and back.
-_STEPS_OF_A_SEARCH = 150
-_FURTHER_TRIALS = 60
-
-
-class Goal(NamedTuple):
-    """Some pods of one turn, of which one is to be placed."""
-
-    place: int  # Of the turn in the queue.
-    pods: tuple[Pod, ...]
-    is_whole_group: bool = False
+_FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
+_FURTHER_TRIALS = 20
 
 
 class Confirmed(NamedTuple):
@@ -47,56 +37,48 @@ class _OutOfStepsError(Exception):
 
 class Reruns:
     def __init__(self, queue: Queue, results: Mapping[str, PodResult], steps: float) -> None:
-        """`steps` is the budget of all replays together."""
+        """`steps` is the budget of all that is done with the queue from now on."""
         self._queue = queue
         self._scheduler = queue.scheduler
-        self.pending = {pod.key: pod for turn in queue.turns for pod in pods_of(turn) if pod.is_pending}
         self._nodes = {key: result.node for key, result in results.items() if result.outcome == "placed"}
         self._costs = [0.0, *accumulate(self._estimated_steps(results))]  # Of reaching each turn.
-        self._steps = steps
+        self._last_step = queue.steps + steps
         self._limit = 0.0  # Of the queue's steps, for the list in hand.
-        self._replays: dict[frozenset[str], Replay] = {}
+        self._replays: dict[Hashable, Replay] = {}
 
-    def pod(self, key: str) -> Pod:
-        return self.pending.get(key) or self._scheduler.cluster.pods[key]
+    @property
+    def steps_left(self) -> float:
+        return self._last_step - self._queue.steps
+
+    def cost(self, goal: Goal) -> float:
+        """The steps that one replay takes to reach the goal."""
+        return self._costs[goal.place]
 
     def can_reach(self, goal: Goal) -> bool:
-        return goal.place == 0 or self._costs[goal.place] * _FEWEST_REPLAYS <= self._steps
+        return goal.place == 0 or self.cost(goal) * _FEWEST_REPLAYS <= self.steps_left
 
-    def affordable(self, goals: Sequence[Goal]) -> list[Goal]:
-        """The first few, as many as the budget may last for."""
-        costs = accumulate(self._costs[goal.place] * _FEWEST_REPLAYS + _STEPS_OF_A_SEARCH for goal in goals)
-        return [goal for goal, cost in zip(goals, costs, strict=True) if cost <= self._steps or goal.place == 0]
+    def confirm(self, goal: Goal, keys: Keys, shortest: int) -> Confirmed | None:
+        """Grows the list until it is enough, and pares it down. None if that takes too many pods, or too long.
 
-    def at_their_turns(self, goals: Sequence[Goal], trials: int) -> list[Released | None]:
-        """For each goal, the list that would do if the pods ahead stayed where they are. Goals are in queue order."""
-        found = []
-        with self._queue.without(()) as replay:
-            for goal in goals:
-                replay.advance(goal.place + 1)
-                found.append(smallest_release(self._scheduler, goal.pods[0], trials))
-        return found
-
-    def confirm(self, goal: Goal, keys: Keys, most: int) -> Confirmed | None:
-        """Grows the list until it is enough, and pares it down. None if that takes over `most` pods, or too long."""
+        `shortest` is the length of the list that would do if the pods ahead stayed where they are.
+        """
         if goal.place == 0 and not isinstance(self._queue.turns[0], Group):  # The search has settled it.
-            return self._tried(goal, keys)[0] if keys else None
-        start = self._queue.steps
-        self._limit = start + self._steps / 2
+            return self._tried(goal, keys)[0]
+        if not self.can_reach(goal):
+            return None
+        self._limit = self._queue.steps + self.steps_left / 2
         try:
-            return self._confirmed(goal, keys, most)
+            return self._confirmed(goal, keys, shortest)
         except _OutOfStepsError:
             return None
-        finally:
-            self._steps -= self._queue.steps - start
 
-    def _confirmed(self, goal: Goal, keys: Keys, most: int) -> Confirmed | None:
+    def _confirmed(self, goal: Goal, keys: Keys, shortest: int) -> Confirmed | None:
         confirmed = None
         while confirmed is None:
-            self._check_steps(goal)
+            self._check_steps(goal, replays=1 + _parts_to_replay(len(keys), shortest))
             confirmed, further = self._tried(goal, keys)
             keys += further
-            if not (confirmed or further) or len(keys) > most:
+            if not (confirmed or further) or len(keys) > shortest + MOST_EXTRA_PODS:
                 return None
         fewer = self._pared(goal, keys)
         return confirmed if len(fewer) == len(keys) else self._tried(goal, fewer)[0]
@@ -104,11 +86,12 @@ class Reruns:
     def _tried(self, goal: Goal, keys: Keys) -> tuple[Confirmed | None, Keys]:
         """What comes of deleting the pods: either success, or the pods that are then still in the way."""
         with self._queue.without(keys) as replay:
-            self._replays.setdefault(frozenset(keys), replay)
-            replay.advance(goal.place + 1)
-            if not (node := self._node_of(goal, replay)):
+            self._replays.setdefault(_replay_key(goal, keys), replay)
+            replay.reach(goal)
+            node = replay.node_of(goal)
+            if node is None:
                 return None, self._in_the_way(goal, replay)
-            leaving = [self.pod(key) for key in sorted(keys)]
+            leaving = self._queue.pods(sorted(keys))
             takers = self._takers(goal, replay, {node, *(pod.spec.node_name for pod in leaving)})
             moves = {} if goal.is_whole_group else placed_again(self._scheduler, leaving)
             return Confirmed(tuple(sorted(keys)), node, moves, takers), ()
@@ -121,8 +104,8 @@ class Reruns:
                 replay.remaining(turn), goal.pods, Adviser(self._scheduler, self._queue.options)
             )
             return fix.release if fix else ()
-        for spared in (self.pending, ()):
-            if found := smallest_release(self._scheduler, goal.pods[0], _FURTHER_TRIALS, spared):
+        for spared in (self._queue.pending, ()):
+            if found := smallest_release(self._scheduler, goal.pod, _FURTHER_TRIALS, spared):
                 return found.pods
         return ()
 
@@ -146,29 +129,29 @@ class Reruns:
         return next((part for part in parts if self._is_enough(goal, part)), ())
 
     def _is_enough(self, goal: Goal, keys: Keys) -> bool:
-        replay = self._replays.get(frozenset(keys))
+        replay = self._replays.get(_replay_key(goal, keys))
         if replay is None or replay.taken <= goal.place:
             self._check_steps(goal)
             with self._queue.without(keys) as replay:
                 if self._fails_even_first(goal):
                     return False
+                replay.reach(goal)
                 replay.advance(self._horizon(goal))
-            self._replays[frozenset(keys)] = replay
-        return bool(self._node_of(goal, replay))
+            self._replays[_replay_key(goal, keys)] = replay
+        return replay.node_of(goal) is not None
 
     def _fails_even_first(self, goal: Goal) -> bool:
         """Whether the pod lacks room before any other has been placed, and they can only take more."""
-        pod = goal.pods[0]
         if goal.is_whole_group or self._others_make_room:
             return False
-        attempt = self._scheduler.attempt(pod)
+        attempt = self._scheduler.attempt(goal.pod)
         may_fit_later = attempt.minds_neighbours or any(each.book.extender for each in attempt.needs)
         return not (may_fit_later or attempt.feasible) and attempt.refusals()[0].cause.outcome == "unschedulable"
 
     @cached_property
     def _others_make_room(self) -> bool:
         """Whether placing a pod can help another, by releasing pods, ending a nomination or sharing a claim."""
-        pods = self.pending.values()
+        pods = self._queue.pending.values()
         claims = [key for pod in pods for key in set(pod.claim_keys)]
         return len(set(claims)) < len(claims) or any(pod.displaces or pod.status.nominated_node_name for pod in pods)
 
@@ -180,12 +163,8 @@ class Reruns:
             taken += 1
         return taken
 
-    @staticmethod
-    def _node_of(goal: Goal, replay: Replay) -> str:
-        return next((replay.nodes[pod.key] for pod in goal.pods if pod.key in replay.nodes), "")
-
-    def _check_steps(self, goal: Goal) -> None:
-        if self._queue.steps + self._costs[goal.place] > self._limit:
+    def _check_steps(self, goal: Goal, replays: int = 1) -> None:
+        if self._queue.steps + replays * self.cost(goal) > self._limit:
             raise _OutOfStepsError
 
     def _estimated_steps(self, results: Mapping[str, PodResult]) -> Iterator[float]:
@@ -204,3 +183,15 @@ class Reruns:
                 refused.clear()
             elif shape is not None:
                 refused.add(shape)
+
+
+def _replay_key(goal: Goal, keys: Keys) -> Hashable:
+    """A replay answers for every pod that it reaches, unless one was edited."""
+    return frozenset(keys), goal.pod.key if goal.draft else None
+
+
+def _parts_to_replay(length: int, shortest: int) -> int:
+    """About how many replays it takes to show that no part of a list is enough."""
+    if length > LARGEST_CHECKED_IN_FULL:
+        return length if length > shortest else 0
+    return sum(math.comb(length, size) for size in range(max(shortest, 1), length))

@@ -1,83 +1,74 @@
-"""Fixes for the pods and groups that lack room: pods to release or, far back in a queue, a higher priority."""
+"""Fixes for the pods and groups that lack room: pods to release, a higher priority, or both."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from allocator.analysis.fixes import wording
+from allocator.analysis.fixes.adviser import NOT_SOUGHT, Crowding
+from allocator.analysis.fixes.budgets import Budget, room_budget
 from allocator.analysis.fixes.priority import PriorityFixes
-from allocator.analysis.fixes.release import Keys, Released
-from allocator.analysis.fixes.replay import Queue
-from allocator.analysis.fixes.rerun import Confirmed, Goal, Reruns
+from allocator.analysis.fixes.release import Keys, Released, smallest_release
+from allocator.analysis.fixes.replay import Goal, Queue
+from allocator.analysis.fixes.rerun import Confirmed, Reruns
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.report import GroupResult, PodResult, Report
+from allocator.scheduling import NodeSet
 from allocator.scheduling.simulation import pods_of
 
-MOST_EXTRA_PODS = 12  # That a list may gain for the sake of the pods ahead. A longer one is no help.
-# One search for pods to release gets a share of the run's trials, within bounds.
-_TRIALS_OF_A_RUN = 10_000
-_FEWEST_TRIALS = 20
-_MOST_TRIALS = 1_000
-# All replays together get the fewer steps the longer the queue is, so that a large run stays quick.
-_STEPS_TIMES_PODS = 400_000
-_FEWEST_STEPS = 800
-_MOST_STEPS = 16_000
-_THOROUGH_STEPS = 50_000
-_NOTHING = Released((), fewest=False)
+_STEPS_OF_A_SEARCH = 100
 
 
-def add_room_fixes(queue: Queue, report: Report, crowded_out: Collection[str], is_thorough: bool) -> None:
-    """Gives each of those pods a fix that makes room, and confirms the releases that groups already have."""
-    turns = list(enumerate(queue.turns))
-    goals = [Goal(place, (pod,)) for place, turn in turns for pod in pods_of(turn) if pod.key in crowded_out]
-    # The steps for replays may run out, so each shape and each group gets one list before any gets a second.
-    firsts: list[Goal] = []
-    others: list[tuple[int, Goal]] = []
-    seen: Counter[Hashable] = Counter()
-    for goal in goals:
-        shape = queue.shapes[goal.pods[0].key]
-        if seen[shape]:
-            others.append((seen[shape], goal))
-        else:
-            firsts.append(goal)
-        seen[shape] += 1
-    room = _RoomFixes(queue, report, len(firsts), is_thorough)
-    room.search(firsts)
-    for goal in firsts:
-        room.fix_pod(goal)
-    for place, turn in turns:
+def add_room_fixes(queue: Queue, report: Report, crowded_out: Mapping[str, Crowding], is_thorough: bool) -> None:
+    """Gives each of those pods the fixes that make room, and confirms the releases that groups already have."""
+    shapes = {queue.shapes[key] for key in crowded_out}
+    room = _RoomFixes(queue, report, room_budget(len(report.pods), len(shapes), is_thorough))
+    for place, turn in enumerate(queue.turns):
         if isinstance(turn, Group):
             room.confirm_group(place, turn)
-    for _, goal in sorted(others, key=lambda ranked: ranked[0]):
-        room.fix_pod(goal)
+    room.fix_pods(list(_goals(queue, crowded_out)), crowded_out)
+
+
+def _goals(queue: Queue, crowded_out: Mapping[str, Crowding]) -> Iterator[Goal]:
+    for place, turn in enumerate(queue.turns):
+        for pod in pods_of(turn):
+            if pod.key not in crowded_out:
+                continue
+            if (draft := crowded_out[pod.key].draft) is None:
+                yield Goal(place, (pod,))
+            elif not isinstance(turn, Group):
+                yield Goal(place, (draft.for_pod(pod).with_claims(),), draft=draft)
 
 
 class _RoomFixes:
-    def __init__(self, queue: Queue, report: Report, shapes: int, is_thorough: bool) -> None:
+    def __init__(self, queue: Queue, report: Report, budget: Budget) -> None:
         self._queue = queue
         self._pods = {pod.name: pod for pod in report.pods}
         self._groups = {group.name: group for group in report.groups}
-        pods = len(report.pods)
-        self._trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _TRIALS_OF_A_RUN // max(pods, 5 * shapes)))
-        steps = min(_MOST_STEPS, max(_FEWEST_STEPS, _STEPS_TIMES_PODS // pods))
-        self._reruns = Reruns(queue, self._pods, _THOROUGH_STEPS if is_thorough else steps)
-        self._priorities = PriorityFixes(queue, self._trials)
-        self._shortest: dict[Hashable, Released] = {}  # By shape: what would do if no pod ahead moved.
-        self._latest: dict[Hashable, Keys] = {}  # By shape, for as long as its lists can be confirmed.
+        self._budget = budget
+        self._reruns = Reruns(queue, self._pods, budget.replay_steps)
+        self._priorities = PriorityFixes(queue, budget.trials)
+        self._last_step = queue.steps + budget.steps
 
-    def search(self, goals: Sequence[Goal]) -> None:
-        """Finds the list that each shape starts from."""
-        goals = self._reruns.affordable(goals)
-        for goal, found in zip(goals, self._reruns.at_their_turns(goals, self._trials), strict=True):
-            shape = self._queue.shapes[goal.pods[0].key]
-            self._shortest[shape] = found or _NOTHING
-            self._latest[shape] = self._shortest[shape].pods
-
-    def fix_pod(self, goal: Goal) -> None:
-        if fix := self._release_fix(goal) or self._priority_fix(goal):
-            self._pods[goal.pods[0].key].fixes.append(fix)
+    def fix_pods(self, goals: Sequence[Goal], crowded_out: Mapping[str, Crowding]) -> None:
+        """A priority is offered where there is no release, or where it spares some of the release's pods."""
+        releases = dict(self._releases(self._affordable(goals, crowded_out)))
+        for goal in goals:
+            result, release = self._pods[goal.pod.key], releases.get(goal.pod.key)
+            has_steps = self._queue.steps < self._last_step
+            needs_search = release is None or bool(release.ahead)
+            priority = self._priorities.of_pod(goal, may_search=has_steps and needs_search)
+            if release:
+                result.fixes.append(release)
+            if priority and (release is None or len(priority.leaving) < len(release.leaving)):
+                result.fixes.append(priority)
+            if not (release or priority or has_steps):
+                result.warnings.append(NOT_SOUGHT)
+            result.fixes.sort(key=_burden)
 
     def confirm_group(self, place: int, group: Group) -> None:
         """Replaces each release that was found at the group's turn by a fix that holds in a new run."""
@@ -85,64 +76,84 @@ class _RoomFixes:
         results = [self._groups[each.key] for each in group.tree() if each.key in self._groups]
         holders: list[PodResult | GroupResult] = [*members, *results]
         for fix in [fix for result in results for fix in result.fixes if fix.release]:
-            pods = tuple(self._reruns.pending[pod.name] for pod in members if fix in pod.fixes)
-            confirmed = self._group_fix(Goal(place, pods, is_whole_group=True), fix)
+            pods = self._queue.pods(pod.name for pod in members if fix in pod.fixes)
+            confirmed = self._group_fix(Goal(place, tuple(pods), is_whole_group=True), fix)
             for holder in holders:
                 holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
 
-    def _release_fix(self, goal: Goal) -> Fix | None:
-        shape = self._queue.shapes[goal.pods[0].key]
-        keys = self._latest.pop(shape, None)
-        if keys is None or not self._reruns.can_reach(goal):
-            return None
-        shortest = self._shortest[shape]
-        found = self._reruns.confirm(goal, keys, most=len(shortest.pods) + MOST_EXTRA_PODS)
-        if found is None:
-            return None
-        self._latest[shape] = found.pods
-        leaving = [self._reruns.pod(key) for key in found.pods]
-        fix = Fix(
-            message=wording.release_message(leaving, found.node, found.moves),
-            kind="release",
-            node=found.node,
-            release=found.pods,
-            fewest=_is_fewest(found, shortest),
-            rerun=True,
-            moves=found.moves,
-        )
-        if len(found.pods) <= len(shortest.pods) or not found.takers:
-            return fix
-        words = wording.takers_message(found.takers)
-        if (first := self._priority_fix(goal)) and len(first.release) < len(found.pods):
-            words += f" {wording.if_first_message(first.release)}"
-        return replace(fix, message=f"{fix.message} {words}", ahead=found.takers)
+    def _affordable(self, goals: Sequence[Goal], crowded_out: Mapping[str, Crowding]) -> list[Goal]:
+        """The goals that the budget may last for, the cheapest first.
 
-    def _priority_fix(self, goal: Goal) -> Fix | None:
-        turn = self._queue.turns[goal.place]
-        first = self._priorities.first_place
-        can_overtake = goal.place >= first and turn.is_loose if isinstance(turn, Group) else goal.place > first
-        return self._priorities.of_pod(goal.pods[0]) if can_overtake else None
+        Each pod ahead that waits for the same nodes may take the room, and then costs two more replays.
+        """
+        budget = self._reruns.steps_left
+        waiting: Counter[NodeSet] = Counter()
+        priced = []
+        for goal in goals:
+            if not self._reruns.can_reach(goal):
+                break
+            nodes = crowded_out[goal.pod.key].nodes
+            rivals = sum(count for others, count in waiting.items() if others & nodes)
+            priced.append((_STEPS_OF_A_SEARCH + 2 * (1 + rivals) * self._reruns.cost(goal), goal))
+            waiting[nodes] += 1
+        priced.sort(key=lambda pair: pair[0])
+        totals = accumulate(price for price, _ in priced)
+        return [goal for (_, goal), total in zip(priced, totals, strict=True) if total <= budget or not goal.place]
+
+    def _releases(self, goals: Sequence[Goal]) -> Iterator[tuple[str, Fix]]:
+        """By pod. Each starts from the list of the like pod before it, and gets none if that got none."""
+        shortest = self._shortest_lists(goals)
+        latest: dict[Hashable, Keys] = {shape: found.pods for shape, found in shortest.items()}
+        for goal in goals:
+            shape = self._queue.shape_of(goal)
+            if shape in latest:
+                found = self._reruns.confirm(goal, latest.pop(shape), len(shortest[shape].pods))
+                if found:
+                    latest[shape] = found.pods
+                    yield goal.pod.key, self._release_fix(goal, found, shortest[shape])
+
+    def _shortest_lists(self, goals: Sequence[Goal]) -> dict[Hashable, Released]:
+        """For each shape, the list that would do for its first pod if the pods ahead stayed where they are."""
+        lists = {}
+        with self._queue.without(()) as replay:
+            for goal in sorted(goals, key=attrgetter("place")):
+                if (shape := self._queue.shape_of(goal)) not in lists:
+                    replay.advance(goal.place + 1)
+                    lists[shape] = smallest_release(self._queue.scheduler, goal.pod, self._budget.trials)
+        return {shape: found for shape, found in lists.items() if found}
+
+    def _release_fix(self, goal: Goal, found: Confirmed, shortest: Released) -> Fix:
+        draft, leaving = goal.draft, self._queue.pods(found.pods)
+        message = wording.release_message(leaving, found.node, found.moves, draft.words if draft else "")
+        fix = replace(_confirmed_release(message, found, shortest), node=found.node, moves=found.moves)
+        return replace(fix, kind=draft.kind, edit=draft.edit, release=(), also_release=found.pods) if draft else fix
 
     def _group_fix(self, goal: Goal, fix: Fix) -> Fix | None:
         if goal.place == 0:
             return replace(fix, rerun=True)
-        most = len(fix.release) + MOST_EXTRA_PODS
-        found = self._reruns.confirm(goal, fix.release, most) if self._reruns.can_reach(goal) else None
+        found = self._reruns.confirm(goal, fix.release, len(fix.release))
         if found is None:
             return self._priorities.of_group(goal)
         if found.pods == fix.release:
             return replace(fix, rerun=True)
         message = wording.group_release_message(found.pods, "for the group")
-        ahead = found.takers if len(found.pods) > len(fix.release) else ()
-        return Fix(
-            message=f"{message} {wording.takers_message(ahead)}" if ahead else message,
-            kind="release",
-            release=found.pods,
-            fewest=_is_fewest(found, Released(fix.release, fix.fewest)),
-            rerun=True,
-            ahead=ahead,
-        )
+        return _confirmed_release(message, found, Released(fix.release, fix.fewest))
 
 
-def _is_fewest(found: Confirmed, shortest: Released) -> bool:
-    return len(found.pods) == 1 or (shortest.fewest and len(found.pods) <= len(shortest.pods))
+def _confirmed_release(message: str, found: Confirmed, shortest: Released) -> Fix:
+    """If the list is longer than the shortest, it names the pods ahead that made it so."""
+    has_grown = len(found.pods) > len(shortest.pods)
+    ahead = found.takers if has_grown else ()
+    return Fix(
+        message=f"{message} {wording.takers_message(ahead)}" if ahead else message,
+        kind="release",
+        release=found.pods,
+        fewest=len(found.pods) == 1 or (shortest.fewest and not has_grown),
+        rerun=True,
+        ahead=ahead,
+    )
+
+
+def _burden(fix: Fix) -> tuple[bool, bool]:
+    """Orders fixes by what they ask: an edit or a priority, then deleting pods, then both."""
+    return bool(fix.leaving), bool(fix.also_release)

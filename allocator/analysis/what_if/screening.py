@@ -21,6 +21,8 @@ _KUBELET_FIELDS = {field.encode_name: field.name for field in structs.fields(Kub
 
 def screened(what_if: WhatIf) -> WhatIf:
     """With its manifests read into `objects`, and only the fields that are modelled. Raises InputError."""
+    if any(added.count < 1 for added in what_if.add_nodes):
+        raise InputError("the count must be at least 1", field="addNodes")
     if sum(added.count for added in what_if.add_nodes) > MOST_ADDED_NODES:
         raise InputError(f"at most {MOST_ADDED_NODES:,} nodes can be added", field="addNodes")
     for each in what_if.edits:

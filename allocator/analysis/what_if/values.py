@@ -59,7 +59,7 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
     def of_fix(cls, pod: str, fix: Fix) -> "WhatIf":
         if fix.edit:
             edits = tuple(Edit(each, fix.edit, fix.message) for each in fix.members or (pod,))
-            return cls(remove_pods=fix.release, edits=edits)
+            return cls(remove_pods=fix.leaving, edits=edits)
         return cls(remove_pods=fix.release) if fix.rerun else cls(releases=(Release(pod, fix.release),))
 
     def __bool__(self) -> bool:

@@ -2,7 +2,7 @@ import pytest
 
 import allocator
 from allocator import scheduling
-from allocator.analysis.fixes import adviser, rerun
+from allocator.analysis.fixes import budgets, rerun, room
 from allocator.analysis.fixes.release import smallest_release
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
@@ -160,11 +160,11 @@ def outcomes_without(objects, keys):
 
 def test_a_release_makes_room_for_the_earlier_pod_that_would_take_it_first():
     objects = [*gpus("a", 3), *holders("a", 1, 1, 1), b.pod("early", templates=["t"]), *wanting()]
-    fix = fixes(*objects)["release"]
+    fix, priority = fixes(*objects).values()
+    assert (priority.kind, priority.release, priority.also_release) == ("priority", (), ("default/a0",))
     assert (fix.release, fix.ahead, fix.rerun) == (("default/a0", "default/a1"), ("default/early",), True)
     assert fix.message.endswith(
-        "The list is this long because default/early is ahead in the queue and takes part of the room first. "
-        "If this pod were first in the queue, releasing default/a0 would do."
+        "The list is this long because default/early is ahead in the queue and takes part of the room first."
     )
     assert outcomes_without(objects, fix.release) == {"default/early": "placed", "default/p": "placed"}
 
@@ -184,7 +184,7 @@ def test_a_release_allows_for_an_earlier_pod_that_fitted_elsewhere_and_would_mov
 def test_far_back_in_a_queue_a_release_comes_with_the_priority_that_keeps_the_room():
     waiting = [b.pod(f"p{n}", templates=["t"], priority=7) for n in range(400)]
     cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.template("t"), *waiting])
-    found = [pod.fixes[-1] for pod in allocator.simulate(cluster).pods]
+    found = [pod.fixes[0] for pod in allocator.simulate(cluster).pods]
     assert [len(fix.release) for fix in found[:4]] == [1, 2, 3, 4]
     assert all(fix.rerun for fix in found)
     assert found[-1].message == (
@@ -202,6 +202,44 @@ def test_a_priority_is_enough_if_pending_pods_take_the_room_and_it_cannot_overta
         b.node("a", cpu=500, pods=999), b.node("b", cpu=300, pods=999), system, *waiting, b.pod("p", {"cpu": 200})
     )
     assert (fix["priority"].edit.priority, fix["priority"].release, fix["priority"].node) == (1, (), "b")
+
+
+def test_a_priority_that_spares_every_running_pod_comes_before_the_release():
+    objects = [*gpus("a", 2), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()]
+    assert messages(*objects) == [
+        "Give it a priority of 1 or more. a has room now, but pending pods ahead in the queue take it.",
+        "Release default/a0 to make room on a. It would fit nowhere else.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("request_", "edit"),
+    [
+        (b.request(selector=attribute("model", "h100")), "Write 'H100' instead of 'h100' in the selector of"),
+        (b.request(deviceClassName="gpu.exmaple.com"), "Use DeviceClass gpu.example.com instead of gpu.exmaple.com in"),
+    ],
+)
+def test_a_typo_on_a_full_cluster_gets_its_edit_with_the_pods_to_release(request_, edit):
+    (fix,) = fixes(*gpus("a", 1), *holders("a", 1), *wanting(request_)).values()
+    assert (fix.release, fix.also_release) == ((), ("default/a0",))
+    assert fix.message == (
+        f"{edit} request gpu. Also release default/a0 to make room on a. default/a0 would fit nowhere else."
+    )
+
+
+def test_each_of_many_pods_with_a_typo_gets_a_fix_that_holds_behind_the_others():
+    waiting = [b.pod(f"w{n}", templates=["right"]) for n in range(20)]
+    mistyped = [b.pod(f"p{n}", templates=["t"]) for n in range(2)]
+    templates = [b.template("right"), b.template("t", b.request(selector=attribute("Model", "H100")))]
+    found = fixes(*gpus("a", 1), *holders("a", 1), *templates, *waiting, *mistyped)
+    assert (found["selector"].edit.priority, found["selector"].also_release) == (1, ("default/a0",))
+
+
+def test_a_pod_says_so_if_the_steps_ran_out_before_its_search(monkeypatch):
+    monkeypatch.setattr(room, "room_budget", lambda *_: budgets.Budget(trials=20, replay_steps=0, steps=0))
+    cluster = Cluster([b.device_class(), *gpus("a", 1), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()])
+    late = allocator.simulate(cluster).pods[-1]
+    assert (late.fixes, [warning.code for warning in late.warnings]) == ([], ["fixes_not_sought"])
 
 
 def test_a_daemon_sets_pod_is_not_released_since_it_would_come_back():
@@ -277,7 +315,7 @@ def test_in_a_small_run_every_shape_gets_fixes():
 
 
 def test_past_many_shapes_a_pod_says_that_its_fixes_were_not_sought_unless_all_are_asked_for():
-    cluster, most = distinct_failures(200), adviser.most_shapes(200, 1)
+    cluster, most = distinct_failures(200), budgets.most_shapes(200, 1)
     pods = allocator.simulate(cluster).pods
     assert [bool(pod.fixes) for pod in pods] == [True] * most + [False] * (200 - most)
     assert pods[-1].warnings[0].code == "fixes_not_sought"

@@ -4,7 +4,7 @@ import pytest
 
 import allocator
 from allocator import scheduling
-from allocator.analysis.fixes import group_release, groups, room
+from allocator.analysis.fixes import budgets, group_release, groups
 from allocator.analysis.what_if import WhatIf, apply_fix, apply_what_if
 from allocator.model.cluster import Cluster
 from tests import builders as b
@@ -46,7 +46,7 @@ def test_a_gang_far_back_in_the_queue_gets_a_priority(held, release):
     running = b.running("old", "a0", *held) if held else []
     ahead = [b.pod(f"p{n}", templates=["gpus-1"]) for n in range(400)]
     (fix,) = fixes(*racks(a=[4, 4]), *running, *ahead, *gang("g", [4, 4]))
-    assert (fix.kind, fix.release, fix.edit.priority, len(fix.members)) == ("priority", release, 1, 2)
+    assert (fix.kind, fix.also_release, fix.edit.priority, len(fix.members)) == ("priority", release, 1, 2)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -68,13 +68,13 @@ def test_a_list_too_long_to_try_the_gang_without_each_pod_has_none_to_spare(seed
 
 
 def test_like_gangs_share_their_searches(monkeypatch):
-    monkeypatch.setattr(room, "_MOST_STEPS", 0)
+    monkeypatch.setattr(budgets, "_MOST_REPLAY_STEPS", 0)
     searches = []
     search = group_release.group_release
     monkeypatch.setattr(groups, "group_release", lambda *asked: searches.append(asked) or search(*asked))
     gangs = [item for n in range(40) for item in gang(f"g{n}", [4, 4])]
     report = allocator.simulate(Cluster([*racks(a=[4, 4]), *b.running("old", "a0", "gpu-0"), *gangs]))
-    assert all("default/old" in group.fixes[0].release for group in report.groups)
+    assert all("default/old" in group.fixes[0].leaving for group in report.groups)
     assert len(searches) == 2  # At the first one's turn, and at the front of the queue.
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from allocator import scheduling
-from allocator.analysis.fixes import room, simulate
+from allocator.analysis.fixes import budgets, simulate
 from allocator.analysis.fixes.release import released
 from allocator.analysis.what_if import apply_fix
 from allocator.model.base import from_json, to_json
@@ -37,23 +37,23 @@ def check_fixes(cluster):
         nodes = nodes_after(cluster, names, fix)
         assert nodes, (names, fix.message)
         assert fix.node in ("", nodes[0]), (names, fix.message)
-        size = len(fix.release)
-        for part in (part for fewer in range(1, size) for part in combinations(fix.release, fewer) if size <= 6):
-            assert not nodes_after(cluster, names, replace(fix, release=part)), (names, fix.message)
+        assert not (fix.release and fix.edit), "deleting the pods of `release` is all that a script will do"
+        size, field = len(fix.leaving), "release" if fix.release else "also_release"
+        for part in (part for fewer in range(size) for part in combinations(fix.leaving, fewer) if size <= 6):
+            assert not nodes_after(cluster, names, replace(fix, **{field: part})), (names, fix.message)
         yield fix
 
 
 @pytest.mark.parametrize(("make", "seed"), WORLDS)
 def test_any_fix_places_the_pod_where_it_says_in_a_new_run_and_no_part_of_a_release_does(make, seed):
     for fix in check_fixes(make(seed, pending=8)):
-        assert fix.kind != "priority"
-        assert fix.rerun or not fix.release
+        assert fix.rerun or not fix.leaving
 
 
 def test_the_same_holds_for_the_priorities_that_take_over_when_replays_run_out(monkeypatch):
-    monkeypatch.setattr(room, "_MOST_STEPS", 0)
+    monkeypatch.setattr(budgets, "_MOST_REPLAY_STEPS", 0)
     fixes = [fix for seed in SEEDS for fix in check_fixes(busy_world(seed, pending=8)) if fix.kind == "priority"]
-    assert {bool(fix.release) for fix in fixes} == {True, False}
+    assert {bool(fix.also_release) for fix in fixes} == {True, False}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

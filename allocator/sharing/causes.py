@@ -1,7 +1,5 @@
 """Why HAMi does not place a pod."""
 
-from collections.abc import Collection
-
 from allocator.model.base import Value
 from allocator.model.causes import Cause, Closeness
 from allocator.model.wording import counted
@@ -10,7 +8,7 @@ from allocator.sharing.fit import Fitting
 SHORT = "AllocatedCardsInsufficientRequest"
 _CLOSENESS = {  # Every other reason means that the card is occupied.
     **dict.fromkeys(["CardTypeMismatch", "CardUuidMismatch"], Closeness.NO_SUCH_HARDWARE),
-    **dict.fromkeys(["CardNotHealth", "CardUnhealthy", "CardCordoned", SHORT], Closeness.TOO_SMALL),
+    **dict.fromkeys(["CardNotHealth", "CardUnhealthy", "CardCordoned", "NumaNotFit", SHORT], Closeness.TOO_SMALL),
     "ResourceQuotaNotFit": Closeness.BLOCKED,
 }
 
@@ -65,12 +63,14 @@ def refusal(fit: Fitting, cards: tuple[RefusedCard, ...] = ()) -> CardsRefused:
     )
 
 
-def _closeness(fit: Fitting, reasons: Collection[str]) -> Closeness:
-    if len(fit.passed) >= fit.count or "NumaNotFit" in reasons:
+def _closeness(fit: Fitting, counts: dict[str, int]) -> Closeness:
+    if len(fit.passed) + counts.get("NumaNotFit", 0) >= fit.count:
         return Closeness.MISALIGNED
-    if not reasons or max([card.memory for card in fit.cards]) < fit.demand.memory:
+    if not counts:
         return Closeness.TOO_SMALL if fit.cards else Closeness.NO_SUCH_HARDWARE
-    return max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in reasons])
+    closest = max([_CLOSENESS.get(reason, Closeness.OCCUPIED) for reason in counts])
+    is_too_large = fit.demand.memory > max([card.memory for card in fit.cards])
+    return min(closest, Closeness.TOO_SMALL) if is_too_large else closest
 
 
 def explained(fit: Fitting) -> CardsRefused:

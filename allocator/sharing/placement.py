@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 
 from allocator.model.cards import Card, CardView
 from allocator.model.pods import Pod
@@ -37,12 +37,10 @@ def _tie_break(fit: Fitting, card: Card, rival: Card | None) -> str:
 
 def traps(pod: Pod, request: Request, given: Sequence[Card], other_models: Iterable[str] = ()) -> Iterator[Notice]:
     """About one container, the cards that it was given, and the models that it might be."""
-    name, first = request.vendor.name, (*pod.spec.init_containers, *pod.spec.containers)[0]
-    if name == "NVIDIA" and not any(map(first.resources.effective_requests.get, request.vendor.resources.values())):
-        effect = "frees an app container's share when init ends" if pod.spec.init_containers else "shifts the others"
-        message = f"Container {first.name} comes first and has no card, so HAMi omits its allocation entry"
-        yield Notice("allocation_entries_shift", f"{message} and {effect}.")
-    for model in sorted({*other_models, *(card.model for card in given)}):  # HAMi matches types by substring.
+    name, models = request.vendor.name, sorted({*other_models, *(card.model for card in given)})
+    if any(model != name and name.lower() in model.lower() for model in models):  # It files empty entries by model.
+        yield from _shifted_entries(pod, request)
+    for model in models:  # HAMi matches types by substring.
         if re.search(rf"{re.escape(name)}(?<=\d)-\d+$", model):
             yield Notice("wrong_chip", f"Container {request.container} asks for {name}, and may be given {model}.")
         for key in chain(*request.vendor.type_filters):
@@ -53,6 +51,15 @@ def traps(pod: Pod, request: Request, given: Sequence[Card], other_models: Itera
     if given[1:] and request.vendor.linked_sets and indexes not in request.vendor.linked_sets:
         message = f"Cards {', '.join(map(str, indexes))} lie across the wings with no links between them"
         yield Notice("cards_across_wings", f"{message}: HAMi takes wings from its sorted list, not from indexes.")
+
+
+def _shifted_entries(pod: Pod, request: Request) -> Iterator[Notice]:
+    before = takewhile(lambda each: each.name != request.container, (*pod.spec.init_containers, *pod.spec.containers))
+    if bare := next((each for each in before if not request.vendor.is_asked_by(each)), None):
+        frees = bare in pod.spec.init_containers and not request.init
+        effect = "frees an app container's share when init ends" if frees else "shifts the later ones"
+        message = f"Container {bare.name} has no card and comes before one that has, so HAMi omits its allocation entry"
+        yield Notice("allocation_entries_shift", f"{message} and {effect}.")
 
 
 def overcommitment(card: CardView) -> Iterator[Notice]:

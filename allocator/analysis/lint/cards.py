@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from msgspec.structs import replace
+
 from allocator.analysis.container_order import fitting_order
 from allocator.analysis.lint.faults import Fault
 from allocator.model.causes import Cause
@@ -15,7 +17,8 @@ from allocator.sharing.fit import Need
 from allocator.sharing.node import CardGrant
 from allocator.sharing.placement import overcommitment, traps
 
-_ERRORS = "card_overcommitted", "malformed_annotation", "card_request_refused"
+_ERRORS = "card_overcommitted", "malformed_annotation", "card_request_refused", "card_memory_unit"
+_TEBIBYTE = 2**20  # MiB. No card has that much, and it is what 1Mi is read as.
 
 
 def faults(cluster: Cluster) -> Iterator[Fault]:
@@ -37,6 +40,7 @@ def _pod_notices(cluster: Cluster, cards: CardResource) -> Iterator[tuple[Pod, N
     models = {card.model for node in cluster.nodes for card in cards.on(node).cards.values()}
     known: dict[tuple[Need, int], list[Notice]] = {}  # Each look at a pending pod may try every node.
     for pod in cluster.pods.values():
+        yield from ((pod, notice) for notice in _node_named(cards, pod))
         need = None if pod.is_finished else cards.need(pod)
         if not need:
             continue
@@ -53,7 +57,21 @@ def _pod_notices(cluster: Cluster, cards: CardResource) -> Iterator[tuple[Pod, N
         yield from ((pod, notice) for notice in notices)
 
 
+def _node_named(cards: CardResource, pod: Pod) -> Iterator[Notice]:
+    """The webhook denies a manifest that asks for cards and bypasses the scheduler."""
+    is_manifest = not pod.metadata.uid and pod.status.phase in ("", "Pending")
+    if is_manifest and pod.spec.node_name in cards.cluster.nodes and not cards.held(pod, pod.spec.node_name):
+        unbound = replace(pod, spec=replace(pod.spec, node_name=""))
+        if cards.served(unbound):
+            advice = "Use a nodeSelector on kubernetes.io/hostname instead."
+            yield Notice("card_request_refused", f"HAMi denies a pod that asks for cards and sets nodeName. {advice}")
+
+
 def _pending_traps(cards: CardResource, pod: Pod, need: Need, models: set[str]) -> Iterator[Notice]:
+    for request in need:
+        if request.demand.memory >= _TEBIBYTE:
+            asked = f"Container {request.container} asks for {request.demand.memory:,} MiB of a card, which none has"
+            yield Notice("card_memory_unit", f"{asked}. Check the unit of {request.vendor.resources['memory']}.")
     node, grant = "", None
     depends_on_its_cards = len(need) > 1 or need[0].vendor.linked_sets
     if depends_on_its_cards and (best := cards.best(need)):

@@ -46,6 +46,12 @@ class Format:
         memory = capacity(node, self.resources["memory"]) * self.memory_unit * self.template.cores // (cores or 1)
         return like_cards(node, replace(self.template, memory=memory), math.ceil(cores / self.template.cores))
 
+    def is_asked_by(self, container: Container) -> bool:
+        """A count of 0 is a common way to ask for none."""
+        stated = container.resources.effective_requests
+        count = stated.get(self.resources["count"])
+        return count.value > 0 if count is not None else not stated.keys().isdisjoint(self.resources.values())
+
     def mebibytes(self, amount: Quantity) -> int:
         return amount.value * self.memory_unit
 

@@ -31,10 +31,10 @@ def asking_containers(pod: Pod, formats: Mapping[str, F]) -> Iterator[tuple[Cont
 
 def held_shares(pod: Pod, formats: Mapping[str, Format]) -> list[Share]:
     """`formats` has each vendor by its resource names and its allocation annotation."""
+    containers = *pod.spec.init_containers, *pod.spec.containers
     shares: list[Share] = []
     for key in sorted(pod.metadata.annotations.keys() & formats.keys()):
-        names = [container.name for container, each in asking_containers(pod, formats) if each.allocated == key]
-        shares += _allocated(pod, key, names)
+        shares += _allocated(pod, key, [each.name for each in containers if formats[key].is_asked_by(each)])
     for mig in decode(pod.metadata.annotations, "hami.io/vgpu-mig-allocations", list[_MigAllocation]):
         if share := next((share for share in shares if share.card == mig.card and not share.instances), None):
             share.instances = (MigInstance(mig.profile, mig.placement.start, mig.placement.size),)

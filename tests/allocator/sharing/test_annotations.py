@@ -112,6 +112,11 @@ def test_an_app_keeps_its_share_when_an_init_container_without_cards_ends(entrie
     assert memory_held(gpu_node(), running("p", "n", entries, init=[{}], status=INIT_DONE)) == [30000, 0]
 
 
+def test_a_container_that_asks_for_no_cards_has_no_entry():
+    held = running("p", "n", "n-0,NVIDIA,9000,0:;n-0,NVIDIA,2000,0:;", gpu(0), gpu(), init=[gpu()], status=INIT_DONE)
+    assert memory_held(gpu_node(), held) == [2000, 0]
+
+
 def test_finished_pods_hold_nothing():
     assert memory_held(gpu_node(), running("p", "n", "n-0,NVIDIA,9,0:;", status={"phase": "Succeeded"})) == [0, 0]
 

@@ -151,6 +151,7 @@ def test_a_refusal_has_hamis_reasons_with_the_cards_the_numbers_and_the_holders(
     [
         ({"amd.com/gpu": 1}, {}, Closeness.NO_SUCH_HARDWARE),
         (gpu(), {"nvidia.com/use-gputype": "T4"}, Closeness.NO_SUCH_HARDWARE),
+        (gpu(1, 50000), {"nvidia.com/use-gputype": "T4"}, Closeness.NO_SUCH_HARDWARE),
         (gpu(3), {}, Closeness.TOO_SMALL),
         (gpu(1, 50000), {}, Closeness.TOO_SMALL),
         (gpu(2), {}, Closeness.OCCUPIED),
@@ -160,6 +161,12 @@ def test_a_refusal_has_hamis_reasons_with_the_cards_the_numbers_and_the_holders(
 def test_a_refusal_says_how_close_the_node_came(limits, annotations, closeness):
     scheduler = Scheduler(Cluster([gpu_node(numa=lambda i: i), HALF_USED]))
     assert scheduler.verdict(pod("p", limits, annotations=annotations), "n").closeness == closeness
+
+
+def test_a_node_with_too_few_free_cards_is_not_merely_misaligned():
+    scheduler = Scheduler(Cluster([gpu_node(number=3, numa=lambda i: i), HALF_USED]))
+    bound = pod("p", gpu(3, 30000), annotations={"nvidia.com/numa-bind": "true"})
+    assert scheduler.verdict(bound, "n").closeness == Closeness.OCCUPIED
 
 
 def test_releasing_a_running_pod_frees_its_cards_until_the_trial_ends():

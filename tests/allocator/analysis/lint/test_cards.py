@@ -35,6 +35,34 @@ def test_a_first_container_without_cards_shifts_the_allocation():
     assert "frees an app container's share when init ends" in finding.message
 
 
+def test_any_container_without_cards_shifts_those_after_it():
+    assert codes(gpu_node(), pod("p", gpu(1, 10), {}, gpu(1, 10), gpu(1, 10))) == ["allocation_entries_shift"]
+    assert codes(gpu_node(), pod("p", gpu(0), gpu())) == ["allocation_entries_shift"]
+    (finding,) = lint(gpu_node(), pod("p", gpu(), init=[gpu(), {}]))
+    assert finding.message.startswith("Container i1 has no card")
+    assert "frees an app container's share when init ends" in finding.message
+
+
+def test_entries_shift_only_for_cards_whose_type_is_not_the_back_ends_own_word():
+    hygon = node("n", {"hami.io/node-dcu-register": "d,4,65520,100,DCU-K100,0,true:"})
+    assert codes(hygon, pod("p", {}, {"hygon.com/dcunum": 1})) == ["allocation_entries_shift"]
+    assert codes(gpu_node(type="NVIDIA"), pod("p", {}, gpu())) == []
+
+
+def test_a_manifest_that_names_its_node_is_denied():
+    (finding,) = lint(gpu_node(), pod("p", gpu(1, 1000), nodeName="n"))
+    assert (finding.severity, finding.code) == ("error", "card_request_refused")
+    assert "nodeName" in finding.message
+    assert lint(gpu_node(), pod("p", {"cpu": 1}, nodeName="n")) == []
+    assert lint(gpu_node(), pod("p", gpu(), nodeName="n", metadata={"uid": "1"})) == []
+
+
+def test_memory_in_bytes_that_does_not_overflow_is_an_error_too():
+    (finding,) = lint(gpu_node(), pod("p", gpu(1, "1Gi")))
+    assert (finding.severity, finding.code) == ("error", "card_memory_unit")
+    assert lint(gpu_node(), pod("p", gpu(1, "40k"))) == []
+
+
 def test_memory_in_bytes_is_an_error():
     (finding,) = lint(gpu_node(), pod("p", gpu(1, "4Gi")))
     assert (finding.severity, finding.object) == ("error", "Pod/default/p")
@@ -67,7 +95,7 @@ def test_where_only_the_order_of_containers_refuses_a_pod_the_order_that_fits_is
     better = fitting_order(CardResource(Cluster([gpu_node()])), waiting)
     assert [container.name for container in better.spec.containers] == ["c3", "c0", "c1", "c2"]
     assert (result(gpu_node(), waiting).outcome, result(gpu_node(), better).outcome) == ("unschedulable", "placed")
-    assert [finding.code for finding in lint(gpu_node(), waiting)] == ["container_order"]
+    assert [finding.code for finding in lint(gpu_node(), waiting)] == ["allocation_entries_shift", "container_order"]
 
 
 def test_no_order_is_offered_for_a_pod_that_is_too_large():

@@ -34,8 +34,7 @@ _MARKER = f": {BLOCK_TAG} ''".encode()
 _END_OF_TOP_ENTRY = re.compile(rb"\n(?![ \n#]|- )")
 _BARE_LIST = re.compile(rb"(?:\n|#.*\n)*+(?:---\n)?(?=- )")
 _LARGEST_BLOCK = 4 * MIB  # A larger one is left to libyaml, which counts its values as it goes.
-_MOST_KEPT_BYTES = 32 * MIB
-_MOST_SEEN = 100_000
+_MOST_KEPT_BYTES = 16 * MIB
 _encode = msgspec.json.Encoder().encode
 
 
@@ -50,14 +49,15 @@ class _Memo(dict[bytes, bytes]):
     def __init__(self, converter: "_Converter", indent: int, is_list: bool) -> None:
         self.split = _separator(indent, is_list).split
         self._convert = partial(converter.item if is_list else converter.entry, indent)
-        self._is_worth_keeping = converter.is_worth_keeping
+        self._make_room = converter.make_room
         self._anchors = converter.anchors
 
     def __missing__(self, text: bytes) -> bytes:
         budget = self._anchors.bytes_left
         json = self._convert(text)
         has_anchors = self._anchors.bytes_left != budget  # Then the same text may mean something else the next time.
-        if not has_anchors and self._is_worth_keeping(text):
+        if not has_anchors:
+            self._make_room(text)
             self[text] = json
         return json
 
@@ -68,22 +68,15 @@ class _Converter:
     def __init__(self, anchors: Anchors) -> None:
         self.anchors = anchors
         self._memos: dict[tuple[int, bool], _Memo] = {}
-        self._seen: set[int] = set()
         self._kept_bytes = 0
 
-    def is_worth_keeping(self, text: bytes) -> bool:
-        """Only when it comes a second time, or every object would be kept once for each of its levels."""
-        if hash(text) not in self._seen:
-            if len(self._seen) > _MOST_SEEN:
-                self._seen.clear()
-            self._seen.add(hash(text))
-            return False
+    def make_room(self, text: bytes) -> None:
+        """Forgets everything when the memos are full. What does repeat is soon back."""
         self._kept_bytes += getsizeof(text)
         if self._kept_bytes > _MOST_KEPT_BYTES:
             self._kept_bytes = 0
             for memo in self._memos.values():
                 memo.clear()
-        return True
 
     def block(self, text: bytes, indent: int, is_list: bool) -> bytes:
         if len(text) > _LARGEST_BLOCK:

@@ -1,6 +1,7 @@
 """Count a cluster's hardware by type, each piece once."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal
 
 from allocator.analysis.device_types.hardware import Hardware, card_hardware, pool_hardware
@@ -9,6 +10,7 @@ from allocator.analysis.device_types.plugins import plugin_hardware
 from allocator.cel import CompileError, EvaluationError, compile_selector
 from allocator.dra import DeviceResource, extended_resource_classes
 from allocator.dra.inventory import DeviceView, PoolView, SliceView
+from allocator.dra.reach import SlicesByNode
 from allocator.model.base import Value
 from allocator.model.cards import CardView
 from allocator.model.cluster import Cluster
@@ -41,20 +43,30 @@ class Census:
         """`live` is a scheduler's resources, to see the hardware as it stands there."""
         self._cluster = cluster
         self._gates = gates or FeatureGates()
-        devices = next((resource for resource in live if isinstance(resource, DeviceResource)), None)
+        self._live = live
+        self._slices = SlicesByNode(cluster.slices.values())
         cards = next((resource for resource in live if isinstance(resource, CardResource)), None)
-        self._devices = devices or DeviceResource(cluster, self._gates)
         self._cards = cards or CardResource(cluster)
         self._classes = extended_resource_classes(cluster, self._gates)
 
-    def node(self, name: str) -> NodeHardware:
-        """Cards that show in several ways count by one: slices before HAMi's annotations before capacity."""
-        pools, cards = self._devices.inventory(name), self._cards.inventory(name)
-        local = local_hardware(pools)
+    @cached_property
+    def _devices(self) -> DeviceResource:
+        live = next((resource for resource in self._live if isinstance(resource, DeviceResource)), None)
+        return live or DeviceResource(self._cluster, self._gates)
+
+    def node(self, name: str, counted: Iterable[Hardware] = ()) -> NodeHardware:
+        """Cards that show in several ways count by one: slices before HAMi's annotations before capacity.
+
+        `counted` is the hardware of slices that were left out of the cluster.
+        """
+        node = self._cluster.nodes[name]
+        pools = self._devices.inventory(name) if self._slices.reaching(node) else ()
+        cards = self._cards.inventory(name)
+        local = [*counted, *local_hardware(pools)]
         if cards:
             published = {folded(piece.type) for piece in local}
             local += [piece for piece in map(card_hardware, cards) if folded(piece.type) not in published]
-        local += [piece for piece in plugin_hardware(self._cluster.nodes[name]) if not self._is_among(piece, local)]
+        local += [piece for piece in plugin_hardware(node) if not self._is_among(piece, local)]
         return NodeHardware(pools, cards, local)
 
     def expected(self, node: NodeHardware, model: NodeHardware) -> list[Hardware]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
 from allocator.analysis.device_types.naming import folded
+from allocator.analysis.device_types.simple_pools import simple_pools
 from allocator.analysis.device_types.terms import node_terms
 from allocator.analysis.occupancy.shares import IDLE, Shares, shares_of
 from allocator.analysis.occupancy.values import Amount, FleetSummary, NodeSummary, TypeUsage
@@ -24,14 +25,18 @@ _Piece = tuple[str, Kind, Source, int, Shares]  # All that a summary needs of on
 
 def summarise(cluster: Cluster, names: Iterable[str] | None = None) -> FleetSummary:
     """The summaries of the nodes named, or of all, and their total."""
-    census, shared = Census(cluster), SharedHardware()
+    simple_on = defaultdict(list)
+    for pool in simple_pools(cluster):
+        simple_on[pool.node].append(pool)
+    simple_slices = [item for pools in simple_on.values() for pool in pools for item in pool.slices]
+    census, shared = Census(cluster.changed(remove=simple_slices)), SharedHardware()
     pods_on = defaultdict(list)
     for pod in cluster.pods.values():
         if pod.is_bound:
             pods_on[pod.spec.node_name].append(pod)
     nodes, terms = {}, {}
     for name in cluster.nodes if names is None else names:
-        hardware = census.node(name)
+        hardware = census.node(name, [piece for pool in simple_on[name] for piece in pool.hardware()])
         shared.add(hardware.pools)
         nodes[name] = summarise_node(cluster.nodes[name], hardware, pods_on[name])
         terms[name] = node_terms(hardware.local)

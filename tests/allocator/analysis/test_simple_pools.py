@@ -1,0 +1,75 @@
+import random
+
+from allocator.analysis.device_types.simple_pools import simple_pools
+from allocator.analysis.device_types.terms import node_terms
+from allocator.analysis.occupancy import summarise, view_node
+from allocator.model.base import from_plain
+from allocator.model.slices import DeviceTaintRule
+from tests import builders as b
+from tests.hardware import NVIDIA, TAINT, cluster_of, mig_slices
+
+NODES = ["a", "b"]
+DRIVERS = [NVIDIA, "dra.net", "dra.cpu"]
+SHAREABLE = {"allowMultipleAllocations": True, "capacity": b.counters(memory="8Gi")}
+
+
+def rarely(chance, *unusual, otherwise=None):
+    return chance.choice(unusual) if chance.random() < 0.08 else otherwise
+
+
+def random_pool(chance, node, driver):
+    count, names = chance.randint(1, 2), iter(range(9))
+    for part in range(count):
+        devices = [
+            b.device(
+                f"gpu-{rarely(chance, 0, otherwise=next(names))}",
+                rarely(chance, TAINT, SHAREABLE),
+                **chance.choice([{}, {"uuid": f"u{chance.randrange(4)}"}, {"parentUUID": f"u{chance.randrange(2)}"}]),
+            )
+            for _ in range(chance.randint(0, 3))
+        ]
+        pool = {"name": node, "resourceSliceCount": count} | rarely(
+            chance, {"generation": 2}, {"resourceSliceCount": 3}, otherwise={}
+        )
+        place = rarely(chance, {"nodeName": "", "allNodes": True}, {"nodeName": "b"}, otherwise={})
+        yield b.resource_slice(node, devices, name=f"{node}-{driver}-{part}", driver=driver, pool=pool, **place)
+
+
+def random_claim(chance, number):
+    result = {"request": "r", "driver": chance.choice(DRIVERS), "pool": chance.choice(NODES)}
+    result["device"] = f"gpu-{chance.randrange(3)}"
+    share = {"shareID": "s", "consumedCapacity": {"memory": "2Gi"}}
+    result |= rarely(chance, {"adminAccess": True}, share, otherwise={})
+    return b.claim(f"c{number}", status={"allocation": {"devices": {"results": [result]}}})
+
+
+def random_cluster(chance):
+    objects = [b.node("a", **{"nvidia.com/gpu": 2}), b.node("b")]
+    objects += [item for node in NODES for driver in DRIVERS for item in random_pool(chance, node, driver)]
+    objects += [random_claim(chance, number) for number in range(8)]
+    for selector in rarely(chance, [{}], [{"pool": "a"}], [{"driver": NVIDIA, "device": "gpu-0"}], otherwise=[]):
+        spec = {"deviceSelector": selector, "taint": TAINT["taints"][0]}
+        objects.append(from_plain({"metadata": {"name": "rule"}, "spec": spec}, DeviceTaintRule))
+    chance.shuffle(objects)
+    return cluster_of(*objects)
+
+
+def words(terms):
+    return [set(text.split()) for text in terms]
+
+
+def test_a_summary_is_the_same_with_the_shortcut_as_through_the_allocator():
+    chance, shortcuts = random.Random(1), 0
+    for _ in range(300):
+        cluster = random_cluster(chance)
+        shortcuts += len(list(simple_pools(cluster)))
+        fleet = summarise(cluster)
+        for name in NODES:
+            view = view_node(cluster, name)
+            assert fleet.nodes[name] == view.summary
+            assert words(fleet.terms[name]) == words(node_terms(item.hardware for item in view.attached))
+    assert 500 < shortcuts < 1500  # Of 1,800 pools.
+
+
+def test_a_pool_with_counters_takes_no_shortcut():
+    assert not list(simple_pools(cluster_of(*mig_slices("a", 1))))

@@ -12,7 +12,7 @@ from dra_web.inventory import families, loading, summaries, topologies
 from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.models import Attachment, Cluster, Pod, Revision, Topology
 from dra_web.inventory.node_checks import check_node_files
-from dra_web.inventory.uploads import Upload, read_upload
+from dra_web.inventory.uploads import NamedContent, Upload, read_upload
 from dra_web.inventory.writing import Changes, ObjectWriter
 from dra_web.scaling.policies import restore_policy
 
@@ -22,7 +22,7 @@ _MOST_NODES_LOADED_APART = 2000  # For more, it is as quick to load the whole cl
 @collector_paused()  # Also between reading and storing, when a collection would walk all that was read.
 def import_files(
     cluster: Cluster,
-    files: Iterable[tuple[str, bytes]],
+    files: Iterable[NamedContent],
     *,
     node: str = "",
     selector: str = "",

@@ -1,10 +1,12 @@
 """From uploaded bytes to the typed values that may be stored. Nothing else of a file gets past here."""
 
+import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import msgspec
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from msgspec.structs import replace
 
 from allocator.model.base import Value, from_json, to_json
@@ -16,6 +18,27 @@ from allocator.readers import MAX_BYTES, ObjectDecoder, Reading, collector_pause
 from dra_web.inventory.labels import parse_selector
 
 _MAX_FILE_NAME = 200
+
+
+class ReadOnce(io.BytesIO):
+    """Content that frees its memory when it has been read to the end, since the readers make their own copy."""
+
+    @classmethod
+    def taken_from(cls, uploaded: "UploadedFile[bytes]") -> "ReadOnce":
+        with uploaded:
+            return cls(uploaded.read())
+
+    def __len__(self) -> int:
+        return len(self.getvalue())  # This makes no copy.
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        chunk = super().read(size)
+        if size and not chunk:
+            self.truncate(0)
+        return chunk
+
+
+NamedContent = tuple[str, bytes | ReadOnce]
 
 
 class TargetedFile(Value, frozen=True):
@@ -66,7 +89,7 @@ def _file_name(given: str) -> str:
     return "".join(filter(str.isprintable, given))[-_MAX_FILE_NAME:]
 
 
-def _read_files(files: Iterable[tuple[str, bytes]]) -> list[tuple[str, Reading]]:
+def _read_files(files: Iterable[NamedContent]) -> list[tuple[str, Reading]]:
     """In the order given. The smallest are read first, so that a slip in one is refused without reading a dump."""
     named = [(_file_name(name), data) for name, data in files]
     decoder, readings, room = ObjectDecoder(), {}, settings.MAX_UPLOAD_BYTES
@@ -81,9 +104,7 @@ def _read_files(files: Iterable[tuple[str, bytes]]) -> list[tuple[str, Reading]]
     return [(name, readings[index]) for index, (name, _data) in enumerate(named)]
 
 
-def read_upload(
-    files: Iterable[tuple[str, bytes]], *, node: str = "", selector: str = "", replace: bool = False
-) -> Upload:
+def read_upload(files: Iterable[NamedContent], *, node: str = "", selector: str = "", replace: bool = False) -> Upload:
     """Reads pairs of a name and content. `node` or `selector` says whom the node files among them are for."""
     node, selector = node.strip(), selector.strip()
     if node and selector:

@@ -9,7 +9,7 @@ from allocator.readers import collector_paused
 from dra_web.inventory.finding import refuse_if_past
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Cluster, Revision
-from dra_web.inventory.uploads import pack, read_upload, unpack
+from dra_web.inventory.uploads import NamedContent, pack, read_upload, unpack
 from dra_web.runs.attempt import Attempt, RunLostError
 from dra_web.runs.jobs import enqueue
 from dra_web.runs.kinds import IMPORT
@@ -19,7 +19,7 @@ from dra_web.runs.models import Run, StagedUpload
 @collector_paused()
 def accept_upload(
     cluster: Cluster,
-    files: Iterable[tuple[str, bytes]],
+    files: Iterable[NamedContent],
     *,
     node: str = "",
     selector: str = "",
@@ -29,8 +29,9 @@ def accept_upload(
     """The files are read here either way, so that bad ones are refused at once and no raw upload is ever stored."""
     refuse_if_past(cluster)
     files = list(files)
+    size = sum(len(data) for _name, data in files)
     upload = read_upload(files, node=node, selector=selector, replace=replace)
-    if sum(len(data) for _name, data in files) <= settings.BACKGROUND_UPLOAD_BYTES:
+    if size <= settings.BACKGROUND_UPLOAD_BYTES:
         return import_upload(cluster, upload, author=author)
     packed = pack(upload)
     with transaction.atomic():

@@ -37,7 +37,7 @@ class PolicyEndpoint(ClusterEndpoint):
         if len(files) != 1:
             raise InputError("expected one policy as the body")
         [(name, data)] = files
-        return Response(store_policy(self.cluster, read_policy(data, name), request.user.get_username()))
+        return Response(store_policy(self.cluster, read_policy(data.read(), name), request.user.get_username()))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str) -> Response:

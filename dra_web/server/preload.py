@@ -11,7 +11,7 @@ from allocator.readers import contents, matched_nodes
 from dra_web.accounts.credentials import OWNER_NAME
 from dra_web.inventory.importing import import_files, import_upload
 from dra_web.inventory.models import Cluster
-from dra_web.inventory.uploads import read_upload
+from dra_web.inventory.uploads import ReadOnce, read_upload
 
 
 @transaction.atomic
@@ -23,7 +23,8 @@ def load_paths(name: str, paths: Sequence[str], node_files: Iterable[tuple[str, 
         raise InputError(error.messages[0], field="--cluster") from None
     cluster = Cluster.objects.get_or_create(name=name)[0]
     if paths:
-        import_files(cluster, contents(paths), replace=True, author=OWNER_NAME)
+        files = [(file, ReadOnce(content)) for file, content in contents(paths)]
+        import_files(cluster, files, replace=True, author=OWNER_NAME)
     for nodes, path in matched_nodes(node_files, cluster.nodes.values_list("name", flat=True)):
         upload = read_upload(contents([path], of_node=True), node=nodes[0])
         shared = [each for each in upload.node_files if not each.content.node]

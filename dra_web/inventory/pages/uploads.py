@@ -12,7 +12,7 @@ from dra_web.activity.recording import record
 from dra_web.inventory.importing import import_upload
 from dra_web.inventory.models import Attachment, Cluster, Revision
 from dra_web.inventory.pages.forms import ClusterForm, UploadForm
-from dra_web.inventory.uploads import Upload
+from dra_web.inventory.uploads import ReadOnce, Upload
 from dra_web.pages import find_cluster, page_of, posted, render_tab
 from dra_web.runs.models import Run
 from dra_web.runs.uploads import accept_upload
@@ -65,7 +65,7 @@ def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpRes
     try:
         accepted = accept_upload(
             cluster,
-            [(file.name, file.read()) for file in given["file"]],
+            [(file.name, ReadOnce.taken_from(file)) for file in given["file"]],
             node=given["node"],
             selector=given["selector"],
             replace=given["replace"],

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from io import BytesIO
 from typing import IO, Any
 
 from django.conf import settings
@@ -13,9 +12,10 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from allocator.model.errors import InputError, InputTooLargeError
+from dra_web.inventory.uploads import ReadOnce
 from dra_web.middleware import upload_limit_message
 
-Files = list[tuple[str, bytes]]
+Files = list[tuple[str, ReadOnce]]
 
 
 class LeaveUnread(BaseParser):
@@ -29,7 +29,7 @@ class LeaveUnread(BaseParser):
         return {}
 
 
-def _body(request: Request) -> bytes:
+def _body(request: Request) -> ReadOnce:
     promised = int(request.META.get("CONTENT_LENGTH") or 0)
     is_chunked = not promised and request.META.get("wsgi.input_terminated")  # Django takes such a body for empty.
     try:
@@ -40,7 +40,7 @@ def _body(request: Request) -> bytes:
         raise InputTooLargeError(upload_limit_message())
     if len(body) < promised:  # Half a YAML file is often valid, and would pass for a whole cluster.
         raise InputError("the upload was cut short")
-    return body
+    return ReadOnce(body)
 
 
 def files_and_fields(request: Request) -> tuple[Files, dict[str, Any]]:
@@ -49,20 +49,21 @@ def files_and_fields(request: Request) -> tuple[Files, dict[str, Any]]:
         return [("request body", body)] if body else [], {}
     meta = request.META | {"CONTENT_LENGTH": len(body)}
     try:
-        fields, files = MultiPartParser(meta, BytesIO(body), [MemoryFileUploadHandler()], "utf-8").parse()
+        fields, files = MultiPartParser(meta, body, [MemoryFileUploadHandler()], "utf-8").parse()
     except (MultiPartParserError, SuspiciousOperation) as error:
         raise InputError(f"the multipart body cannot be read: {error}") from None
-    found = [(file.name or "file", file.read()) for _field, group in files.lists() for file in group]
-    return found + [("file", text.encode()) for text in fields.getlist("file")], fields.dict()
+    found = [(file.name or "file", ReadOnce.taken_from(file)) for _field, group in files.lists() for file in group]
+    return found + [("file", ReadOnce(text.encode())) for text in fields.getlist("file")], fields.dict()
 
 
 @contextmanager
 def hinting_at_curl(request: Request, files: Files) -> Iterator[None]:
     """Adds to an InputError its likely cause, if the body looks as `curl -d @FILE` leaves one."""
+    is_form = request.content_type.startswith("application/x-www-form-urlencoded")
+    lacks_line_ends = is_form and files and b"\n" not in files[0][1].getvalue()
     try:
         yield
     except InputError as error:
-        is_form = request.content_type.startswith("application/x-www-form-urlencoded")
-        if is_form and files and b"\n" not in files[0][1]:
+        if lacks_line_ends:
             error.problem += "; curl's -d takes out line ends, so send a file with --data-binary"
         raise

@@ -19,6 +19,11 @@ def chunks(items: Collection[T]) -> Iterator[list[T]]:
     return (listed[start : start + _MAX_PARAMETERS] for start in range(0, len(listed), _MAX_PARAMETERS))
 
 
+def streamed(rows: "models.QuerySet[Any, T]") -> Iterable[T]:
+    """Reads a few rows at a time from SQLite. On PostgreSQL that would take a cursor, which slows every small query."""
+    return rows.iterator(chunk_size=100) if connection.vendor == "sqlite" else rows
+
+
 def insert_rows(
     model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], batch_size: int = 500
 ) -> None:

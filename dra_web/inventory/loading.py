@@ -9,6 +9,7 @@ from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject, Metadata
 from allocator.model.slices import ResourceSlice
 from allocator.readers import KINDS, ObjectDecoder, assemble, collector_paused
+from dra_web.database import streamed
 from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.inventory.positions import ORDER_GROUP
 from dra_web.inventory.topologies import files_by_node
@@ -20,13 +21,12 @@ CLUSTER_WIDE_KINDS = [name for name, kind in KINDS.items() if not kind.NAMESPACE
 
 def decode(*queries: QuerySet[StoredObject]) -> Iterator[KubernetesObject]:
     """In file order. That is sorted here, so that the database is free to choose its best index."""
-    rows = {
-        (ORDER_GROUP[kind], position, pk, kind, body)
-        for query in queries
-        for kind, position, pk, body in query.order_by().values_list("kind", "position", "id", "body")
-    }
-    decoder = ObjectDecoder(checks_spelling=False)
-    return (decoder.stored(kind, body) for _group, _position, _pk, kind, body in sorted(rows))
+    decoder, objects = ObjectDecoder(checks_spelling=False), {}
+    for query in queries:
+        for kind, position, pk, body in streamed(query.order_by().values_list("kind", "position", "id", "body")):
+            if (place := (ORDER_GROUP[kind], position, pk)) not in objects:
+                objects[place] = decoder.stored(kind, body)
+    return (objects[place] for place in sorted(objects))
 
 
 def load_cluster(cluster: Cluster, revision: int | None = None) -> EngineCluster:

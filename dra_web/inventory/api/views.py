@@ -1,5 +1,7 @@
 """The inventory's endpoints."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 from rest_framework import generics
 from rest_framework.request import Request
@@ -12,6 +14,7 @@ from dra_web.activity.recording import record
 from dra_web.api.views import ClusterEndpoint
 from dra_web.inventory import filtersets, topologies
 from dra_web.inventory.api import serializers
+from dra_web.inventory.counting import counted
 from dra_web.inventory.importing import detach_topology
 from dra_web.inventory.models import Cluster, Node, Revision, StoredObject, Topology
 from dra_web.inventory.node_detail import describe_node
@@ -49,7 +52,14 @@ class RevisionList(ClusterEndpoint, generics.ListAPIView[Revision]):
         return self.cluster.revisions.all()
 
 
-class NodeList(ClusterEndpoint, generics.ListAPIView[Node]):
+class CountedList(ClusterEndpoint):
+    """A list of the rows that imports keep count of."""
+
+    def paginate_queryset(self, queryset: Any) -> list[Any] | None:
+        return super().paginate_queryset(counted(self.cluster, queryset, self.request.query_params))
+
+
+class NodeList(CountedList, generics.ListAPIView[Node]):
     """Nodes, with the use of each device type."""
 
     serializer_class = serializers.NodeSerializer
@@ -73,7 +83,7 @@ class NodeDetail(ClusterEndpoint, generics.RetrieveAPIView[Node]):
         return Response(self.get_serializer(describe_node(self.cluster, self.get_object())).data)
 
 
-class ObjectList(ClusterEndpoint, generics.ListAPIView[StoredObject]):
+class ObjectList(CountedList, generics.ListAPIView[StoredObject]):
     """Stored objects as they are now."""
 
     model = StoredObject

@@ -17,7 +17,7 @@ from allocator.readers import collector_paused
 from dra_web.charts import Chart, FleetGroup, FleetNode, fleet_heatmap, fleet_measures, groups_heatmap
 from dra_web.charts.fleet import UNLABELLED, in_group_order
 from dra_web.inventory.models import Cluster
-from dra_web.inventory.node_rows import NodeRow, node_rows
+from dra_web.inventory.node_rows import NodeRow, all_node_rows
 from dra_web.pages import find_cluster
 
 MOST_CELLS = 1000  # Of more nodes, each group is one cell, which opens it.
@@ -48,7 +48,7 @@ def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
 def _all_nodes(cluster: Cluster, _updated: datetime) -> Sequence[NodeRow]:
     """Kept, so that another grouping or an opened group costs only its drawing."""
     with collector_paused():
-        return node_rows(cluster.nodes)
+        return all_node_rows(cluster)
 
 
 def rack_label(cluster: Cluster) -> str:
@@ -87,7 +87,9 @@ def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
 
 def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[FleetNode]:
     base = reverse("nodes", args=[cluster.name])  # Reversing for each node is slow.
-    return [FleetNode(name, f"{base}{quote(name)}/", labels.get(label, ""), summary) for name, labels, summary in nodes]
+    return [
+        FleetNode(node.name, f"{base}{quote(node.name)}/", node.labels.get(label, ""), node.summary) for node in nodes
+    ]
 
 
 def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str) -> list[FleetGroup]:

@@ -3,12 +3,14 @@
 from functools import reduce
 from operator import or_
 
+from django.core.paginator import Page
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from allocator.model.errors import InputError
+from dra_web.inventory.counting import counted
 from dra_web.inventory.filtersets import NodeFilter, ObjectFilter
-from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice
+from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod, Slice, StoredObject
 from dra_web.pages import PAGE_SIZE, find_cluster, page_of, render_tab
 from dra_web.runs.automatic import fresh_baseline
 from dra_web.runs.results import verdicts_for
@@ -24,7 +26,7 @@ def node_list(request: HttpRequest, cluster: Cluster, size: int = PAGE_SIZE) -> 
         found = _with_device_type(found, query.pop("device_type"))
     context: dict[str, object] = {"device_types": [(usage.type, usage.type) for usage in cluster.types]}
     try:
-        return context | {"page": page_of(request, NodeFilter(query, found).qs, size)}
+        return context | {"page": page_of(request, counted(cluster, NodeFilter(query, found).qs, request.GET), size)}
     except InputError as error:
         return context | {"search_problem": error.problem}
 
@@ -35,6 +37,11 @@ def _with_device_type(nodes: QuerySet[Node], name: str) -> QuerySet[Node]:
     return nodes.filter(reduce(or_, (Q(device_types__icontains=f"\n{spelling}\n") for spelling in spellings)))
 
 
+def _objects_page(request: HttpRequest, cluster: Cluster, model: type[StoredObject]) -> Page[StoredObject]:
+    found = ObjectFilter(request.GET, model.objects.current(cluster)).qs
+    return page_of(request, counted(cluster, found, request.GET))
+
+
 def nodes(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
     return render_tab(request, "inventory/nodes.html", row, "nodes", **node_list(request, row))
@@ -42,7 +49,7 @@ def nodes(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def pods(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
-    page = page_of(request, ObjectFilter(request.GET, Pod.objects.current(row)).qs)
+    page = _objects_page(request, row, Pod)
     verdicts = verdicts_for(fresh_baseline(row), [pod.key for pod in page if pod.state == Pod.State.PENDING])
     rows = [(pod, verdicts.get(pod.key)) for pod in page]
     return render_tab(request, "inventory/pods.html", row, "pods", page=page, rows=rows, states=Pod.State.choices)
@@ -50,13 +57,13 @@ def pods(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def claims(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
-    page = page_of(request, ObjectFilter(request.GET, Claim.objects.current(row)).qs)
+    page = _objects_page(request, row, Claim)
     return render_tab(request, "inventory/claims.html", row, "claims", page=page, states=Claim.State.choices)
 
 
 def slices(request: HttpRequest, cluster: str) -> HttpResponse:
     row = find_cluster(cluster)
-    page = page_of(request, ObjectFilter(request.GET, Slice.objects.current(row)).qs)
+    page = _objects_page(request, row, Slice)
     return render_tab(request, "inventory/slices.html", row, "slices", page=page, states=Slice.State.choices)
 
 

@@ -98,14 +98,6 @@ class Card(Struct, frozen=True, gc=False):
     holders: tuple[tuple[Pod, CardHolding], ...] = ()
 
     @property
-    def totals(self) -> tuple[int, int, int]:
-        return self.slots, self.cores, self.memory
-
-    @property
-    def used(self) -> tuple[int, int, int]:
-        return self.used_slots, self.used_cores, self.used_memory
-
-    @property
     def free_memory(self) -> int:
         return max(self.memory - self.used_memory, 0)
 

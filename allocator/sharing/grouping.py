@@ -25,7 +25,10 @@ class Grouped(Vendor):
         return card.info.get(self.label)
 
     def choose(self, fit: Fitting) -> list[Card]:
-        if fit.count == 1 or None in map(self.group, fit.cards):
+        return self.several(fit) if fit.count > 1 else fit.walk(1)
+
+    def several(self, fit: Fitting) -> list[Card]:
+        if None in map(self.group, fit.cards):
             return fit.walk(fit.count)
         if len(fit.walk()) <= fit.count:
             return fit.passed

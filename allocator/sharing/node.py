@@ -56,9 +56,11 @@ class NodeCards:
             for card_id in {share.card for share in grant.shares if share.card in cards}:
                 cards[card_id] = cards[card_id].held_by(pod, [each for each in grant.shares if each.card == card_id])
         self.cards |= cards
-        sums = [sum(column) for column in zip(*(card.used + card.totals for card in self.cards.values()), strict=True)]
-        self.score = fullness(sums[:3], sums[3:]) if sums else 0
-        self.most_free = max((card.free_memory for card in self.cards.values()), default=0)
+        every = self.cards.values()
+        used = sum(c.used_slots for c in every), sum(c.used_cores for c in every), sum(c.used_memory for c in every)
+        totals = sum(c.slots for c in every), sum(c.cores for c in every), sum(c.memory for c in every)
+        self.score = fullness(used, totals)
+        self.most_free = max((card.free_memory for card in every), default=0)
         self._orders: dict[Hashable, list[Card]] = {}
         self._ranks: dict[Hashable, float] = {}
         self._refusals: dict[Hashable, CardsRefused] = {}

@@ -37,15 +37,15 @@ class _NvidiaLinks(Struct):
     score: dict[str, int] = {}
 
 
-class _MetaxDevice(Struct, rename="camel"):
-    uuid: str
-    total_dev_count: Amount = 0
-    total_v_ram: Amount = 0
-    total_compute: Amount = 0
+class _MetaxDevice(Struct):
+    id: str = field(name="uuid")
+    slots: Amount = field(default=0, name="totalDevCount")
+    memory: Amount = field(default=0, name="totalVRam")
+    cores: Amount = field(default=0, name="totalCompute")
     numa: int = 0
     healthy: bool = False
-    qos_policy: str = ""
-    link_zone: Amount = 0
+    qos: str = field(default="", name="qosPolicy")
+    zone: Amount = field(default=0, name="linkZone")
 
 
 class _DrsDevice(Struct):
@@ -84,20 +84,12 @@ def _nvidia_cards(node: Node, key: str) -> list[Card]:
 
 
 def _metax_cards(node: Node, key: str) -> list[Card]:
-    return [
-        Card(
-            device.uuid,
-            "Metax-SGPU",
-            slots=device.total_dev_count,
-            memory=device.total_v_ram,
-            cores=device.total_compute,
-            index=index,
-            healthy=device.healthy,
-            numa=device.numa,
-            info={"qos": device.qos_policy, "zone": device.link_zone},
-        )
-        for index, device in enumerate(decode(node.metadata.annotations, key, list[_MetaxDevice]))
-    ]
+    cards = []
+    for index, device in enumerate(decode(node.metadata.annotations, key, list[_MetaxDevice])):
+        fields = asdict(device)
+        info = {"qos": fields.pop("qos"), "zone": fields.pop("zone")}
+        cards.append(Card(model="Metax-SGPU", index=index, info=info, **fields))
+    return cards
 
 
 def _enflame_cards(node: Node, key: str) -> list[Card]:

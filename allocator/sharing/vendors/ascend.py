@@ -21,13 +21,6 @@ def _splits_in_software(node: Node) -> bool:
     return node.metadata.annotations.get(NODE_MODE) == "true"
 
 
-def _whole_modules(fit: Fitting) -> list[Card]:
-    pairs = [pair for pair in grouped(fit.walk(), lambda card: card.index // 2) if len(pair) == 2]
-    fit.rule = "only both devices of a module will do"
-    fit.reasons = {**Counter(check.reason for _, check in fit.refused), SHORT: 2 * len(pairs)}
-    return [card for pair in pairs[: fit.count // 2] for card in pair]
-
-
 class Ascend(Grouped):
     weight = 10
 
@@ -55,7 +48,7 @@ class Ascend(Grouped):
             if not _splits_in_software(fit.node):
                 return fit.fail("ModeNotFit", f'hami-core mode needs the node annotation {NODE_MODE}: "true"')
             fit.candidates = [card if card.cores == 100 else replace(card, cores=100) for card in fit.cards]
-        return _whole_modules(fit) if self.name == "Ascend910C" and fit.count > 1 else super().choose(fit)
+        return super().choose(fit)
 
 
 class Ascend910C(Ascend):
@@ -66,6 +59,12 @@ class Ascend910C(Ascend):
             amounts["count"] = 1
         super().admit(amounts, pod)
         amounts["count"] = count + count % 2
+
+    def several(self, fit: Fitting) -> list[Card]:
+        pairs = [pair for pair in grouped(fit.walk(), lambda card: card.index // 2) if len(pair) == 2]
+        fit.rule = "only both devices of a module will do"
+        fit.reasons = {**Counter(check.reason for _, check in fit.refused), SHORT: 2 * len(pairs)}
+        return [card for pair in pairs[: fit.count // 2] for card in pair]
 
 
 VENDORS = [

@@ -21,7 +21,7 @@ CLUSTER_WIDE_KINDS = [name for name, kind in KINDS.items() if not kind.NAMESPACE
 
 def decode(*queries: QuerySet[StoredObject]) -> Iterator[KubernetesObject]:
     """In file order. That is sorted here, so that the database is free to choose its best index."""
-    decoder, objects = ObjectDecoder(checks_spelling=False), {}
+    decoder, objects = ObjectDecoder(checks_spelling=False, checks_values=False), {}
     for query in queries:
         for kind, position, pk, body in streamed(query.order_by().values_list("kind", "position", "id", "body")):
             if (place := (ORDER_GROUP[kind], position, pk)) not in objects:

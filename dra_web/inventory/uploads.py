@@ -142,7 +142,7 @@ def pack(upload: Upload) -> bytes:
 
 
 def unpack(packed: bytes) -> Upload:
-    decoder = ObjectDecoder(checks_spelling=False)
+    decoder = ObjectDecoder(checks_spelling=False, checks_values=False)
     with collector_paused():
         rest, objects = from_json(packed, tuple[Upload, list[tuple[str, msgspec.Raw]]])
         return replace(rest, objects=tuple(decoder.stored(kind, bytes(json)) for kind, json in objects))

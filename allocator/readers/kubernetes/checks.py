@@ -6,16 +6,40 @@ from operator import attrgetter
 
 from msgspec.structs import astuple
 
-from allocator.model.claims import ClaimSpec, DeviceConfig, DeviceRequest, ExactRequest
+from allocator.model.claims import (
+    ClaimSpec,
+    DeviceClass,
+    DeviceConfig,
+    DeviceRequest,
+    ExactRequest,
+    ResourceClaimTemplate,
+)
 from allocator.model.errors import InputError
+from allocator.model.meta import KubernetesObject
 from allocator.model.names import near_miss
+from allocator.model.nodes import Node
 from allocator.model.pods import PodSpec, Resources
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Taint, Toleration
-from allocator.model.slices import Attribute, Device
+from allocator.model.slices import Attribute, Device, DeviceTaintRule
+from allocator.model.workloads import Workload
 from allocator.readers.documents import check_depth
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute", "None")
+
+
+def check_object(item: KubernetesObject) -> None:
+    """Pods, claims and slices are left out: each distinct spec and list of devices is checked as it is decoded."""
+    if isinstance(item, ResourceClaimTemplate):
+        check_claim_spec(item.spec.spec, "spec.spec")
+    elif isinstance(item, Workload):
+        check_pod_spec(item.spec.template.spec, "spec.template.spec")
+    elif isinstance(item, DeviceClass):
+        check_config(item.spec.config)
+    elif isinstance(item, Node):
+        check_effects(item.spec.taints, "spec.taints")
+    elif isinstance(item, DeviceTaintRule):
+        check_word(item.spec.taint.effect, EFFECTS, "spec.taint.effect")
 
 
 def check_word(word: str, known: Sequence[str], field: str) -> None:

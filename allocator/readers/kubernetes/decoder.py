@@ -15,9 +15,8 @@ from msgspec import Raw
 from msgspec.structs import asdict, force_setattr, replace
 
 from allocator.model.base import decode_hook, to_json
-from allocator.model.claims import ClaimSpec, DeviceClass, ResourceClaim, ResourceClaimTemplate, TemplateSpec
+from allocator.model.claims import ClaimSpec, ResourceClaim, ResourceClaimTemplate, TemplateSpec
 from allocator.model.meta import UNKNOWN_FIELDS, KubernetesObject
-from allocator.model.nodes import Node
 from allocator.model.pods import Pod, PodSpec
 from allocator.model.slices import (
     Attribute,
@@ -25,7 +24,6 @@ from allocator.model.slices import (
     CounterConsumption,
     CounterSet,
     Device,
-    DeviceTaintRule,
     ResourceSlice,
     SliceSpec,
 )
@@ -89,9 +87,13 @@ def _noting(item: KubernetesObject, unknown: list[str]) -> KubernetesObject:
 
 
 class ObjectDecoder:
-    """Use one for all the objects of a cluster. Turn off `checks_spelling` for JSON that no person could edit."""
+    """Use one for all the objects of a cluster.
 
-    def __init__(self, *, checks_spelling: bool = True) -> None:
+    Turn off `checks_spelling` for JSON that no person could edit, and `checks_values` for what was read before.
+    """
+
+    def __init__(self, *, checks_spelling: bool = True, checks_values: bool = True) -> None:
+        self._checks_values = checks_values
         self._checks_spelling = checks_spelling
         self._decoder = _strict_decoder if checks_spelling else _decoder
         self._devices: dict[bytes, tuple[Device, ...]] = {sha256(_ABSENT).digest(): ()}
@@ -131,18 +133,12 @@ class ObjectDecoder:
             spec = self._claim_specs[bytes(claim.spec)]
             return ResourceClaim(metadata=claim.metadata, spec=spec, status=claim.status)
         item: KubernetesObject = self._decoder(model)(json)
+        if self._checks_values:
+            checks.check_object(item)
         if isinstance(item, ResourceClaimTemplate):
-            checks.check_claim_spec(item.spec.spec, "spec.spec")
             return replace(item, spec=TemplateSpec(self._claim_specs[to_json(item.spec.spec)]))
         if isinstance(item, Workload):
-            checks.check_pod_spec(item.spec.template.spec, "spec.template.spec")
             force_setattr(item.spec.template, "spec", self._pod_specs[to_json(item.spec.template.spec)])
-        elif isinstance(item, DeviceClass):
-            checks.check_config(item.spec.config)
-        elif isinstance(item, Node):
-            checks.check_effects(item.spec.taints, "spec.taints")
-        elif isinstance(item, DeviceTaintRule):
-            checks.check_word(item.spec.taint.effect, checks.EFFECTS, "spec.taint.effect")
         return item
 
     def _slice(self, json: bytes | Raw) -> ResourceSlice:
@@ -162,7 +158,8 @@ class ObjectDecoder:
             devices = self._decoder(tuple[Device, ...])(json)
             for device in devices:
                 self._share_values(device.attributes)
-        checks.check_devices(devices)
+        if self._checks_values:
+            checks.check_devices(devices)
         return devices
 
     def _decode_attributes(self, json: bytes) -> dict[str, Attribute]:
@@ -185,7 +182,8 @@ class ObjectDecoder:
 
     def _decode_pod_spec(self, json: bytes) -> PodSpec:
         spec: PodSpec = self._decoder(PodSpec)(json)
-        checks.check_pod_spec(spec, "spec")
+        if self._checks_values:
+            checks.check_pod_spec(spec, "spec")
         # The service account's volume has a random name, which would make every pod unlike its siblings.
         volumes = tuple(volume for volume in spec.volumes if not volume.name.startswith("kube-api-access-"))
         spec = replace(spec, volumes=volumes, scheduler_name=spec.scheduler_name or PodSpec().scheduler_name)
@@ -196,5 +194,6 @@ class ObjectDecoder:
         for request in spec.devices.requests:
             for alternative in request.alternatives.values():
                 force_setattr(alternative, "allocation_mode", alternative.allocation_mode or "ExactCount")
-        checks.check_claim_spec(spec, "spec")
+        if self._checks_values:
+            checks.check_claim_spec(spec, "spec")
         return self._distinct_claim_specs.setdefault(to_json(spec), spec)

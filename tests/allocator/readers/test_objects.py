@@ -223,3 +223,9 @@ def test_secrets_reach_neither_objects_nor_errors():
     assert b"hunter2" not in to_json(objects(text))
     for broken in (text.replace('"hunter2"', "hunter2"), "kind: Secret\ndata: *hunter2", 'kind: "hunter2'):
         assert "hunter2" not in refusal(broken)
+
+
+def test_a_stored_object_is_not_held_to_checks_that_came_later():
+    stored = json.dumps(manifest("Node", "a", spec={"taints": [{"key": "k", "effect": "NoSchedul"}]}))
+    assert "did you mean NoSchedule" in refusal(stored)
+    assert ObjectDecoder(checks_values=False).stored("Node", stored).spec.taints[0].effect == "NoSchedul"

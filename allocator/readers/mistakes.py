@@ -30,6 +30,7 @@ class Mistake(NamedTuple):
 
 _MISTAKES = (
     Mistake("kubectl describe output", _USE_YAML, rb"^Name: {2,}\S+\n(?:Namespace|Roles|Labels): ", True),
+    Mistake("Helm's report on a release", "use `helm template` or `helm get manifest`", rb"^LAST DEPLOYED: ", True),
     Mistake("an archive", "unpack it and give the folder", rb"\A(?:PK\x03\x04|(?s:.{250,257})ustar *\0)", True),
     Mistake("a web page", "save the raw file", rb"(?i:<!doctype html|<html[ >])"),
     Mistake("kubectl table output", _USE_YAML, rb"^ *(?:NAMESPACE[ \t]+)?NAME[ \t]+[A-Z]"),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @input_options()
 @click.option(
     "--by",
+    "order",
     default="smallest-fit",
     show_default=True,
     metavar="ORDERING",
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--driver", default="", metavar="NAME", help="Only this driver's pools.")
 @what_if_options
 @options.output("yaml", meaning="A table of the new slices, or a List of them.")
-def command(inputs: Inputs, by: str, node: str, driver: str, what_if: WhatIf | None, output: str) -> None:
+def command(inputs: Inputs, order: str, node: str, driver: str, what_if: WhatIf | None, output: str) -> None:
     """Write ResourceSlices again, in a better order.
 
     Each pool is cut within the API's limits and gets a new generation. From Kubernetes 1.36, the scheduler tries
@@ -45,7 +46,7 @@ def command(inputs: Inputs, by: str, node: str, driver: str, what_if: WhatIf | N
     from allocator.dra.ordering import parse_ordering
     from dra_web.cli.shared.loading import load_cluster
 
-    ordering = parse_ordering(by)
+    ordering = parse_ordering(order)
     decoder = VerbatimDecoder()
     cluster = load_cluster(inputs, what_if, decoder)
     with working("Ordering"):

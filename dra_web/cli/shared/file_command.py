@@ -21,9 +21,9 @@ class FileCommand(click.Command):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            option = "--" + re.sub("(?=[A-Z])", "-", error.field).lower()
-            if not error.file and any(option in parameter.opts for parameter in self.params):
-                error.field = option
+            if not error.file:
+                options = {each.name: each.opts[-1] for each in self.params if isinstance(each, click.Option)}
+                error.field = options.get(re.sub("(?=[A-Z])", "_", error.field).lower(), error.field)
             raise
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,5 +1,6 @@
 """Styled lines and tables. Text reaches Rich as finished segments, so no markup is read and 10,000 rows cost little."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -75,6 +76,8 @@ def _styled(cell: Cell) -> tuple[str, str]:
 
 def print_sections(*sections: Lines) -> None:
     """Prints those that have any lines, with a blank line between them. Only a terminal gets colour and wrapping."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Its encoding may lack a letter of some name.
     console = Console(file=sys.stdout)
     is_wrapped = console.is_terminal
     width = console.width

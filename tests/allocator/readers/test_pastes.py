@@ -128,6 +128,7 @@ def archive():
         (TABLE, "this is kubectl table output: use `kubectl get ... -o yaml`"),
         (f"$ kubectl get no\n{TABLE}$ ", "kubectl table output"),
         ('Name:         a\nNamespace:    b\nAnnotations:  {"kind": "Pod"}\n', "kubectl describe output"),
+        ("NAME: a\nLAST DEPLOYED: today\nMANIFEST:\n---\n" + as_yaml("a"), "use `helm template`"),
         (FORBIDDEN, "an error from kubectl"),
         (FORBIDDEN + as_yaml("a"), "line 1: kubectl reported an error"),
         (as_yaml("a") + 'error: the server doesn\'t have a resource type "x"\n', "line 12: kubectl reported an error"),

@@ -32,3 +32,7 @@ def test_a_bad_ordering_is_bad_input():
     for arguments in (("order", DEMO, "--by", "best-fit"), ("simulate", DEMO, "--order", "tidy")):
         result = run(*arguments)
         assert (result.exit_code, result.stdout, arguments[-1] in result.stderr) == (2, "", True)
+
+
+def test_an_unknown_ordering_names_its_option():
+    assert "Error: --by: unknown ordering 'x'" in run("order", "--demo", "--by", "x").stderr

@@ -61,3 +61,10 @@ def test_an_interrupt_is_not_taken_for_a_verdict():
     with reading_slowly() as process:
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
+
+
+def test_a_letter_that_the_output_cannot_encode_is_spelled_out():
+    pod = "{apiVersion: v1, kind: Pod, metadata: {name: \u65e5}, spec: {containers: [{name: main}]}}".encode()
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([*DRA_WEB, "simulate", "-"], input=pod, capture_output=True, env=environment)
+    assert rb"default/\u65e5" in done.stdout

@@ -36,6 +36,11 @@ def _session_of(browser, server):
     return state
 
 
+def _is_fault(message):
+    """htmx logs a request that is cut short, as when a link is followed. One that fails is logged in other words."""
+    return message.type == "error" and not message.text.startswith(("htmx:afterRequest", "htmx:sendAbort"))
+
+
 @pytest.fixture
 def open_page(browser):
     """Call it with a server, and any options of a browser context. `page.goto` then takes a path.
@@ -50,7 +55,7 @@ def open_page(browser):
         page = browser.new_context(storage_state=state, **defaults | options).new_page()
         faults = page.faults = []
         own = (f"{server.url}/", f"blob:{server.url}/", "data:")
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("console", lambda message: _is_fault(message) and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: request.url.startswith(own) or faults.append(f"requested {request.url}"))
         pages.append(page)

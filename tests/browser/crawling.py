@@ -10,7 +10,7 @@ from django.urls import resolve
 from dra_web.startup import setup_django
 from tests.addresses import PARAMETER, routes
 
-_LINK = re.compile(r'<a [^>]*?href="([^"#]+)')
+_LINK = re.compile(r'<a [^>]*?href="([^"]+)')
 _NOT_OURS = ("/api/", "/static/")  # The API's documentation is Swagger UI's page.
 
 
@@ -34,7 +34,9 @@ def find_pages(server, client, cluster, known=()):
                 tried.add(sort)
                 pages.append(address)
                 values.update(match.kwargs | values)
-                links = (urljoin(address, html.unescape(link)) for link in _LINK.findall(response.text()))
+                links = (
+                    urljoin(address, html.unescape(link)).partition("#")[0] for link in _LINK.findall(response.text())
+                )
                 waiting.extend(link for link in links if link.startswith("/"))
 
     visit([f"/clusters/{cluster}/", *known, *(f"/runs/{run}/" for run in kinds)])

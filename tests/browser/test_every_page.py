@@ -1,5 +1,7 @@
 """What holds for every page, with nobody having to list a new one."""
 
+from pathlib import Path
+
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser.crawling import find_pages
@@ -7,7 +9,7 @@ from tests.browser.crawling import find_pages
 # Pages that look unlike the first of their route.
 KNOWN = ["/clusters/demo/search/?q=0", *(f"/clusters/demo/nodes/{name}/" for name in ("h100-b", "a100-mig-a"))]
 KNOWN += ["/clusters/demo/groups/?group=training/latecomer", "/clusters/demo/pods/research/pair-one-root/"]
-KNOWN += ["/clusters/empty/", "/clusters/empty/pods/"]
+KNOWN += ["/clusters/empty/", "/clusters/empty/pods/", "/clusters/demo/pods/", "/clusters/demo/claims/"]
 RUNS = {
     "simulate": {},
     "lint": {},
@@ -19,6 +21,7 @@ RUNS = {
 }
 SCREENS = {"light": {"width": 1280, "height": 800}, "dark": {"width": 375, "height": 740}}
 AXE = Axe()
+TEXT_FAULTS = Path(__file__).with_name("text_faults.js").read_text()
 
 IS_SETTLED = """() => !document.querySelector(
     'dra-figure:not([data-ready]), .htmx-request, .htmx-settling, [hx-trigger*=run-ended], [hx-trigger^="load delay"]'
@@ -47,6 +50,7 @@ def faults_of(page, address):
         page.set_viewport_size(size)
         if (pixels := page.evaluate(OVERFLOW)) > 0:
             yield f"{pixels} px wider than {size['width']}"
+        yield from (f"at {size['width']}: {fault}" for fault in page.evaluate(TEXT_FAULTS))
         for found in AXE.run(page).response["violations"]:
             if found["impact"] in ("serious", "critical"):
                 yield f"{theme}: {found['id']} at {[node['target'][0] for node in found['nodes'][:3]]}"
@@ -67,6 +71,8 @@ def test_every_page_is_accessible_fits_a_phone_and_has_a_table_behind_each_figur
 
 def test_the_checks_notice_a_page_that_fails_them(page):
     markup = '<html lang="en"><title>x</title><p style="color: #eee; width: 900px">Faint</p><canvas></canvas>'
+    markup += '<p style="width: 20px; overflow: hidden">Truncated</p><p>Under</p><p style="margin-top: -2em">Over</p>'
     page.route("/faulty/", lambda route: route.fulfill(content_type="text/html", body=markup))
     faults = " ".join(faults_of(page, "/faulty/"))
-    assert all(part in faults for part in ("no table", "wider than 375", "color-contrast")), faults
+    expected = ("no table", "wider than 375", "color-contrast", '"Truncated" is cut off', "overlaps")
+    assert all(part in faults for part in expected), faults

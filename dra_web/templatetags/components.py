@@ -1,6 +1,7 @@
 """The small parts that pages are made of. Their look is in static/css/app.css."""
 
 import re
+import shlex
 
 from django import template
 from django.http import QueryDict
@@ -20,7 +21,7 @@ _STATES_BY_TONE = {
         *("placed", "finished", "ready", "free", "complete", "admitted", "success", "active", "uploaded", "live"),
         *("added", "now placed"),
     ),
-    "info": ("running", "allocated", "shared", "bound", "info", "ran", "changed", "moved", "other devices"),
+    "info": ("running", "allocated", "shared", "bound", "info", "ran", "changed", "moved", "on other devices"),
     "warn": (
         *("pending", "unschedulable", "undecided", "tainted", "blocked", "cordoned", "incomplete", "warning"),
         "not live",
@@ -91,6 +92,13 @@ def command(text: str) -> SafeString:
     return format_html(
         '<div class="command"><pre>{}</pre>' + button + "</div>", SafeString(escape(text).replace(",", ",<wbr>"))
     )
+
+
+@register.simple_tag
+def configz_command(node: str | None) -> SafeString:
+    """The command that saves a node's kubelet configuration."""
+    path = f"/api/v1/nodes/{node or 'NODE'}/proxy/configz"
+    return command(f"kubectl get --raw {shlex.quote(path)} > configz.json")
 
 
 def _query_without(context: Context, *names: str) -> QueryDict:

@@ -15,7 +15,9 @@ def test_sign_in_upload_open_a_node_run_and_see_the_result(open_page, start_serv
 
     page.goto(server.sign_in_link)
     page.set_input_files("[name=file]", DEMO / "cluster/training.yaml")
-    page.get_by_label("Cluster name").fill("prod")
+    page.get_by_label("Cluster name").fill("my prod")
+    page.get_by_role("button", name="Upload").click()  # Refused by the browser, so the file stays chosen.
+    page.get_by_label("Cluster name").fill("prod-1.a")
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("main > .notice")).to_contain_text("2 Nodes")
     expect(page.get_by_role("row", name="research/six-gpus")).to_contain_text("Unschedulable")
@@ -48,3 +50,18 @@ def test_a_run_that_no_worker_takes_says_so_and_can_be_cancelled(open_page, star
     expect(page.get_by_role("status")).to_contain_text("Waiting for a worker")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("main")).to_contain_text("It was cancelled")
+
+
+def test_a_topology_alone_starts_a_cluster_on_which_options_are_tried(page):
+    page.goto("/new/")
+    page.get_by_label("Cluster name").fill("one-machine")
+    page.set_input_files("[name=file]", DEMO / "machines/dpdk/hwloc.xml")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("alert").first).to_contain_text("say which nodes")
+
+    page.get_by_label("One node").fill("dpdk")
+    page.set_input_files("[name=file]", DEMO / "machines/dpdk/hwloc.xml")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Assign CPUs").click()
+    page.get_by_role("button", name="Assign").click()
+    expect(page.locator("main")).to_contain_text("cpuManagerPolicy: static")

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from dra_web.inventory.models import Cluster
+from dra_web.inventory.models import CLUSTER_NAME, Cluster
 
 
 class _FilesInput(forms.FileInput):
@@ -36,7 +36,17 @@ class UploadForm(forms.Form):
 
 
 class ClusterForm(forms.Form):
-    name = forms.CharField(label="Cluster name", widget=forms.TextInput({"placeholder": "prod-west"}))
+    # The browser checks the name first, since a refusal by the server makes the user choose and send the files again.
+    name = forms.CharField(
+        label="Cluster name",
+        widget=forms.TextInput(
+            {
+                "placeholder": "prod-west",
+                "pattern": CLUSTER_NAME.replace("-]", r"\-]"),  # Browsers want this hyphen escaped.
+                "title": "Letters, digits, '.', '_' and '-', starting with a letter or digit",
+            }
+        ),
+    )
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]

@@ -48,6 +48,5 @@ def node_page(request: HttpRequest, cluster: str, node: str) -> HttpResponse:
         "holds_cpus": any(holder.cpus for holder in view.holders),
         "has_topology": bool(machine and machine.cpus),
         "topology_command": f"lstopo --of xml - > {shlex.quote(f'{node}.xml')}",
-        "config_command": f"kubectl get --raw {shlex.quote(f'/api/v1/nodes/{node}/proxy/configz')} > configz.json",
     }
     return render_tab(request, "inventory/node.html", row, "nodes", **context, **card)

@@ -1,5 +1,7 @@
 """Uploading files to a new cluster or to one that is there."""
 
+from collections.abc import Collection
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,9 +9,11 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from allocator.model.errors import InputError
+from allocator.model.facts import NodeFacts
 from dra_web.activity.models import Action
 from dra_web.activity.recording import record
 from dra_web.inventory.importing import import_upload
+from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Attachment, Cluster, Revision
 from dra_web.inventory.pages.forms import ClusterForm, UploadForm
 from dra_web.inventory.uploads import ReadOnce, Upload
@@ -76,14 +80,22 @@ def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpRes
         return None
     if isinstance(accepted, Run):
         return redirect("run", accepted.pk)
+    node = given["node"]
+    if node and cluster.nodes.filter(name=node).exists():
+        _report(request, accepted, except_for=_warnings_on_page_of(cluster, node))
+        return redirect("node", cluster.name, node)
     _report(request, accepted)
-    if given["node"] and cluster.nodes.filter(name=given["node"]).exists():
-        return redirect("node", cluster.name, given["node"])
-    return redirect("topologies" if given["node"] or given["selector"] else "cluster", cluster.name)
+    return redirect("topologies" if node or given["selector"] else "cluster", cluster.name)
 
 
-def _report(request: HttpRequest, revision: Revision) -> None:
+def _warnings_on_page_of(cluster: Cluster, node: str) -> list[str]:
+    facts = load_node(cluster, node).facts.get(node, NodeFacts())
+    return [f"{node}: {contradiction}" for contradiction in facts.contradictions]
+
+
+def _report(request: HttpRequest, revision: Revision, except_for: Collection[str] = ()) -> None:
     summary = render_to_string("inventory/parts/import_summary.txt", {"revision": revision}).strip()
     messages.add_message(request, messages.SUCCESS if revision.read else messages.WARNING, summary)
     for warning in revision.warnings:
-        messages.warning(request, warning)
+        if warning not in except_for:
+            messages.warning(request, warning)

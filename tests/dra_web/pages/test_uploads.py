@@ -2,7 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dra_web.inventory.models import Attachment, Cluster
-from tests.dra_web.files import gpu_node, lscpu, manifest, small_cluster
+from tests import builders as b
+from tests.dra_web.files import gpu_node, lscpu, manifest, put, small_cluster
 from tests.dra_web.pages.reading import rows, text
 
 SERVICE = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
@@ -78,3 +79,8 @@ def test_only_an_admin_deletes_a_cluster(operator, admin, lab):
     assert "Delete lab?" in text(admin.get("/clusters/lab/delete/"))
     assert "Deleted lab." in text(admin.post("/clusters/lab/delete/", follow=True))
     assert not Cluster.objects.exists()
+
+
+def test_a_contradiction_is_said_once_on_the_node_that_an_upload_leads_to(operator, cluster):
+    put(cluster, b.node("n", cpu="3"))
+    assert text(send(operator, "/clusters/lab/upload/", lscpu(), node="n")).count("has a capacity of 3 CPUs") == 1

@@ -125,10 +125,10 @@ class GroupForm(PolicyForm):
 
 
 class NewGroupForm(PolicyForm):
-    like = text_field("Copy of node", datalist="node-names", required=True)
-    name = text_field("Group name", "the node's")
-    max = forms.IntegerField(label="Most to add", min_value=0, max_value=10**9, required=False)
-    price = forms.FloatField(label="Price of one", min_value=0, max_value=10**15, required=False)
+    like = text_field("Copy of node", "a node's name", datalist="node-names", required=True)
+    name = text_field("Group name (optional)")
+    max = forms.IntegerField(label="Most to add (optional)", min_value=0, max_value=10**9, required=False)
+    price = forms.FloatField(label="Price of one (optional)", min_value=0, max_value=10**15, required=False)
 
     def applied(self, policy: Policy) -> Policy:
         given = self.cleaned_data

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from allocator.analysis.scaling import Limit, Plan, Policy, ScaleOptions
@@ -18,6 +19,7 @@ from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SCALE_UP, SIMULATE, options_of
 from dra_web.runs.models import Run, Status
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.pages.new_pods import new_pods
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
 from dra_web.scaling import plans
@@ -74,6 +76,7 @@ def _planned(cluster: Cluster, policy: Policy, like: Run | None) -> dict[str, ob
         "run": run,
         "problem": problem,
         "plan": plan,
+        "new_pods": new_pods(run) if run and plan else None,
         "limits": limits + [LimitRow(None, use) for use in uses.values()],
         "groups": [(group, added.get(group.name)) for group in policy.node_groups],
     }
@@ -91,7 +94,10 @@ def start_plan(request: HttpRequest, cluster: str) -> HttpResponse:
 
 @require_POST
 def plan_for_run(request: HttpRequest, run: int) -> HttpResponse:
+    """Without a node group a plan could add nothing, so that case leads to the policy page, which asks for one."""
     row = find_run(run, kind__in=_PLANNED_FOR)
+    if not stored_policy(row.cluster).node_groups:
+        return redirect(reverse("scale-up", args=[row.cluster.name], query={"like": row.pk}))
     with refusal_shown(request):
         return redirect(plans.start_plan_like(row, request.user.get_username()))
     return redirect(row)
@@ -111,6 +117,7 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found = VerdictFilter(request.GET, run.verdicts.order_by(waiting_first, "position")).qs
     return {
         "plan": plan,
+        "new_pods": new_pods(run),
         "has_other_policy": plans.has_other_policy(run),
         "limits": [LimitRow(None, use) for use in plan.limits],
         "page": page_of(request, found),

@@ -53,7 +53,7 @@ def test_every_tab_is_in_view_on_a_phone(open_page, demo_server):
 def test_the_overview_leads_to_a_pods_fixes_in_one_click(page):
     page.goto("/clusters/demo/")
     page.locator("#pending").get_by_role("row", name="research/six-gpus").get_by_role("link", name="fixes").click()
-    expect(page.get_by_role("button", name="Run this fix").first).to_be_visible()
+    expect(page.get_by_role("button", name="Try this fix").first).to_be_visible()
 
 
 def test_an_empty_cluster_takes_its_first_upload_on_the_overview(page, demo_server):

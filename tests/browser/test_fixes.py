@@ -9,7 +9,7 @@ def verdict(page):
 
 
 def run_fix(page, words):
-    page.locator(".fix", has_text=words).get_by_role("button", name="Run this fix").click()
+    page.locator(".fix", has_text=words).get_by_role("button", name="Try this fix").click()
 
 
 def test_from_the_overview_to_the_cause_to_a_run_that_places_the_pod(page):

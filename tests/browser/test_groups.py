@@ -26,3 +26,10 @@ def test_arriving_one_by_one_strands_the_basic_group_and_not_the_gang(page):
     rows = page.locator("#results")
     expect(rows.get_by_role("row", name="training/shards-basic")).to_contain_text("is tied to rack-6")
     expect(rows.get_by_role("row", name="training/shards-gang")).to_contain_text("2 / 2")
+
+
+def test_a_group_leads_to_where_its_fixes_are_tried(page):
+    page.goto("/clusters/demo/groups/?group=training/latecomer")
+    page.get_by_role("link", name="Try these fixes").click()
+    page.get_by_role("button", name="Try this fix").first.click()
+    expect(page.get_by_label("Verdict")).to_contain_text("It fits on")

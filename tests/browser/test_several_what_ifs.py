@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_what_ifs_are_compared_by_keyboard_and_one_is_seen_in_full(page):
     page.goto("/clusters/demo/what-if/")
-    page.get_by_role("link", name="Compare several").click()
+    page.get_by_role("link", name="Side by side").click()
     page.get_by_label("Drain nodes in what-if 1").fill("h100-a")
     page.get_by_label("Add nodes in what-if 2").fill("h100-a=2")
     page.keyboard.press("Enter")

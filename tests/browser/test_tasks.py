@@ -18,7 +18,6 @@ def test_a_64_gpu_job_fits_in_no_rack_until_a_limit_is_raised_and_nodes_are_adde
     expect(page.get_by_label("Manifests")).to_contain_text("topology.example.com/rack")
     page.get_by_role("button", name="Run with these changes").click()
     expect(page.get_by_role("row", name="trial/training-0")).to_contain_text("needs 8 pods in one rack")
-    simulation = page.url
 
     page.get_by_role("button", name="Plan a scale-up").click()
     expect(page.get_by_role("row", name="trial/training-0")).to_contain_text("h100-cards allows 32 cards")
@@ -32,8 +31,8 @@ def test_a_64_gpu_job_fits_in_no_rack_until_a_limit_is_raised_and_nodes_are_adde
         with page.expect_navigation():
             page.keyboard.press("Enter")
         assert stored in page.locator("textarea").input_value()
-    page.goto(simulation)
-    page.get_by_role("button", name="Plan a scale-up").click()
+    expect(page.locator("#summary")).to_contain_text("All 8 newly pending pods would fit")
+    page.get_by_role("link", name="See the plan").click()
     page.get_by_role("button", name="Simulate with these nodes").click()
     group = page.locator("#groups").get_by_role("row", name="trial/training")
     expect(group).to_contain_text("8 / 8")

@@ -19,6 +19,7 @@ from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import ASSIGN, options_of
 from dra_web.runs.models import Run
 from dra_web.runs.pages.assignment_forms import AssignmentForm
+from dra_web.runs.pages.kubelet_config import kubelet_config
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
 
@@ -61,12 +62,14 @@ def _likely_node(cluster: Cluster) -> str:
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found: AssignmentResult = load_result(run)
     loaded = load_node(run.cluster, found.node, run.revision)
+    machine = loaded.facts.get(found.node, NodeFacts()).machine
     common = set.intersection(*(set(each.choice.settings) for each in found.assignments))
     sets = [
         {
             "name": name.upper(),
             "assignment": each,
             "settings": [(setting, setting not in common) for setting in each.choice.settings],
+            "config": kubelet_config(each.choice, machine),
             "chart": node_map(view_node(loaded, found.node, pinning=each.before), assignment_steps(each), name),
         }
         for name, each in zip(ascii_lowercase, found.assignments, strict=False)

@@ -1,13 +1,17 @@
 """Starting a comparison of orderings, and what its page shows."""
 
+import shlex
+from collections.abc import Sequence
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from allocator.analysis.ordering.comparison import SHUFFLES, CompareOptions, Comparison
+from allocator.analysis.ordering.comparison import SHUFFLES, CompareOptions, Comparison, Trial
 from allocator.dra.ordering import ORDERINGS, parse_ordering
 from allocator.model.base import from_plain
 from dra_web.charts.comparison import comparison_chart
+from dra_web.inventory.models import Cluster, Slice
 from dra_web.pages import find_cluster, posted, render_tab
 from dra_web.runs.headlines import of_comparison
 from dra_web.runs.jobs import start_run
@@ -55,7 +59,21 @@ def compare(request: HttpRequest, cluster: str) -> HttpResponse:
             return redirect(start_run(row, COMPARE, form.options(), author=request.user.get_username()))
     earlier = row.runs.filter(kind=COMPARE)[:_RUNS_LISTED]
     orderings = [(kind.name, kind.summary, not kind.not_exportable) for kind in ORDERINGS.values()]
-    return render_tab(request, "runs/compare.html", row, "compare", form=form, earlier=earlier, orderings=orderings)
+    context = {"form": form, "earlier": earlier, "orderings": orderings, "node": _node_with_slices(row)}
+    return render_tab(request, "runs/compare.html", row, "compare", **context)
+
+
+def _node_with_slices(cluster: Cluster) -> str | None:
+    return Slice.objects.current(cluster).exclude(node="").values_list("node", flat=True).first()
+
+
+def _export_command(trials: Sequence[Trial]) -> str:
+    """Returns the command that writes slices in the best ordering that can be exported, if it beats the first."""
+    exportable = [trial for trial in trials if not ORDERINGS[trial.order.partition(":")[0]].not_exportable]
+    best = max(exportable, key=lambda trial: trial.placed, default=trials[0])
+    if best.placed <= trials[0].placed:
+        return ""
+    return f"dra-web order slices.yaml --by {shlex.quote(best.order)} -o yaml"
 
 
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
@@ -65,6 +83,7 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
     differing = sorted(set.union(*unplaced) - set.intersection(*unplaced))
     return {
         "comparison": comparison,
+        "export_command": _export_command(trials),
         "headline": of_comparison(comparison),
         "chart": comparison_chart(trials),
         "differing": len(differing),

@@ -18,6 +18,7 @@ from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run, Verdict
 from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.pages.new_pods import new_pods
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.results import load_result
 
@@ -35,11 +36,16 @@ def simulate(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found = VerdictFilter(request.GET, run.verdicts.all()).qs
-    report = load_result(run, with_pods=False)
+    report, new = load_result(run, with_pods=False), new_pods(run)
+    groups = [group for group in report.groups if not group.parent]
+    if new:
+        found = found.order_by(new.first, "position")
+        groups.sort(key=lambda group: group.name != new.example.value.group)
     return {
         "report": report,
         "headline": pods_that_fit(run.outcomes.get("placed", 0), sum(run.outcomes.values())),
-        "outermost_groups": [group for group in report.groups if not group.parent],
+        "outermost_groups": groups,
+        "new_pods": new,
         "page": page_of(request, found),
         "has_placement": _placed(found).exists(),
         **against_origin(run),

@@ -23,8 +23,13 @@ _OPTION_WORDS = {
     "schedulingGates": "scheduling gates {}",
     "allFixes": "all fixes",
 }
-# The report's own words for these would read as good and bad news.
-_CHANGE_NAMES = {"added": "newly pending", "removed": "no longer pending"}
+# The report's own words for these would mislead after a count of pods.
+_CHANGE_NAMES = {
+    "added": "newly pending",
+    "removed": "no longer pending",
+    "other devices": "on other devices",
+    "other cause": "with another cause",
+}
 
 register = template.Library()
 register.filter("kind_title", title_of)

@@ -2,6 +2,7 @@ import json
 import shlex
 
 import pytest
+import yaml
 
 from allocator.model.gates import FeatureGates
 from dra_web.runs.kinds import KINDS
@@ -77,6 +78,7 @@ def test_a_full_queue_is_explained(operator, lab, settings):
 def test_the_assignment_form_starts_from_a_node_that_has_files(viewer, lab):
     assert "a as it is now" in text(viewer.get("/clusters/lab/assign/"))
     assert "The CPUs of b are not known" in text(viewer.get("/clusters/lab/assign/?node=b"))
+    assert "/api/v1/nodes/b/proxy/configz" in text(viewer.get("/clusters/lab/assign/?node=b"))
     assert "There is no node called z" in text(viewer.get("/clusters/lab/assign/?node=z"))
 
 
@@ -109,3 +111,18 @@ def test_several_counts_become_pods_and_fill_the_form_again(operator, lab, work)
 def test_a_bad_assignment_is_refused_with_its_cause(operator, lab, wanted, fields, message):
     assert message in text(assign(operator, wanted, **fields))
     assert not lab.runs.exists()
+
+
+def test_the_options_that_were_tried_are_written_for_kubelet_with_what_they_need(operator, lab, work):
+    fields = {"a-options": ["distribute-cpus-across-cores"], "a-reserved_cpus": "0,8"}
+    url = assign(operator, "4", **fields).url
+    work()
+    (tried,) = operator.get(url).context["sets"]
+    assert yaml.safe_load(tried["config"].text) == {
+        "cpuManagerPolicy": "static",
+        "cpuManagerPolicyOptions": {"distribute-cpus-across-cores": "true"},
+        "reservedSystemCPUs": "0,8",
+        "topologyManagerPolicy": POLICY["topology_policy"],
+        "topologyManagerScope": POLICY["topology_scope"],
+    }
+    assert "needs the feature gate CPUManagerPolicyAlphaOptions" in text(operator.get(url))

@@ -70,6 +70,7 @@ def test_a_comparison_shows_which_orderings_place_which_pods(operator, work):
     work()
     page = operator.get(address)
     assert "smallest-fit and best-fit place 4 of 4 pods, and kubernetes 3." in text(page)
+    assert "dra-web order slices.yaml --by smallest-fit -o yaml" in text(page)
     assert rows(page)["studio/render-1"].startswith("Not placed Not placed Not placed Placed Placed")
     assert all(go.Figure(figure).data for figure in page.context["chart"].figures)
 

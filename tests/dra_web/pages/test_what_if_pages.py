@@ -44,8 +44,8 @@ def test_the_pod_page_waits_for_the_run_then_shows_the_funnel_and_the_edit(opera
     page = operator.get(address)
     rows = page.context["groups"][0].funnels[0].rows
     assert [(row.test, row.devices) for row in rows] == [("published", 2), ("class", 2), ("free", 1)]
-    assert ("count: 3</del>" in page.text, "count: 1</ins>" in page.text, "Run this fix" in page.text) == (True,) * 3
-    assert "Run this fix" not in viewer.get(address).text
+    assert ("count: 3</del>" in page.text, "count: 1</ins>" in page.text, "Try this fix" in page.text) == (True,) * 3
+    assert "Try this fix" not in viewer.get(address).text
 
 
 def test_a_running_pod_has_a_page_and_an_unknown_one_has_none(viewer, lab):
@@ -124,3 +124,37 @@ def test_names_stay_text(operator, cluster, work):
         assert (page.status_code, "<img src=x" in page.text, "&lt;img src=x" in page.text) == (200, False, True), (
             address
         )
+
+
+@pytest.mark.parametrize(
+    ("cpus", "headline"),
+    [
+        (["1"], "default/new-0 would fit."),
+        (["900"], "default/new-0 would not fit."),
+        (["1", "1"], "All 2 newly pending pods would fit."),
+        (["1", "900"], "1 of the 2 newly pending pods would fit."),
+        (["900", "900"], "None of the 2 newly pending pods would fit."),
+    ],
+)
+def test_a_what_if_leads_with_the_pods_that_it_adds(submit, cpus, headline):
+    pods = [b.pod(f"new-{number}", {"cpu": cpu}) for number, cpu in enumerate(cpus)]
+    page = submit(manifests=manifest(*pods).decode())
+    assert headline in text(page)
+    assert page.context["page"][0].name == "default/new-0"
+    assert text(page).count("The same cause as above") == (cpus == ["900", "900"])
+
+
+def test_a_what_if_that_adds_no_pod_leads_with_the_whole_cluster(submit):
+    assert "newly pending" not in text(submit(add_nodes="a=1"))
+
+
+def test_planning_without_a_node_group_asks_for_one_and_keeps_the_what_if(operator, submit, work):
+    run = submit(manifests=manifest(b.pod("new", {"cpu": "900"})).decode()).context["run"]
+    address = operator.post(f"/runs/{run.pk}/plan/").url
+    assert address == f"/clusters/lab/scale-up/?like={run.pk}"
+    operator.get(address)
+    work()
+    assert "Say which nodes can be added" in text(operator.get(address))
+    operator.post(address, {"form": "new_group", "like": "a"}, follow=True)
+    work()
+    assert "default/new would not fit. It fits no node group" in text(operator.get(address))

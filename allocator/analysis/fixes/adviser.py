@@ -37,7 +37,7 @@ class Crowding(NamedTuple):
     """A pod may fit if other pods leave these nodes."""
 
     nodes: NodeSet
-    draft: Draft | None = None  # The edits that it needs as well, as made to the first pod of its shape.
+    edit: Fix | None = None  # What it needs as well.
 
 
 class _Advice(NamedTuple):
@@ -105,16 +105,7 @@ class Adviser:
                 return earlier._replace(edits=edits, changes=self._changes)
         refusals = attempt.refusals()
         edits, partial = (edits, None) if edits else find_edits(draft, refusals)
-        return _Advice(code, edits, self._crowding(refusals, partial), self._changes)
-
-    def _crowding(self, refusals: Sequence[Refusal], partial: Draft | None) -> Crowding | None:
-        if nodes := crowded_nodes(refusals):
-            return Crowding(nodes)
-        if partial is None:
-            return None
-        if partial.edit.claims and any(map(self._is_shared, partial.original.claim_keys)):
-            return None  # The edit could change the turns of the other pods too.
-        return Crowding(crowded_nodes(partial.attempt().refusals()), partial)
+        return _Advice(code, edits, _crowding(refusals, partial), self._changes)
 
     def _shape_of(self, draft: Draft, attempt: Attempt) -> Hashable:
         pod = draft.original
@@ -131,3 +122,9 @@ class Adviser:
     @cached_property
     def _pending_users(self) -> Counter[str]:
         return Counter(key for pod in self._pending for key in pod.claim_keys)
+
+
+def _crowding(refusals: Sequence[Refusal], partial: Draft | None) -> Crowding | None:
+    if nodes := crowded_nodes(refusals):
+        return Crowding(nodes)
+    return Crowding(crowded_nodes(partial.attempt().refusals()), partial.as_fix()) if partial else None

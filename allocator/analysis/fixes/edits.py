@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from allocator.analysis.fixes.claim_edits import claim_proposals
 from allocator.analysis.fixes.drafts import Draft, Proposal
 from allocator.analysis.fixes.pod_edits import pod_proposals
-from allocator.analysis.fixes.release import is_crowded
+from allocator.analysis.fixes.release import is_crowded, released
+from allocator.analysis.what_if.pods import belongs_to_node
 from allocator.dra.causes import NothingMatches
 from allocator.model.causes import Cause, Closeness
 from allocator.model.fixes import Fix
-from allocator.scheduling import Refusal
+from allocator.model.pods import Pod
+from allocator.scheduling import Refusal, Scheduler
 from allocator.scheduling.causes import NodeTainted
 
 _GROUPS_TRIED = 3
@@ -46,6 +48,17 @@ def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
         if further.fixes:
             return Edits(further.fixes, partial)
     return Edits([], partial)
+
+
+def edit_if_emptied(scheduler: Scheduler, pod: Pod) -> Fix | None:
+    """For a fault that other pods hide: an edit that would place the pod if the closest node were emptied."""
+    node = next((each.node for each in scheduler.attempt(pod).refusals() if is_crowded(each)), None)
+    if not node:
+        return None
+    with released(scheduler, [each.key for each in scheduler.pods_on(node) if not belongs_to_node(each)]):
+        refusals = scheduler.attempt(pod, scheduler.nodes.only[node]).refusals()
+        fixes = find_edits(Draft.of(scheduler, pod), refusals).fixes if refusals else []
+    return fixes[0] if fixes else None
 
 
 def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
@@ -91,7 +104,7 @@ def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
     if is_about_node and not draft.fits_on(refusal.node):
         return None
     node = _destination(draft)
-    return None if node is None else Fix(message=f"{draft.words}.", kind=draft.kind, node=node, edit=draft.edit)
+    return None if node is None else draft.as_fix(node)
 
 
 def _further_edits(draft: Draft, origin: Refusal) -> Edits:

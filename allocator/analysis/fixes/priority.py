@@ -24,7 +24,6 @@ class PriorityFixes:
         self._scheduler = queue.scheduler
         self._trials = trials
         self._fixes: dict[Hashable, Fix | None] = {}
-        self._searched: set[Hashable] = set()
         self._adviser = Adviser(queue.scheduler, queue.options)
         self._first_place, self._priority = _front_of(queue)
 
@@ -38,11 +37,10 @@ class PriorityFixes:
         if not can_overtake:
             return None
         shape = self._queue.shape_of(goal), *goal.pod.displaces
-        if shape not in self._fixes or (may_search and self._fixes[shape] is None and shape not in self._searched):
-            self._fixes[shape] = self._fix(goal, may_search)
-        if may_search:
-            self._searched.add(shape)
-        return self._fixes[shape]
+        key = shape, may_search or (shape, True) in self._fixes
+        if key not in self._fixes:
+            self._fixes[key] = self._fix(goal, may_search)
+        return self._fixes[key]
 
     def of_group(self, goal: Goal) -> Fix | None:
         """All pending members get the priority. It must leave them in the order that they have."""
@@ -75,7 +73,7 @@ class PriorityFixes:
         return any(pod.key in nodes for pod in goal.pods)
 
     def _fix(self, goal: Goal, may_search: bool) -> Fix | None:
-        scheduler, edit, draft = self._scheduler, PodEdit(priority=self._priority), goal.draft
+        scheduler, edit = self._scheduler, PodEdit(priority=self._priority)
         pod = with_edited_spec(goal.pod, edit)
         found = None
         with self._at_the_front(deleted=()) as placed:
@@ -93,10 +91,10 @@ class PriorityFixes:
                 return None
             moves = placed_again(scheduler, leaving)
         return Fix(
-            message=priority_message(self._priority, leaving, node, moves, draft.words if draft else ""),
-            kind=draft.kind if draft else "priority",
+            message=priority_message(self._priority, leaving, node, moves),
+            kind="priority",
             node=node,
-            edit=draft.edit.then(edit) if draft else edit,
+            edit=edit,
             also_release=found.pods,
             fewest=found.fewest,
             rerun=True,

@@ -1,5 +1,6 @@
 """Running the queue again without some pods, as a user who deletes them would, but with no report."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,11 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.adviser import Adviser
-from allocator.analysis.fixes.drafts import Draft
 from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
-from allocator.scheduling import Options, Scheduler
+from allocator.scheduling import NodeSet, Options, Scheduler
 from allocator.scheduling.simulation import Turn, pods_of
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ class Goal(NamedTuple):
     place: int  # Of the turn in the queue.
     pods: tuple[Pod, ...]
     is_whole_group: bool = False
-    draft: Draft | None = None  # Set if the pod differs from the one in the queue, by these edits.
+    nodes: NodeSet = 0  # Where room may be made for a single pod.
+    edit: Fix | None = None  # Set if the pod differs from the one in the queue, by this edit.
 
     @property
     def pod(self) -> Pod:
@@ -55,8 +56,16 @@ class Queue:
     def pods(self, keys: Iterable[str]) -> list[Pod]:
         return [self.pending.get(key) or self.scheduler.cluster.pods[key] for key in keys]
 
+    def shares_claim(self, pod: Pod) -> bool:
+        """With another pending pod."""
+        return any(self._users[key] > 1 for key in pod.claim_keys)
+
+    @cached_property
+    def _users(self) -> Counter[str]:
+        return Counter(key for pod in self.pending.values() for key in set(pod.claim_keys))
+
     def shape_of(self, goal: Goal) -> Hashable:
-        return self.shapes[goal.pod.key], goal.draft and goal.draft.words
+        return self.shapes[goal.pod.key], goal.edit and goal.edit.message
 
     def steps_of(self, turn: Turn) -> int:
         """A turn takes longer on more nodes, and a group's much longer."""
@@ -111,7 +120,7 @@ class Replay:
 
     def reach(self, goal: Goal) -> None:
         """Goes on until the goal's turn has been taken."""
-        if goal.draft is None:
+        if goal.edit is None:
             self.advance(goal.place + 1)
             return
         self.advance(goal.place)

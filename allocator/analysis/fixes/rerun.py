@@ -151,9 +151,10 @@ class Reruns:
     @cached_property
     def _others_make_room(self) -> bool:
         """Whether placing a pod can help another, by releasing pods, ending a nomination or sharing a claim."""
-        pods = self._queue.pending.values()
-        claims = [key for pod in pods for key in set(pod.claim_keys)]
-        return len(set(claims)) < len(claims) or any(pod.displaces or pod.status.nominated_node_name for pod in pods)
+        queue = self._queue
+        return any(
+            pod.displaces or pod.status.nominated_node_name or queue.shares_claim(pod) for pod in queue.pending.values()
+        )
 
     def _horizon(self, goal: Goal) -> int:
         """Later pods often ask about the same lists, so a replay goes on for as long as that adds little."""
@@ -187,7 +188,7 @@ class Reruns:
 
 def _replay_key(goal: Goal, keys: Keys) -> Hashable:
     """A replay answers for every pod that it reaches, unless one was edited."""
-    return frozenset(keys), goal.pod.key if goal.draft else None
+    return frozenset(keys), goal.pod.key if goal.edit else None
 
 
 def _parts_to_replay(length: int, shortest: int) -> int:

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from allocator.analysis.fixes import wording
 from allocator.analysis.fixes.adviser import NOT_SOUGHT, Crowding
 from allocator.analysis.fixes.budgets import Budget, room_budget
+from allocator.analysis.fixes.drafts import Draft
+from allocator.analysis.fixes.edits import edit_if_emptied
 from allocator.analysis.fixes.priority import PriorityFixes
 from allocator.analysis.fixes.release import Keys, Released, smallest_release
 from allocator.analysis.fixes.replay import Goal, Queue
 from allocator.analysis.fixes.rerun import Confirmed, Reruns
-from allocator.model.fixes import Fix
+from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.report import GroupResult, PodResult, Report
 from allocator.scheduling import NodeSet
@@ -30,18 +32,22 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Mapping[str, Crowd
     for place, turn in enumerate(queue.turns):
         if isinstance(turn, Group):
             room.confirm_group(place, turn)
-    room.fix_pods(list(_goals(queue, crowded_out)), crowded_out)
-
-
-def _goals(queue: Queue, crowded_out: Mapping[str, Crowding]) -> Iterator[Goal]:
+    goals = []
     for place, turn in enumerate(queue.turns):
         for pod in pods_of(turn):
-            if pod.key not in crowded_out:
-                continue
-            if (draft := crowded_out[pod.key].draft) is None:
-                yield Goal(place, (pod,))
-            elif not isinstance(turn, Group):
-                yield Goal(place, (draft.for_pod(pod).with_claims(),), draft=draft)
+            if crowding := crowded_out.get(pod.key):
+                goal = Goal(place, (pod,), nodes=crowding.nodes)
+                goals.append(_edited(queue, goal, crowding.edit) if crowding.edit else goal)
+    hopeless = room.fix_pods(list(filter(None, goals)))
+    room.fix_pods(list(room.with_hidden_faults_edited(hopeless)))
+
+
+def _edited(queue: Queue, goal: Goal, fix: Fix) -> Goal | None:
+    """None if the edit could change the turns of other pods too."""
+    edit = fix.edit or PodEdit()
+    if isinstance(queue.turns[goal.place], Group) or (edit.claims and queue.shares_claim(goal.pod)):
+        return None
+    return goal._replace(pods=(Draft.of(queue.scheduler, goal.pod, edit).with_claims(),), edit=fix)
 
 
 class _RoomFixes:
@@ -54,21 +60,29 @@ class _RoomFixes:
         self._priorities = PriorityFixes(queue, budget.trials)
         self._last_step = queue.steps + budget.steps
 
-    def fix_pods(self, goals: Sequence[Goal], crowded_out: Mapping[str, Crowding]) -> None:
-        """A priority is offered where there is no release, or where it spares some of the release's pods."""
-        releases = dict(self._releases(self._affordable(goals, crowded_out)))
+    def fix_pods(self, goals: Sequence[Goal]) -> list[Goal]:
+        """Returns those that were searched for and still have no fix."""
+        releases = dict(self._releases(self._affordable(goals)))
+        hopeless = []
         for goal in goals:
-            result, release = self._pods[goal.pod.key], releases.get(goal.pod.key)
-            has_steps = self._queue.steps < self._last_step
-            needs_search = release is None or bool(release.ahead)
-            priority = self._priorities.of_pod(goal, may_search=has_steps and needs_search)
-            if release:
-                result.fixes.append(release)
-            if priority and (release is None or len(priority.leaving) < len(release.leaving)):
-                result.fixes.append(priority)
-            if not (release or priority or has_steps):
-                result.warnings.append(NOT_SOUGHT)
+            result, has_steps = self._pods[goal.pod.key], self._has_steps
+            fixes = self._with_priority(goal, releases.get(goal.pod.key))
+            result.fixes += [_combined(goal.edit, fix) for fix in fixes] if goal.edit else fixes
             result.fixes.sort(key=_burden)
+            if not (fixes or has_steps):
+                result.warnings.append(NOT_SOUGHT)
+            elif not (result.fixes or goal.edit):
+                hopeless.append(goal)
+        return hopeless
+
+    def with_hidden_faults_edited(self, goals: Sequence[Goal]) -> Iterator[Goal]:
+        edits: dict[Hashable, Fix | None] = {}
+        for goal in goals:
+            shape = self._queue.shape_of(goal)
+            if shape not in edits and self._has_steps:
+                edits[shape] = edit_if_emptied(self._queue.scheduler, goal.pod)
+            if (edit := edits.get(shape)) and (edited := _edited(self._queue, goal, edit)):
+                yield edited
 
     def confirm_group(self, place: int, group: Group) -> None:
         """Replaces each release that was found at the group's turn by a fix that holds in a new run."""
@@ -81,7 +95,19 @@ class _RoomFixes:
             for holder in holders:
                 holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
 
-    def _affordable(self, goals: Sequence[Goal], crowded_out: Mapping[str, Crowding]) -> list[Goal]:
+    @property
+    def _has_steps(self) -> bool:
+        return self._queue.steps < self._last_step
+
+    def _with_priority(self, goal: Goal, release: Fix | None) -> list[Fix]:
+        """A priority is offered where there is no release, or where it spares some of the release's pods."""
+        needs_search = release is None or bool(release.ahead)
+        priority = self._priorities.of_pod(goal, may_search=needs_search and self._has_steps)
+        if release and priority and len(priority.leaving) >= len(release.leaving):
+            return [release]
+        return [fix for fix in (release, priority) if fix]
+
+    def _affordable(self, goals: Sequence[Goal]) -> list[Goal]:
         """The goals that the budget may last for, the cheapest first.
 
         Each pod ahead that waits for the same nodes may take the room, and then costs two more replays.
@@ -92,10 +118,9 @@ class _RoomFixes:
         for goal in goals:
             if not self._reruns.can_reach(goal):
                 break
-            nodes = crowded_out[goal.pod.key].nodes
-            rivals = sum(count for others, count in waiting.items() if others & nodes)
+            rivals = sum(count for others, count in waiting.items() if others & goal.nodes)
             priced.append((_STEPS_OF_A_SEARCH + 2 * (1 + rivals) * self._reruns.cost(goal), goal))
-            waiting[nodes] += 1
+            waiting[goal.nodes] += 1
         priced.sort(key=lambda pair: pair[0])
         totals = accumulate(price for price, _ in priced)
         return [goal for (_, goal), total in zip(priced, totals, strict=True) if total <= budget or not goal.place]
@@ -123,10 +148,8 @@ class _RoomFixes:
         return {shape: found for shape, found in lists.items() if found}
 
     def _release_fix(self, goal: Goal, found: Confirmed, shortest: Released) -> Fix:
-        draft, leaving = goal.draft, self._queue.pods(found.pods)
-        message = wording.release_message(leaving, found.node, found.moves, draft.words if draft else "")
-        fix = replace(_confirmed_release(message, found, shortest), node=found.node, moves=found.moves)
-        return replace(fix, kind=draft.kind, edit=draft.edit, release=(), also_release=found.pods) if draft else fix
+        message = wording.release_message(self._queue.pods(found.pods), found.node, found.moves)
+        return replace(_confirmed_release(message, found, shortest), node=found.node, moves=found.moves)
 
     def _group_fix(self, goal: Goal, fix: Fix) -> Fix | None:
         if goal.place == 0:
@@ -151,6 +174,18 @@ def _confirmed_release(message: str, found: Confirmed, shortest: Released) -> Fi
         fewest=len(found.pods) == 1 or (shortest.fewest and not has_grown),
         rerun=True,
         ahead=ahead,
+    )
+
+
+def _combined(edit: Fix, room: Fix) -> Fix:
+    """One fix from an edit and the release or priority that the edited pod needs."""
+    return replace(
+        room,
+        message=f"{edit.message} Also {room.message[0].lower()}{room.message[1:]}",
+        kind=edit.kind,
+        edit=(edit.edit or PodEdit()).then(room.edit or PodEdit()),
+        release=(),
+        also_release=room.leaving,
     )
 
 

@@ -104,6 +104,7 @@ def test_screening_keeps_no_secret():
         ({"remove_pods": ("default/holdr",)}, "no pod called default/holdr, but there is default/holder"),
         ({"drain_nodes": ("z",)}, "there is no node called z"),
         ({"add_nodes": (AddedNodes("a", 5000), AddedNodes("b"))}, "at most 5,000 nodes"),
+        ({"add_nodes": (AddedNodes("a", -1),)}, "the count must be at least 1"),
         ({"manifests": "kind: Secret\napiVersion: v1\nmetadata: {name: s}"}, "no object here .* only Secret"),
         ({"manifests": "kind: Pod\napiVersion: v1\nmetadata: {name: p}"}, "manifests: line 1: Pod p: spec"),
         ({"kubelet": (KubeletChange({"topologyPolicy": "none"}),)}, "'topologyPolicy' is not among the settings"),

@@ -213,18 +213,25 @@ def test_a_priority_that_spares_every_running_pod_comes_before_the_release():
 
 
 @pytest.mark.parametrize(
-    ("request_", "edit"),
+    ("objects", "edit"),
     [
-        (b.request(selector=attribute("model", "h100")), "Write 'H100' instead of 'h100' in the selector of"),
-        (b.request(deviceClassName="gpu.exmaple.com"), "Use DeviceClass gpu.example.com instead of gpu.exmaple.com in"),
+        (wanting(b.request(selector=attribute("model", "h100"))), "Write 'H100' instead of 'h100' in the selector"),
+        (wanting(b.request(deviceClassName="gpu.exmaple.com")), "Use DeviceClass gpu.example.com instead of"),
+        (wanting(b.request(count=6)), "Ask for 4 GPUs instead of 6"),
+        (wanting(b.request(count=3), constraints=[{"matchAttribute": f"{b.GPU}/root"}]), "Drop the constraint"),
     ],
 )
-def test_a_typo_on_a_full_cluster_gets_its_edit_with_the_pods_to_release(request_, edit):
-    (fix,) = fixes(*gpus("a", 1), *holders("a", 1), *wanting(request_)).values()
+def test_a_fault_on_a_full_cluster_gets_its_edit_with_the_pods_to_release(objects, edit):
+    (fix,) = fixes(*gpus("a", 4), *holders("a", 4), *objects).values()
     assert (fix.release, fix.also_release) == ((), ("default/a0",))
-    assert fix.message == (
-        f"{edit} request gpu. Also release default/a0 to make room on a. default/a0 would fit nowhere else."
-    )
+    assert fix.message.startswith(edit)
+    assert fix.message.endswith(". Also release default/a0 to make room on a. It would fit nowhere else.")
+
+
+def test_a_request_larger_than_any_card_is_lowered_to_a_card_that_is_in_use():
+    old = hami.running("old", "n", "n-0,NVIDIA,40960,0:;", hami.gpu(memory=40960))
+    fix = fixes(hami.gpu_node("n", 1), old, hami.pod("p", hami.gpu(memory=90000)))["request"]
+    assert (fix.message.split()[1], fix.also_release) == ("40000", ("default/old",))
 
 
 def test_each_of_many_pods_with_a_typo_gets_a_fix_that_holds_behind_the_others():

@@ -32,6 +32,14 @@ def small_nodes(_seed):
     return manifest(*objects)
 
 
+def nodes_with_a_common_pool(_seed):
+    channels = [b.device(f"channel-{index}") for index in range(128)]
+    objects = [b.resource_slice("", channels, name="fabric", driver="fabric.io", pool={"name": "all"}, allNodes=True)]
+    for number in range(2000):
+        objects += [*gpu_node(f"n{number}"), *b.running(f"p{number}", f"n{number}", "gpu-0")]
+    return manifest(*objects)
+
+
 def different_nodes(seed):
     chance, objects = random.Random(seed), [b.device_class()]
     for number in range(1000):
@@ -69,6 +77,7 @@ SHAPES = {
     "500 generated nodes": generated,
     "100 generated nodes, as YAML": generated_as_yaml,
     "3,000 nodes with two GPUs and one pod": small_nodes,
+    "2,000 such nodes, and a pool that all reach": nodes_with_a_common_pool,
     "1,000 nodes that all differ": different_nodes,
     "1,000 HAMi nodes": hami_nodes,
     "500 device-plugin nodes with 30 tiny pods each": device_plugin_nodes,

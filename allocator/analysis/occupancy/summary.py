@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
 from allocator.analysis.device_types.naming import folded
-from allocator.analysis.device_types.simple_pools import simple_pools
+from allocator.analysis.device_types.simple_pools import SimplePool, simple_pools, within_reach
 from allocator.analysis.device_types.terms import node_terms
 from allocator.analysis.occupancy.shares import IDLE, Shares, shares_of
 from allocator.analysis.occupancy.values import Amount, FleetSummary, NodeSummary, TypeUsage
@@ -36,13 +36,18 @@ def summarise(cluster: Cluster, names: Iterable[str] | None = None) -> FleetSumm
             pods_on[pod.spec.node_name].append(pod)
     nodes, terms = {}, {}
     for name in cluster.nodes if names is None else names:
-        hardware = census.node(name, [piece for pool in simple_on[name] for piece in pool.hardware()])
+        hardware = census.node(name, _hardware_of(simple_on[name]))
         shared.add(hardware.pools)
         nodes[name] = summarise_node(cluster.nodes[name], hardware, pods_on[name])
         terms[name] = node_terms(hardware.local)
-    shared_usage = _published_usage(shared.hardware())
+    simple_shared = within_reach(simple_on[""], (cluster.nodes[name] for name in nodes))
+    shared_usage = _published_usage([*_hardware_of(simple_shared), *shared.hardware()])
     local_usage = [usage for summary in nodes.values() for usage in summary.types]
     return FleetSummary(nodes, shared_usage, total_usage([*local_usage, *shared_usage]), terms)
+
+
+def _hardware_of(pools: Iterable[SimplePool]) -> list[Hardware]:
+    return [piece for pool in pools for piece in pool.hardware()]
 
 
 def summarise_node(node: Node, hardware: NodeHardware, pods: Sequence[Pod]) -> NodeSummary:
@@ -122,7 +127,7 @@ def _published_usage(hardware: Iterable[Hardware]) -> tuple[TypeUsage, ...]:
     pieces = [
         (each.type, each.kind, each.source, each.count, shares_of(each)) for each in hardware if not each.resources
     ]
-    return _usage_of_pieces(tuple(Counter(pieces).items()))
+    return _usage_of_pieces(tuple(Counter(pieces).items())) if pieces else ()
 
 
 @lru_cache(maxsize=1024)  # Many nodes of a cluster are alike and equally full.

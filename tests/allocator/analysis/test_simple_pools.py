@@ -11,6 +11,15 @@ from tests.hardware import NVIDIA, TAINT, cluster_of, mig_slices
 NODES = ["a", "b"]
 DRIVERS = [NVIDIA, "dra.net", "dra.cpu"]
 SHAREABLE = {"allowMultipleAllocations": True, "capacity": b.counters(memory="8Gi")}
+EVERYWHERE = {"nodeName": "", "allNodes": True}
+# It taints no device, but might bear on any pool, so none takes the shortcut.
+_IDLE_SPEC = {"deviceSelector": {"device": "absent"}, "taint": TAINT["taints"][0]}
+IDLE_RULE = from_plain({"metadata": {"name": "idle"}, "spec": _IDLE_SPEC}, DeviceTaintRule)
+
+
+def in_rack(rack):
+    term = {"matchExpressions": [{"key": "rack", "operator": "In", "values": [rack]}]}
+    return {"nodeName": "", "nodeSelector": {"nodeSelectorTerms": [term]}}
 
 
 def rarely(chance, *unusual, otherwise=None):
@@ -19,11 +28,12 @@ def rarely(chance, *unusual, otherwise=None):
 
 def random_pool(chance, node, driver):
     count, names = chance.randint(1, 2), iter(range(9))
+    home = chance.choice([{}, {}, {}, EVERYWHERE, in_rack("1"), in_rack("of no node")])
     for part in range(count):
         devices = [
             b.device(
                 f"gpu-{rarely(chance, 0, otherwise=next(names))}",
-                rarely(chance, TAINT, SHAREABLE),
+                rarely(chance, TAINT, SHAREABLE, {"nodeName": "a"}),
                 **chance.choice([{}, {"uuid": f"u{chance.randrange(4)}"}, {"parentUUID": f"u{chance.randrange(2)}"}]),
             )
             for _ in range(chance.randint(0, 3))
@@ -31,7 +41,7 @@ def random_pool(chance, node, driver):
         pool = {"name": node, "resourceSliceCount": count} | rarely(
             chance, {"generation": 2}, {"resourceSliceCount": 3}, otherwise={}
         )
-        place = rarely(chance, {"nodeName": "", "allNodes": True}, {"nodeName": "b"}, otherwise={})
+        place = rarely(chance, EVERYWHERE, {"nodeName": "b"}, otherwise=home)
         yield b.resource_slice(node, devices, name=f"{node}-{driver}-{part}", driver=driver, pool=pool, **place)
 
 
@@ -44,7 +54,7 @@ def random_claim(chance, number):
 
 
 def random_cluster(chance):
-    objects = [b.node("a", **{"nvidia.com/gpu": 2}), b.node("b")]
+    objects = [b.node("a", **{"nvidia.com/gpu": 2}), b.node("b", {"rack": "1"})]
     objects += [item for node in NODES for driver in DRIVERS for item in random_pool(chance, node, driver)]
     objects += [random_claim(chance, number) for number in range(8)]
     for selector in rarely(chance, [{}], [{"pool": "a"}], [{"driver": NVIDIA, "device": "gpu-0"}], otherwise=[]):
@@ -64,6 +74,7 @@ def test_a_summary_is_the_same_with_the_shortcut_as_through_the_allocator():
         cluster = random_cluster(chance)
         shortcuts += len(list(simple_pools(cluster)))
         fleet = summarise(cluster)
+        assert fleet.shared == summarise(cluster.changed(put=[IDLE_RULE])).shared
         for name in NODES:
             view = view_node(cluster, name)
             assert fleet.nodes[name] == view.summary

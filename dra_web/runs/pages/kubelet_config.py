@@ -7,8 +7,9 @@ from allocator.cpu.policy import check_settings
 from allocator.cpu.views import PolicyChoice
 from allocator.model.base import to_plain
 from allocator.model.errors import InputError
-from allocator.model.kubelet import CLOSEST, KubeletSettings
+from allocator.model.kubelet import KubeletSettings
 from allocator.model.machine import Machine
+from allocator.model.policy_names import CLOSEST
 
 
 class KubeletConfig(NamedTuple):

@@ -22,6 +22,7 @@ def _splits_in_software(node: Node) -> bool:
 
 
 class Ascend(Grouped):
+    memory_comes_first = True
     weight = 10
 
     def __init__(self, chip: str, *templates: int) -> None:

@@ -35,7 +35,6 @@ class Drs(Vendor):
     allocated = "hami.io/enflame-vgpu-devices-allocated"
     admitted = {"count": range(1, MAX_AMOUNT + 1), "memory": range(1, MAX_AMOUNT + 1), "cores": range(1, 101)}
     checks = HEALTH, *ACCESS, MEMORY, CORES
-    memory_comes_first = False  # The amounts pick a profile first.
 
     def demand(self, amounts: Amounts) -> Demand:
         by_size = Demand(1, amounts.get("memory", 0), amounts.get("cores", 0), _BY_SIZE)

@@ -87,6 +87,7 @@ class Xpu(Winged):
     resources = names("kunlunxin.com", count="vxpu", memory="vxpu-memory")
     register = "hami.io/node-register-xpu"
     checks = HEALTH, MEMORY, SAME_SIZE, MUTEX, ID
+    memory_comes_first = True
 
     def demand(self, amounts: Amounts) -> Demand:
         parts = next((parts for parts in (4, 2) if amounts.get("memory", CARD_MEMORY) <= CARD_MEMORY // parts), 1)

@@ -83,6 +83,7 @@ class MetaxSgpu(Vendor):
     default_cores = 100
     limits_only = True
     checks = *_BEFORE_ROOM, *ROOM
+    memory_comes_first = True
 
     def mebibytes(self, amount: Quantity) -> int:
         return amount.value * 1024 if str(amount).isdigit() else amount.value // 2**20

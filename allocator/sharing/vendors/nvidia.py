@@ -72,6 +72,7 @@ class Nvidia(Vendor):
     type_filters = [filter_keys("nvidia.com", "gputype")]
     admitted = {"percent": range(101)}
     checks = HEALTH, CORDON, TYPE, SHARING_MODE, NUMA, *ACCESS, QUOTA, *ROOM, MIG
+    memory_comes_first = True
 
     def admit(self, amounts: Amounts, pod: Pod) -> None:
         super().admit(amounts, pod)

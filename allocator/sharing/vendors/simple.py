@@ -45,6 +45,7 @@ class Amd(Vendor):
     default_cores = 100
     limits_only = True
     checks = HEALTH, TYPE, *ACCESS, MEMORY, CORES
+    memory_comes_first = True
 
     def want(self, card: Card, fit: Fitting) -> Share:
         return replace(super().want(card, fit), cores=max(card.cores * fit.demand.cores // 100, 1))  # Compute units.

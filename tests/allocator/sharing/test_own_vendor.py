@@ -7,11 +7,23 @@ import sys
 import tomllib
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from allocator.sharing.vendor import Vendor
+
 PAGE = (Path(__file__).parents[3] / "docs/sharing.md").read_text("utf-8")
 
 
 def block(language):
     return re.search(rf"```{language}\n(.*?)```", PAGE.partition("## Adding a vendor")[2], re.DOTALL)[1]
+
+
+def test_no_node_is_skipped_for_a_vendor_that_changes_what_is_wanted():
+    class Compressing(Vendor):
+        def want(self, card, fit):
+            return replace(super().want(card, fit), memory=fit.demand.memory // 2)
+
+    assert (Vendor().memory_comes_first, Compressing().memory_comes_first) == (True, False)
 
 
 def test_a_vendor_from_another_package_places_and_refuses_pods(tmp_path):

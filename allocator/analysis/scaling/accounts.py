@@ -11,9 +11,8 @@ from allocator.analysis.scaling.plan import Uncovered, amount_in
 from allocator.analysis.scaling.policy import Limit, Policy, label_selector
 from allocator.analysis.scaling.reading import at
 from allocator.analysis.scaling.spellings import quota_limits
-from allocator.analysis.scaling.templates import Counts, Templates
-from allocator.model.cluster import Cluster
-from allocator.model.gates import FeatureGates
+from allocator.analysis.scaling.templates import Counts
+from allocator.analysis.scaling.workbench import Workbench
 from allocator.model.nodes import Node
 from allocator.model.quotas import CapacityQuota
 from allocator.model.report import Notice
@@ -80,8 +79,8 @@ def _is_gpu_of_type(piece: Hardware, node: Node | None, name: str) -> bool:
 class Accounts:
     """Raises InputError for a limit on a class that is not there."""
 
-    def __init__(self, templates: Templates, policy: Policy, census: Census, gates: FeatureGates) -> None:
-        self._templates = templates
+    def __init__(self, bench: Workbench, policy: Policy) -> None:
+        self._templates, census = bench.templates, bench.census
         self.warnings: list[Notice] = []
         self.starting: list[str] = []  # Nodes that count as their template, since a driver has yet to publish.
         self._meters = []
@@ -93,7 +92,7 @@ class Accounts:
         # Hardware under no maximum, by type.
         self._uncovered_by_group: dict[str, Counter[str]] = {}
         self._uncovered_on_nodes: list[Counter[str]] = []
-        shared = self._count_nodes(census, self._count_templates(gates))
+        shared = self._count_nodes(census, self._count_templates(bench))
         self._uncovered_shared = self._count_shared(shared)
         self.warnings += self._warnings()
 
@@ -130,14 +129,12 @@ class Accounts:
                 message = f"The autoscaler has marked CapacityQuota {quota.name} as not valid, so it is left out."
                 self.warnings.append(Notice("quota_not_valid", message))
 
-    def _count_templates(self, gates: FeatureGates) -> dict[str, NodeHardware]:
-        templates = self._templates
-        samples = templates.added_to(Cluster(templates.cluster.classes.values()), dict.fromkeys(templates.by_group, 1))
-        census, models = Census(samples, gates), {}
-        for group in templates.by_group:
-            [name] = templates.names(group, 1)
-            models[group] = census.node(name)
-            amounts, self._uncovered_by_group[group] = self._amounts(samples.nodes[name], models[group].local)
+    def _count_templates(self, bench: Workbench) -> dict[str, NodeHardware]:
+        """Returns the hardware of a new node, by group."""
+        models = {}
+        for group, name in bench.samples.items():
+            node, models[group] = bench.scheduler.cluster.nodes[name], bench.census.node(name)
+            amounts, self._uncovered_by_group[group] = self._amounts(node, models[group].local)
             for meter, amount in amounts.items():
                 meter.account.by_group[group] = amount
         return models

@@ -43,8 +43,8 @@ class Caps:
         return replace(self, maximums={**self.maximums, **{each: each.after(counts) for each in in_the_way}})
 
     def lifted(self) -> "Caps":
-        """Only the built-in ones."""
-        return replace(self, maximums={account: self.maximums[account] for account in self.built_in})
+        """Only the built-in ones, doubled so that a pod beyond them can be told so."""
+        return replace(self, maximums={account: 2 * self.maximums[account] for account in self.built_in})
 
 
 def _on_new_nodes(name: str, most: int, groups: Iterable[str]) -> Account:

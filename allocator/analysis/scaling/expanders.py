@@ -19,7 +19,7 @@ class Offer(NamedTuple):
 EXPANDERS: dict[str, Callable[[Offer], float]] = {
     "least-waste": lambda offer: offer.waste,
     "most-pods": lambda offer: -offer.pods,
-    "least-nodes": lambda offer: offer.nodes,
+    "least-nodes": lambda offer: offer.nodes / offer.pods,
     "priority": lambda offer: -offer.group.priority,
     "price": lambda offer: (offer.group.price or 0) * offer.nodes / offer.pods,
 }
@@ -27,4 +27,6 @@ EXPANDERS: dict[str, Callable[[Offer], float]] = {
 
 def best_offer(offers: Iterable[Offer], chain: Sequence[str]) -> Offer:
     """Each expander settles the ties of the one before, and the policy's order settles the last."""
+    if "least-waste" in chain:  # Of equally full nodes, fewer are better: a gang may have room in one rack already.
+        chain = [*chain, "least-nodes"]
     return min(offers, key=lambda offer: [round(EXPANDERS[name](offer), 9) for name in chain])

@@ -18,11 +18,11 @@ from allocator.scheduling import Attempt, NodeSet, Scheduler
 from allocator.scheduling.results import plain_cause
 
 
-def explain(search: Search, caps: Caps, plan: Outcome, most_runs: int) -> list[PodResult]:
-    """It confirms the values that would admit pods until the workbench has made `most_runs` runs."""
+def explain(search: Search, caps: Caps, plan: Outcome) -> list[PodResult]:
+    """It confirms the values that would admit pods while the workbench has runs left."""
     bench = search.bench
-    stranded = [turn for turn in bench.turns if plan.strands(turn)]
-    if not (stranded and bench.templates.by_group):
+    stranded = bench.stranded_turns(plan)
+    if not (stranded and bench.templates.groups):
         return list(plan.results.values())
     results = bench.explained(plan)
     shortfalls = Shortfalls(search, caps, plan)
@@ -33,7 +33,7 @@ def explain(search: Search, caps: Caps, plan: Outcome, most_runs: int) -> list[P
     worded = cache(plain_cause)
     for pod in waiting:
         if pod.key in shortfalls.pods:
-            causes[pod.key] = worded(shortfalls.cause(pod.key, sizes.get(pod.key, 1), most_runs))
+            causes[pod.key] = worded(shortfalls.cause(pod.key, sizes.get(pod.key, 1)))
     return [replace(result, cause=causes.get(key, result.cause)) for key, result in results.items()]
 
 

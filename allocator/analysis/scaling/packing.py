@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from random import Random
 
 from allocator.analysis.scaling.caps import Caps
 from allocator.analysis.scaling.expanders import Offer, best_offer
 from allocator.analysis.scaling.gangs import Gangs
 from allocator.analysis.scaling.usage import load, waste
-from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in
+from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench, pending_in
 from allocator.model.base import to_json
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
@@ -26,12 +26,13 @@ _Step = tuple[list[str], list[str]]  # The nodes switched on for a turn, and its
 Served = dict[str, tuple[str, ...]]  # By pod, the groups that got nodes for it.
 
 
-@dataclass
-class Filling:
-    """New nodes of one group, and the pods that were placed thanks to them."""
+@dataclass(slots=True)
+class _Waiting:
+    """A stranded pod or gang."""
 
-    nodes: list[str] = field(default_factory=list)
-    nodes_by_then: dict[str, int] = field(default_factory=dict)  # By pod: how many of the nodes were on when it fitted.
+    turn: Turn
+    groups: Groups  # Those whose nodes might take it.
+    unplaced: int  # Pods.
 
 
 class Packer:
@@ -41,8 +42,10 @@ class Packer:
         self._bench = bench
         self._scheduler = bench.scheduler
         self._gangs = Gangs(bench)
-        self._stranded = [turn for turn in bench.turns if outcome.strands(turn)]
-        self._fitting = [bench.fitting[pending_in(turn)[0].key] for turn in self._stranded]
+        self._waiting = []
+        for turn in bench.stranded_turns(outcome):
+            pods = [pod.key for pod in pending_in(turn) if pod.key not in outcome.placed]
+            self._waiting.append(_Waiting(turn, bench.fitting[pods[0]], len(pods)))
         self._offers: dict[tuple[str, int, int], Offer | None] = {}  # By group, waiting pods and useful room.
         self._loads: dict[tuple[str, bytes], float] = {}
         self.counts = outcome.counts.copy()  # The new nodes that are on.
@@ -52,44 +55,51 @@ class Packer:
         """Takes the best offer until no group can place more within the caps. Returns the groups chosen, by pod."""
         served: Served = {}
         open_groups = list(groups)
-        while group := self._choose(caps, open_groups, chain):
-            filling = self.fill(group, caps.room(group, self.counts))
-            served |= dict.fromkeys(filling.nodes_by_then, (group,))
-            if not filling.nodes:
+        while group := self.choose(caps, open_groups, chain):
+            placed = self.fill(group, caps)
+            served |= dict.fromkeys(placed, (group,))
+            if not any(placed.values()):
                 open_groups.remove(group)
         for pods, combined in self.place_gangs_across(caps, groups):
             served |= dict.fromkeys(pods, combined)
         return served
 
-    def _choose(self, caps: Caps, groups: Collection[str], chain: Sequence[str]) -> str | None:
+    def choose(self, caps: Caps, groups: Collection[str], chain: Sequence[str]) -> str | None:
         """The group with the best offer. One without a rival need make none."""
         rooms = {group: caps.room(group, self.counts) for group in groups}
-        waiting = {group: turns for group in groups if rooms[group] and (turns := self._waiting(group))}
-        if len(waiting) < 2:
-            return next(iter(waiting), None)
+        queues = {group: self._queue(group) for group in groups if rooms[group]}
+        rivals = [group for group, queue in queues.items() if queue]
+        if len(rivals) < 2:
+            return rivals[0] if rivals else None
         offers = []
-        for group, turns in waiting.items():
-            pods = sum(map(self._unplaced, turns))
+        for group in rivals:
+            pods = sum(each.unplaced for each in queues[group])
             key = group, pods, min(rooms[group], pods)
             if key not in self._offers:
-                self._offers[key] = self._offer(group, turns, rooms[group], "least-waste" in chain)
+                self._offers[key] = self._offer(group, queues[group], rooms[group], "least-waste" in chain)
             if offer := self._offers[key]:
                 offers.append(offer)
         return best_offer(offers, chain).group.name if offers else None
 
-    def _waiting(self, group: str) -> list[Turn]:
-        """The turns that still have a pod to place, and that the group's nodes might take."""
-        pairs = zip(self._stranded, self._fitting, strict=True)
-        return [turn for turn, groups in pairs if group in groups and self._unplaced(turn)]
+    def _queue(self, group: str) -> list[_Waiting]:
+        return [each for each in self._waiting if each.unplaced and group in each.groups]
 
-    def fill(self, group: str, room: int) -> Filling:
-        """Places the waiting pods first fit, in the scheduler's order, on at most `room` more nodes of the group."""
-        filling = Filling()
-        for nodes, pods in self._first_fit(group, self._waiting(group), room, filling):
+    def fill(self, group: str, caps: Caps) -> dict[str, int]:
+        """Places the waiting pods first fit, in the scheduler's order, on as many more nodes as the caps allow.
+
+        Returns the pods placed, each with the number of those nodes that it and the pods ahead of it took.
+        """
+        placed: dict[str, int] = {}
+        queue, added = self._queue(group), 0
+        steps = self._first_fit(group, queue, caps.room(group, self.counts))
+        for waiting, (nodes, pods) in zip(queue, steps, strict=True):
+            waiting.unplaced -= len(pods)
+            added += len(nodes)
+            placed |= dict.fromkeys(pods, added)
             if nodes and len(nodes) == len(pods) and self._fills_a_node(group, pods[0], nodes[0]):
                 self.whole_node_pods.update(pods)
-        self.counts[group] += len(filling.nodes)
-        return filling
+        self.counts[group] += added
+        return placed
 
     def _fills_a_node(self, group: str, pod: str, node: str) -> bool:
         """For a pod that is alone on the node. Pods with one spec are measured once."""
@@ -98,42 +108,38 @@ class Packer:
             self._loads[key] = load(self._bench, [node])
         return self._loads[key] >= _WHOLE_NODE
 
-    def _offer(self, group: str, turns: list[Turn], room: int, measure_waste: bool) -> Offer | None:
+    def _offer(self, group: str, queue: list[_Waiting], room: int, measure_waste: bool) -> Offer | None:
         """What `fill` would do. It changes nothing."""
-        is_sampled = len(turns) > _MOST_TURNS_JUDGED
-        order = Random(0).sample(turns, len(turns)) if is_sampled else turns
-        filling, scale = Filling(), 1.0
+        is_sampled = len(queue) > _MOST_TURNS_JUDGED
+        order = Random(0).sample(queue, len(queue)) if is_sampled else queue
+        nodes: list[str] = []
+        pods, scale = 0, 1.0
         with self._scheduler.trial():
-            nodes = pods = 0
-            for seen, _ in enumerate(self._first_fit(group, order, room, filling)):
-                if is_sampled and len(filling.nodes) > nodes >= _SAMPLE_NODES and pods >= _SAMPLE_PODS:
-                    scale = min(len(turns) / seen, room / nodes)
+            for seen, (opened, placed) in enumerate(self._first_fit(group, order, room)):
+                if is_sampled and opened and len(nodes) >= _SAMPLE_NODES and pods >= _SAMPLE_PODS:
+                    scale = min(len(queue) / seen, room / len(nodes))
                     break  # The node that has just been opened is no part of the sample.
-                nodes, pods = len(filling.nodes), len(filling.nodes_by_then)
+                nodes += opened
+                pods += len(placed)
             if not nodes:
                 return None
-            wasted = waste(self._bench, filling.nodes[:nodes]) if measure_waste else 0
-        return Offer(self._bench.templates.by_group[group].group, nodes * scale, pods * scale, wasted)
+            wasted = waste(self._bench, nodes) if measure_waste else 0
+        return Offer(self._bench.templates.groups[group], len(nodes) * scale, pods * scale, wasted)
 
-    def _first_fit(self, group: str, turns: Sequence[Turn], room: int, filling: Filling) -> Iterator[_Step]:
-        """Adds to the filling, and yields what each turn added."""
+    def _first_fit(self, group: str, queue: Sequence[_Waiting], room: int) -> Iterator[_Step]:
+        """Yields a step for each of the queue."""
         opened: NodeSet = 0
         refused: set[Hashable] = set()
-        for turn in turns:
+        for waiting in queue:
             self._bench.tick()
-            start, left = self.counts[group] + len(filling.nodes), room - len(filling.nodes)
-            offered = self._bench.spares(group, start, min(left, self._unplaced(turn)))
-            if isinstance(turn, Group):
-                nodes, pods = self._place_gang(turn, group, offered, refused)
+            added = opened.bit_count()
+            offered = self._bench.spares(group, self.counts[group] + added, min(room - added, waiting.unplaced))
+            if isinstance(waiting.turn, Group):
+                nodes, pods = self._place_gang(waiting.turn, group, offered, refused)
             else:
-                nodes, pods = self._place_pod(turn, opened, offered)
+                nodes, pods = self._place_pod(waiting.turn, opened, offered)
             opened |= self._scheduler.nodes.select(nodes)
-            filling.nodes += nodes
-            filling.nodes_by_then |= dict.fromkeys(pods, len(filling.nodes))
             yield nodes, pods
-
-    def _unplaced(self, turn: Turn) -> int:
-        return sum(not self._scheduler.locate(pod.key) for pod in pending_in(turn))
 
     def _place_pod(self, pod: Pod, opened: NodeSet, offered: list[str]) -> _Step:
         scheduler, only = self._scheduler, self._scheduler.nodes.only
@@ -163,8 +169,9 @@ class Packer:
         After each it yields its pods, and the groups that got nodes for it.
         """
         refused: set[Hashable] = set()
-        for gang, fitting in zip(self._stranded, self._fitting, strict=True):
-            size, usable = self._unplaced(gang), [group for group in groups if group in fitting]
+        for waiting in self._waiting:
+            gang, size = waiting.turn, waiting.unplaced
+            usable = [group for group in groups if group in waiting.groups]
             if not (isinstance(gang, Group) and size and len(usable) > 1):
                 continue
             kind = self._gangs.kind_of(gang)

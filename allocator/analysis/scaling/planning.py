@@ -1,4 +1,9 @@
-"""A whole plan."""
+"""A whole plan, from the policy to the report.
+
+`templates` makes each group's nodes, and the `workbench` simulates the queue with any number of them. `accounts` totals
+the limits, from which `caps` says how many nodes may be added. `search` finds the counts, with estimates from `packing`
+and `forecast`. `leftovers` and `shortfalls` say why pods still wait, and `scale_down` which nodes could go.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -34,21 +39,27 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
     parse_ordering(options.order).check(cluster.slices.values())
     templates = Templates(cluster, policy)
     bench = Workbench(templates, options, progress)
-    accounts = Accounts(templates, policy, bench.census, options.gates)
+    accounts = Accounts(bench, policy)
     caps = Caps.of(policy, accounts.limits)
-    simulations, moves = _budgets(policy, len(cluster.nodes), len(bench.pods))
+    size = len(cluster.nodes), len(bench.pods)
 
+    bench.runs_left = _default_simulations(*size)
     search = Search(bench, policy.expanders)
     grown = search.grow(caps)
-    spare_runs = max(0, simulations - bench.runs) if policy.simulations is None else simulations
-    best, is_minimal = search.trim(grown, caps, bench.runs + spare_runs)
+    optional_runs = bench.runs_left if policy.simulations is None else policy.simulations
+
+    bench.runs_left = optional_runs
+    best, is_minimal = search.trim(grown, caps)
+    moves = _default_moves(*size) if policy.scale_down_moves is None else policy.scale_down_moves
     scale_down = bench.after(best, lambda: ScaleDown(bench, accounts, best, moves))
-    pods = explain(search, caps, best, bench.runs + spare_runs)
+
+    bench.runs_left = optional_runs
+    pods = explain(search, caps, best)
 
     capped = (pod.cause for pod in pods if pod.cause and pod.cause.code == LimitReached.code)
     binding = {limit["name"] for cause in capped for limit in cause.details["limits"]}
     return Plan(
-        add={group: best.counts[group] for group in templates.by_group if best.counts[group]},
+        add={group: best.counts[group] for group in templates.groups if best.counts[group]},
         limits=[_limit_use(account, best.counts, account.limit.name in binding) for account in accounts.limits],
         node_groups=[_group_use(group, templates, accounts, best) for group in policy.node_groups],
         uncovered=accounts.uncovered(best.counts),
@@ -62,22 +73,18 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
             *accounts.warnings,
             *_size_warnings(best.counts.total(), search.packed, is_minimal, options),
             *_scale_down_warnings(scale_down),
-            *run_warnings(templates.added_to(cluster, best.counts), options, has_pods=bool(pods)),
+            *run_warnings(templates.cluster_with(best.counts), options, has_pods=bool(pods)),
         ],
     )
 
 
-def _budgets(policy: Policy, nodes: int, pods: int) -> tuple[int, int]:
-    """The simulations of a plan and the moves of its scale-down, which keep it near three times a `simulate`.
+def _default_simulations(nodes: int, pods: int) -> int:
+    """A simulation on the workbench costs in proportion to the pods, and a `simulate` to the nodes as well."""
+    return min(_MOST_SIMULATIONS, 2 + max(nodes, 1_500) // (pods + 10))
 
-    A simulation on the workbench costs in proportion to the pods, and a `simulate` to the nodes as well.
-    """
-    simulations = min(_MOST_SIMULATIONS, 2 + max(nodes, 1_500) // (pods + 10))
-    moves = min(_MOST_MOVES, max(_FEWEST_MOVES, 500_000 // (nodes + pods + 1)))
-    return (
-        simulations if policy.simulations is None else policy.simulations,
-        moves if policy.scale_down_moves is None else policy.scale_down_moves,
-    )
+
+def _default_moves(nodes: int, pods: int) -> int:
+    return min(_MOST_MOVES, max(_FEWEST_MOVES, 500_000 // (nodes + pods + 1)))
 
 
 def _limit_use(account: Account, counts: Counts, binds: bool) -> LimitUse:

@@ -15,12 +15,12 @@ from allocator.analysis.scaling.forecast import Forecast
 from allocator.analysis.scaling.packing import Packer, Served
 from allocator.analysis.scaling.templates import Counts
 from allocator.analysis.scaling.usage import load
-from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench
+from allocator.analysis.scaling.workbench import Outcome, Workbench
 
 _FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
-_WORTH_RESIZING = 0.85
+_WORTH_RESIZING = 0.85  # A group is cut back if it needs less than this share of its nodes.
 _DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
-_HEADROOM = 0.3  # Over tight packing, where it costs nothing.
+_HEADROOM = 0.3  # Over tight packing, under most-allocated scoring.
 
 
 class _Estimate(NamedTuple):
@@ -41,30 +41,41 @@ class Search:
 
     def grow(self, caps: Caps) -> Outcome:
         """The outcome that places most pods, adding nodes while the caps allow any for a stranded pod."""
-        groups = list(self.bench.templates.by_group)
-        first = self._estimate(self.baseline, caps, groups)
+        first = self._first_estimate(caps)
         self.packed = self.packed or first.counts.total()
         if self.bench.options.scoring == "most-allocated":  # Nodes that are not needed stay empty, and are dropped.
             for group in first.loads:
                 _add(first.counts, math.ceil(first.counts[group] * _HEADROOM), [group], caps)
         latest = self.bench.simulate(first.counts)
-        return self._go_on(self.baseline, latest, caps, self._underused(latest, first.loads))
+        return self._reach_stranded(self.baseline, latest, caps, self._underused(latest, first.loads))
 
-    def _go_on(self, start: Outcome, latest: Outcome, caps: Caps, smaller: Counts) -> Outcome:
-        """`smaller` has counts to try in place of the latest ones."""
-        groups = list(self.bench.templates.by_group)
+    def _first_estimate(self, caps: Caps) -> _Estimate:
+        """Small nodes waste least, but can use up a limit under which larger ones would take every pod."""
+        groups = list(self.bench.templates.groups)
+        estimate = self._estimate(self.baseline, caps, groups, self._chain)
+        left = self.baseline.stranded - estimate.served.keys()
+        if self._chain[0] == "least-waste" and len(groups) > 1 and any(self.bench.fitting[pod] for pod in left):
+            fullest = self._estimate(self.baseline, caps, groups, ["most-pods", *self._chain])
+            if fullest.served.keys() > estimate.served.keys():
+                return fullest
+        return estimate
+
+    def _reach_stranded(self, start: Outcome, latest: Outcome, caps: Caps, cut_back: Counts) -> Outcome:
+        """Adds nodes and simulates, round after round. `cut_back` has counts to try in place of the latest ones."""
+        groups = list(self.bench.templates.groups)
         best, previous, doubt = min(start, latest, key=_rank), start, _DOUBT
         while groups:
-            estimate = self._estimate(latest, caps, groups)
-            counts = Counter({**estimate.counts, **smaller})
+            estimate = self._estimate(latest, caps, groups, self._chain)
+            counts = Counter({**estimate.counts, **cut_back})
             if counts != latest.counts:
-                for pod, fitting in self._last_served(estimate):
+                for pod in self._last_served(estimate):
+                    fitting = [group for group in groups if group in self.bench.fitting[pod]]
                     fills_a_node = pod in estimate.whole_node_pods
                     more = self.forecast.more_nodes(latest, previous, pod, fills_a_node=fills_a_node, doubt=doubt)
                     more -= sum(max(0, counts[group] - latest.counts[group]) for group in fitting)
-                    _add(counts, more, [*estimate.served[pod], *(group for group in groups if group in fitting)], caps)
+                    _add(counts, more, [*estimate.served[pod], *fitting], caps)
                 previous, latest = latest, self.bench.simulate(counts)
-                best, smaller, doubt = min(best, latest, key=_rank), {}, min(1, 2 * doubt)
+                best, cut_back, doubt = min(best, latest, key=_rank), {}, min(1, 2 * doubt)
             elif useless := latest.counts - best.counts:  # Other groups may do better with the room that these took.
                 groups = [group for group in groups if group not in useless]
                 previous = latest = best
@@ -72,24 +83,28 @@ class Search:
                 break
         return best
 
-    def _estimate(self, outcome: Outcome, caps: Caps, groups: Sequence[str]) -> _Estimate:
+    def _estimate(self, outcome: Outcome, caps: Caps, groups: Sequence[str], chain: Sequence[str]) -> _Estimate:
         def pack() -> _Estimate:
             packer = Packer(self.bench, outcome)
-            served = packer.pack(caps, groups, self._chain)
+            served = packer.pack(caps, groups, chain)
             large = [group for group, count in packer.counts.items() if count >= _FEWEST_TO_RESIZE]
             loads = self._loads(packer.counts, large) if outcome is self.baseline else {}
             return _Estimate(packer.counts, served, packer.whole_node_pods, loads)
 
-        if len(outcome.placed) == len(outcome.results):
+        if not any(caps.room(group, outcome.counts) for group in self._wanted(outcome).intersection(groups)):
             return _Estimate(outcome.counts.copy(), {}, set(), {})
         return self.bench.after(outcome, pack)
+
+    def _wanted(self, outcome: Outcome) -> set[str]:
+        """The groups that might take a stranded pod."""
+        return {group for pod in outcome.stranded for group in self.bench.fitting[pod]}
 
     def _loads(self, counts: Counts, groups: Sequence[str]) -> dict[str, float]:
         return {group: load(self.bench, self.bench.spares(group, 0, counts[group])) for group in groups}
 
     def _underused(self, outcome: Outcome, packed_loads: dict[str, float]) -> Counts:
         """Lower counts for the groups whose pods the scheduler has largely sent to other groups."""
-        wanted = {group for pod in outcome.results if pod not in outcome.placed for group in self.bench.fitting[pod]}
+        wanted = self._wanted(outcome)
         groups = [group for group, packed in packed_loads.items() if packed and group not in wanted]
         if not groups:
             return {}
@@ -97,23 +112,23 @@ class Search:
         needed = {g: math.ceil(outcome.counts[g] * loads[g] / packed_loads[g]) for g in groups}
         return {group: count for group, count in needed.items() if count < _WORTH_RESIZING * outcome.counts[group]}
 
-    def _last_served(self, estimate: _Estimate) -> list[tuple[str, Groups]]:
-        """Of each kind of pod that got nodes, the last in the queue, with its groups. The choosiest come first."""
+    def _last_served(self, estimate: _Estimate) -> list[str]:
+        """Of each kind of pod that got nodes, the last in the queue. Those that fit fewest groups come first."""
         fitting = self.bench.fitting
         last = {(fitting[pod], pod in estimate.whole_node_pods): pod for pod in fitting if pod in estimate.served}
-        return sorted(((pod, fitting[pod]) for pod in last.values()), key=lambda pair: len(pair[1]))
+        return sorted(last.values(), key=lambda pod: len(fitting[pod]))
 
-    def trim(self, grown: Outcome, caps: Caps, most_runs: int) -> tuple[Outcome, bool]:
+    def trim(self, grown: Outcome, caps: Caps) -> tuple[Outcome, bool]:
         """An outcome that places at least the same pods, and whether it is known that no group can spare a node.
 
-        It stops once the workbench has made `most_runs` runs, but always drops the nodes that got no pod.
+        It stops when the workbench has no runs left, but always drops the nodes that got no pod.
         """
         while True:
-            best, is_minimal = self._smallest(self._without_empty_nodes(grown), most_runs)
-            capped = [group for group in self.bench.templates.by_group if not caps.room(group, grown.counts)]
+            best, is_minimal = self._smallest(self._without_empty_nodes(grown))
+            capped = [group for group in self.bench.templates.groups if not caps.room(group, grown.counts)]
             if not any(caps.room(group, best.counts) for group in capped):
                 return best, is_minimal
-            grown = self._go_on(best, best, caps, {})  # The room that was freed may serve a stranded pod.
+            grown = self._reach_stranded(best, best, caps, {})  # The room that was freed may serve a stranded pod.
             if not grown.placed.keys() > best.placed.keys():
                 return best, is_minimal
 
@@ -122,14 +137,14 @@ class Search:
         in_use = {group: len(taken.intersection(names(group, count))) for group, count in outcome.counts.items()}
         return self._if_as_good(outcome, in_use) or outcome
 
-    def _smallest(self, best: Outcome, most_runs: int) -> tuple[Outcome, bool]:
+    def _smallest(self, best: Outcome) -> tuple[Outcome, bool]:
         """For each group it takes away one node, then ever more, and bisects once that fails."""
         while True:
             before = best
             for group, _ in best.counts.most_common():
                 too_few, step = -1, 1
                 while best.counts[group] - too_few > 1:
-                    if self.bench.runs >= most_runs:
+                    if self.bench.runs_left <= 0:
                         return best, False
                     count = max(best.counts[group] - step, (best.counts[group] + too_few) // 2)
                     if smaller := self._if_as_good(best, {**best.counts, group: count}):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from allocator.analysis.scaling.caps import Caps
 from allocator.analysis.scaling.causes import Binding, LimitReached, NewNodesTaken
 from allocator.analysis.scaling.packing import Packer
-from allocator.analysis.scaling.policy import MOST_NODES_OF_A_GROUP
 from allocator.analysis.scaling.search import Search
 from allocator.analysis.scaling.workbench import Outcome
 from allocator.model.causes import Cause
@@ -39,8 +38,8 @@ class Shortfalls:
         self._plans: dict[tuple[int, ...], Outcome] = {}  # By maximums.
         self.pods = self._estimates_after(plan).keys()  # Those that more nodes would take.
 
-    def cause(self, pod: str, companions: int, most_runs: int) -> Cause:
-        """`companions` is the size of its pod group, or 1. It plans again only until the workbench has `most_runs`."""
+    def cause(self, pod: str, companions: int) -> Cause:
+        """`companions` is the size of its pod group, or 1. It plans again only while the workbench has runs left."""
         caps, outcome = self._caps, self._plan
         tries = 0
         while True:
@@ -49,7 +48,7 @@ class Shortfalls:
             raised = caps.raised_for(estimate.groups, estimate.counts)
             if raised == caps:
                 return NewNodesTaken(group=listed(estimate.groups))
-            replanned = self._plan_within(raised, most_runs)
+            replanned = self._plan_within(raised)
             if replanned and pod in replanned.placed:
                 return self._limit_reached(estimate, raised, companions, confirmed=True)
             if replanned and pod not in self._estimates_after(replanned):
@@ -84,26 +83,30 @@ class Shortfalls:
         return self._estimates[outcome]
 
     def _pack_without_limits(self, outcome: Outcome) -> dict[str, _Estimate]:
-        """The groups that fewest limits stop go first."""
+        """The groups that fewest limits stop go first, and of those the least wasteful, which need least raised."""
         packer, estimates = Packer(self._search.bench, outcome), {}
-        groups = list(self._search.bench.templates.by_group)
+        groups, lifted = list(self._search.bench.templates.groups), self._caps.lifted()
         while groups:
-            group = min(groups, key=lambda name: len(self._caps.broken_by(packer.counts + Counter([name]))))
-            groups.remove(group)
-            before = packer.counts.copy()
-            for pod, count in packer.fill(group, MOST_NODES_OF_A_GROUP).nodes_by_then.items():
-                estimates[pod] = _Estimate((group,), before + Counter({group: count}), pod in packer.whole_node_pods)
-        for pods, combined in packer.place_gangs_across(self._caps.lifted(), self._search.bench.templates.by_group):
+            obstacles = {group: len(self._caps.broken_by(packer.counts + Counter([group]))) for group in groups}
+            freest = [group for group in groups if obstacles[group] == min(obstacles.values())]
+            chosen = packer.choose(lifted, freest, ["least-waste"])
+            groups = [group for group in groups if group not in ([chosen] if chosen else freest)]
+            if chosen:
+                before = packer.counts.copy()
+                for pod, count in packer.fill(chosen, lifted).items():
+                    counts = before + Counter({chosen: count})
+                    estimates[pod] = _Estimate((chosen,), counts, pod in packer.whole_node_pods)
+        for pods, combined in packer.place_gangs_across(lifted, self._search.bench.templates.groups):
             if combined:
                 estimates |= dict.fromkeys(pods, _Estimate(combined, packer.counts.copy(), fills_a_node=False))
         return estimates
 
-    def _plan_within(self, caps: Caps, most_runs: int) -> Outcome | None:
+    def _plan_within(self, caps: Caps) -> Outcome | None:
         """None if there is no time left, or no policy could have these caps. Trimming would keep its pods."""
         key = tuple(caps.maximums.values())
         if key not in self._plans:
             is_possible = all(caps.maximums[account] == account.limit.most for account in caps.built_in)
-            if self._search.bench.runs >= most_runs or not is_possible:
+            if self._search.bench.runs_left <= 0 or not is_possible:
                 return None
             self._plans[key] = self._search.grow(caps)
         return self._plans[key]

@@ -1,8 +1,8 @@
 """From node groups to new nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from uuid import uuid4
 
 from msgspec.structs import replace
 
@@ -32,34 +32,19 @@ _GROUP_LABELS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Template:
-    group: NodeGroup
-    mould: Mould
-
-    def includes(self, node: Node) -> bool:
-        """Whether an existing node is of the group."""
-        return node.name == self.group.like or bool(self._selector and self._selector.matches(node.labels))
-
-    @cached_property
-    def _selector(self) -> LabelSelector | None:
-        if self.group.node_selector:
-            return label_selector(self.group.node_selector)
-        marks = {label: value for label, value in self.mould.node.labels.items() if label in _GROUP_LABELS}
-        return LabelSelector(marks) if marks else None
-
-
 class Templates:
     """Raises InputError for a group that is like no node."""
 
     def __init__(self, cluster: Cluster, policy: Policy) -> None:
         self.cluster = cluster
-        self.by_group: dict[str, Template] = {}
+        self.groups = {group.name: group for group in policy.node_groups}
+        self.moulds: dict[str, Mould] = {}
         for place, group in enumerate(policy.node_groups):
             with at(f"nodeGroups[{place}].{'like' if group.like else 'manifests'}"):
                 source = cluster if group.like else _described(group)
                 name = find_node(cluster, group.like).name if group.like else next(iter(source.nodes))
-                self.by_group[group.name] = Template(group, Mould.of(source, name, group.labels))
+                self.moulds[group.name] = Mould.of(source, name, group.labels)
+        self._selectors = {name: _member_selector(self.groups[name], mould.node) for name, mould in self.moulds.items()}
 
     def names(self, group: str, count: int) -> list[str]:
         return new_names(self.cluster, group, count)
@@ -67,17 +52,26 @@ class Templates:
     def objects(self, counts: Counts) -> Iterator[KubernetesObject]:
         for group, count in counts.items():
             for name in self.names(group, count):
-                yield from self.by_group[group].mould.copy(name)
+                yield from self.moulds[group].copy(name)
 
-    def added_to(self, cluster: Cluster, counts: Counts) -> Cluster:
+    def cluster_with(self, counts: Counts) -> Cluster:
         facts: dict[str, NodeFacts] = {}
         for group, count in counts.items():
-            facts |= self.by_group[group].mould.facts_of(self.names(group, count))
-        return cluster.changed(put=self.objects(counts), facts=facts)
+            facts |= self.moulds[group].facts_of(self.names(group, count))
+        return self.cluster.changed(put=self.objects(counts), facts=facts)
 
     def group_of(self, node: Node) -> str:
-        members: Sequence[NodeGroup] = [each.group for each in self.by_group.values() if each.includes(node)]
-        return min(members, key=lambda group: group.like != node.name).name if members else ""
+        """The group that copies an existing node, or else the first that selects it. Empty if there is none."""
+        copying = (name for name, group in self.groups.items() if group.like == node.name)
+        selecting = (name for name, selector in self._selectors.items() if selector and selector.matches(node.labels))
+        return next(chain(copying, selecting), "")
+
+
+def _member_selector(group: NodeGroup, template: Node) -> LabelSelector | None:
+    if group.node_selector:
+        return label_selector(group.node_selector)
+    labels = {label: value for label, value in template.labels.items() if label in _GROUP_LABELS}
+    return LabelSelector(labels) if labels else None
 
 
 def _described(group: NodeGroup) -> Cluster:
@@ -109,11 +103,17 @@ def as_what_if(cluster: Cluster, policy: Policy, add: Counts) -> WhatIf:
 def nodes_yaml(cluster: Cluster, policy: Policy, add: Counts) -> str:
     """A List of a plan's new nodes, with their slices and DaemonSet pods."""
     templates = Templates(cluster, policy)
-    moulds = {group: templates.by_group[group].mould for group in add}
-    comments = [
-        f"The nodes of {group} have the topology of {mould.node.name}, which no object holds: give it with --node-file."
-        for group, mould in moulds.items()
-        if mould.facts and not (mould.facts.machine and mould.facts.machine.from_slices)
-    ]
-    items = [as_manifest(item) for item in templates.objects(add)]
-    return to_yaml({"apiVersion": "v1", "kind": "List", "items": items}, comments)
+    comments, items = [], []
+    for group, count in add.items():
+        mould = templates.moulds[group]
+        if mould.facts and not (mould.facts.machine and mould.facts.machine.from_slices):
+            comments.append(
+                f"The nodes of {group} have the topology of {mould.node.name}, which no object holds: "
+                "give it with --node-file."
+            )
+        # Writing YAML is slow, and a group's nodes differ only in name. The placeholder is quoted as the names are.
+        placeholder = f"{group}-new-{uuid4().hex}"
+        text = to_yaml([as_manifest(item) for item in mould.copy(placeholder)])
+        items += [text.replace(placeholder, name) for name in templates.names(group, count)]
+    head = to_yaml({"apiVersion": "v1", "kind": "List"}, comments)
+    return f"{head}items:\n{''.join(items)}" if items else f"{head}items: []\n"

@@ -46,9 +46,10 @@ class Outcome:
         """Nodes by pod."""
         return {key: result.node or "" for key, result in self.results.items() if result.outcome == "placed"}
 
-    def strands(self, turn: Turn) -> bool:
-        """Whether it has a pod that lacks only a node."""
-        return any(self.results[pod.key].outcome in ("unschedulable", "rejected") for pod in pending_in(turn))
+    @cached_property
+    def stranded(self) -> set[str]:
+        """The pods that lack only a node."""
+        return {key for key, result in self.results.items() if result.outcome in ("unschedulable", "rejected")}
 
 
 class _OutOfSparesError(Exception):
@@ -64,20 +65,21 @@ class Workbench:
         self.options = options
         self.turns = turns_of(templates.cluster)
         self.pods = {pod.key: pod for turn in self.turns for pod in pending_in(turn)}
-        self.runs = 0  # Passes over the queue so far.
+        self.runs_left = 0  # Each pass over the queue takes one. Optional work stops when there are none.
         self._progress = progress
         self._done = self._simulations = 0
         self._outcomes: dict[frozenset[tuple[str, int]], Outcome] = {}
         # Spares take time to make. These cost a small part of a simulation, and more are made if they run out.
-        share = max(len(templates.cluster.nodes), len(self.pods), 200) // max(1, len(templates.by_group))
-        self._build(dict.fromkeys(templates.by_group, min(2 * len(self.pods), share, MOST_NODES_OF_A_GROUP)))
-        self.fitting = dict(self._fitting_groups())  # By pod, the groups that might take it or a member of its gang.
+        share = max(len(templates.cluster.nodes), len(self.pods), 200) // max(1, len(templates.groups))
+        self._build(dict.fromkeys(templates.groups, min(2 * len(self.pods), share, MOST_NODES_OF_A_GROUP)))
+        self.fitting = self._fitting_groups()  # By pod, the groups that might take it or a member of its gang.
 
     def _build(self, spares: Counts) -> None:
         self._spare_counts = dict(spares)
         with_samples = {group: count + 1 for group, count in spares.items()}
         self._spares = {group: self.templates.names(group, count) for group, count in with_samples.items()}
-        cluster = self.templates.added_to(self.templates.cluster, with_samples)
+        self.samples = {group: names[-1] for group, names in self._spares.items()}  # Nodes that no plan uses.
+        cluster = self.templates.cluster_with(with_samples)
         resources: list[AnyResource] = []
 
         def make_resources(cluster: Cluster, bound: Mapping[str, Sequence[Pod]], options: Options) -> list[AnyResource]:
@@ -87,28 +89,34 @@ class Workbench:
         inactive = [name for names in self._spares.values() for name in names]
         self.scheduler = Scheduler(cluster, self.options, inactive=inactive, resources=make_resources)
         self.census = Census(cluster, self.options.gates, resources)  # It sees the devices as the scheduler has them.
-        self._shortlists = Shortlists(self.scheduler)
         self._undo = ExitStack()
         self._current: Outcome | None = None
 
     @contextmanager
     def empty_nodes(self) -> Iterator[dict[str, NodeSet]]:
-        """Switches on an empty node of each group: its last spare, which no plan uses."""
+        """Switches on the sample node of each group."""
         with self.scheduler.trial():
-            for names in self._spares.values():
-                self.scheduler.switch(names[-1], True)
-            yield {group: self.scheduler.nodes.only[names[-1]] for group, names in self._spares.items()}
+            for name in self.samples.values():
+                self.scheduler.switch(name, True)
+            yield {group: self.scheduler.nodes.only[name] for group, name in self.samples.items()}
 
-    def _fitting_groups(self) -> Iterator[tuple[str, Groups]]:
+    def _fitting_groups(self) -> dict[str, Groups]:
         """Other pods are left aside, since those yet to be placed may open a node to it."""
+        fitting: dict[str, Groups] = {}
         by_nodes: dict[NodeSet, Groups] = {}
         with self.empty_nodes() as empty:
-            everywhere = sum(empty.values())
-            for turn in self.turns:
-                nodes = union(_suiting(self.scheduler.attempt(pod, everywhere)) for pod in pending_in(turn))
+            everywhere = union(empty.values())
+            for pods in map(pending_in, self.turns):
+                nodes = union(_suiting(self.scheduler.attempt(pod, everywhere)) for pod in pods)
                 if nodes not in by_nodes:
                     by_nodes[nodes] = frozenset(group for group, node in empty.items() if node & nodes)
-                yield from ((pod.key, by_nodes[nodes]) for pod in pending_in(turn))
+                for pod in pods:
+                    fitting[pod.key] = by_nodes[nodes]
+        return fitting
+
+    def stranded_turns(self, outcome: Outcome) -> list[Turn]:
+        """The pods and gangs, in the queue's order, that have a stranded pod."""
+        return [turn for turn in self.turns if any(pod.key in outcome.stranded for pod in pods_of(turn))]
 
     def spares(self, group: str, start: int, count: int) -> list[str]:
         """The names of `count` new nodes after the first `start`. It is for use within `after`."""
@@ -125,7 +133,7 @@ class Workbench:
         counts = +Counter(counts)
         key = frozenset(counts.items())
         if key not in self._outcomes:
-            self._outcomes[key] = self._run(counts, explain=not self.templates.by_group)
+            self._outcomes[key] = self._run(counts, explain=not self.templates.groups)
         return self._outcomes[key]
 
     def after(self, outcome: Outcome, work: Callable[[], T]) -> T:
@@ -149,22 +157,17 @@ class Workbench:
     def _run(self, counts: Counter[str], *, explain: bool) -> Outcome:
         self._start(counts)
         self._simulations += 1
-        results = {}
         frees_devices = any(pod.displaces for pod in self.pods.values())
-        for result in self._results(self.scheduler.schedule if explain or frees_devices else self._shortlists.schedule):
-            results[result.name] = result
-            self._done += 1
+        pods = self.scheduler if explain or frees_devices else Shortlists(self.scheduler)
+        groups = GroupScheduler(self.scheduler, self.options)
+        results = {}
+        for turn in self.turns:
+            for result in groups.schedule(turn)[0] if isinstance(turn, Group) else [pods.schedule(turn)]:
+                results[result.name] = result
+                self._done += 1
             self.tick()
         self._current = Outcome(counts, results)
         return self._current
-
-    def _results(self, schedule: Callable[[Pod], PodResult]) -> Iterator[PodResult]:
-        groups = GroupScheduler(self.scheduler, self.options)
-        for turn in self.turns:
-            if isinstance(turn, Group):
-                yield from groups.schedule(turn)[0]
-            else:
-                yield schedule(turn)
 
     def _restore(self, outcome: Outcome) -> None:
         if outcome is self._current:
@@ -182,8 +185,7 @@ class Workbench:
         self._provide(counts)
         self._undo.close()
         self._undo.enter_context(self.scheduler.trial())
-        self._shortlists.restart()
-        self.runs += 1
+        self.runs_left -= 1
         for group, count in counts.items():
             for name in self.spares(group, 0, count):
                 self.scheduler.switch(name, True)

@@ -339,3 +339,37 @@ def test_a_node_is_not_written_off_for_a_shared_device_that_an_earlier_simulatio
     bench = Workbench(Templates(cluster, typed_policy({"nodeGroups": groups})), Options(), None)
     assert "default/second" in bench.simulate({"large": 1, "more": 1}).placed
     assert bench.simulate({"more": 1}).placed == {"default/first": "a", "default/third": "more-new-1"}
+
+
+def three_sizes():
+    return [*full_node("small", 2, cpu=16), *full_node("middle", 4, cpu=48), *full_node("large", 8, cpu=128)]
+
+
+def test_least_nodes_does_not_favour_a_group_for_taking_few_of_the_pods():
+    result = plan([*three_sizes(), *wanting(8, 4, 2, 2)], like("small", "middle", "large"), expander="least-nodes")
+    assert result.add == {"large": 2}
+
+
+def test_least_waste_does_not_spend_a_limit_on_small_nodes_if_a_large_one_takes_every_pod():
+    objects, groups = [*three_sizes(), *wanting(2, 2, 2, 2)], like("small", "middle", "large")
+    assert plan(objects, groups).add == {"small": 4}
+    capped = plan(objects, groups, [{"resource": "nodes", "max": 4}])
+    assert (capped.add, capped.placed) == ({"large": 1}, 4)
+
+
+def test_a_pod_is_told_the_lowest_maximum_whatever_the_order_of_the_groups():
+    cause = plan([*three_sizes(), *wanting(2)], like("large", "small"), [gpu_limit(14)]).pods[0].cause
+    assert cause.message == "Needs 1 more node of small, but gpus allows 14 cards. A maximum of 16 would admit it."
+
+
+def test_by_default_a_gang_goes_to_the_rack_that_has_room_for_part_of_it():
+    objects = [*racked("a", "r1"), *racked("b", "r2"), *racked("free", "r2")[:2], *gang("g", [4, 4, 4])]
+    assert plan(objects, like("a", "b")).add == {"b": 2}
+    assert plan(objects, like("a", "b"), [gpu_limit(12)]).pods[0].cause.wanted == 20
+
+
+def test_a_pod_beyond_the_most_nodes_of_one_plan_is_told_so():
+    pods = [pod(f"p{index}", {"cpu": 64}) for index in range(1001)]
+    result = plan(pods, [{"name": "large", "manifests": LARGE_NODE}])
+    cause = result.pods[-1].cause
+    assert (result.add, cause.code, cause.request) == ({"large": 1000}, "limit_reached", "one plan's nodes of large")

@@ -95,7 +95,7 @@ class NothingMatches(DeviceCause, frozen=True, kw_only=True):
         if not self.attribute:
             return f"No {self.noun} {where} passes {self.clause or 'its selectors'}"
         exist = f"the values that exist are {listed(self.values)}" if self.values else "none has that attribute"
-        meant = f". The nearest is '{self.correction.right}'" if self.correction and len(self.values) > 1 else ""
+        meant = f". The nearest is '{self.correction.right}'" if self.correction and len(self.values) != 1 else ""
         return f"No {self.noun} {where} has {short_name(self.attribute)} {' or '.join(self.sought)}; {exist}{meant}"
 
 

@@ -69,9 +69,28 @@ def explain_no_match(cause: NothingMatches, wish: Wish, layout: Layout, everywhe
     cause = replace(cause, anywhere=anywhere, of_class=any(each.select(passed)[0] for each in layouts))
     for expression, clause in clauses(wish, layout) if cause.of_class else ():
         if not any(each.select((*passed, clause.expression))[0] for each in layouts):
-            return _at_clause(cause, expression, clause, passed, layouts)
+            cause = _at_clause(cause, expression, clause, passed, layouts)
+            if cause.values or anywhere:
+                return cause
+            return replace(cause, correction=_misspelt_name(expression, clause, passed, layouts))
         passed = (*passed, clause.expression)
     return cause
+
+
+def _misspelt_name(
+    expression: str, clause: Selector, passed: tuple[str, ...], layouts: Sequence[Layout]
+) -> Correction | None:
+    """A selector that fails only on devices in use gives no error, but its mistake is the same."""
+    for layout in layouts:
+        failing = layout.select(passed)[0] & layout.select((*passed, clause.expression))[1]
+        for segment, device in map(layout.locate, bitset.members(failing)):
+            driver = segment.listing.driver
+            failure = clause.failure(driver, device)
+            names = device.capacity if failure.section == "capacity" else device.attributes
+            published = [name if "/" in name else f"{driver}/{name}" for name in names]
+            selector = compile_selector(expression, layout.gates)
+            return name_correction(selector, f"{failure.domain}/{failure.key}", published) if failure.key else None
+    return None
 
 
 def _at_clause(

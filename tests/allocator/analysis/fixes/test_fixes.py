@@ -216,6 +216,7 @@ def test_a_priority_that_spares_every_running_pod_comes_before_the_release():
     ("objects", "edit"),
     [
         (wanting(b.request(selector=attribute("model", "h100"))), "Write 'H100' instead of 'h100' in the selector"),
+        (wanting(b.request(selector=attribute("Model", "H100"))), "Write 'model' instead of 'Model' in the selector"),
         (wanting(b.request(deviceClassName="gpu.exmaple.com")), "Use DeviceClass gpu.example.com instead of"),
         (wanting(b.request(count=6)), "Ask for 4 GPUs instead of 6"),
         (wanting(b.request(count=3), constraints=[{"matchAttribute": f"{b.GPU}/root"}]), "Drop the constraint"),

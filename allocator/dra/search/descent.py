@@ -3,8 +3,10 @@
 An error ends that search as surely as a solution does, so a branch is cut only if it holds neither.
 """
 
-from collections.abc import Callable, Generator
+from bisect import bisect_left
+from collections.abc import Callable, Generator, Hashable
 from enum import Enum, auto
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +17,8 @@ from allocator.dra.search.problem import Option, Pick, Problem, State
 from allocator.dra.search.twins import Twins
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
+
+_STEPS_FOR_THE_ROOT = 15_000  # Enough to refute most problems that have no solution at all.
 
 
 class AbortedError(Exception):
@@ -35,6 +39,20 @@ class _Failure(Enum):
     TOO_MANY_RESULTS = auto()  # Other devices cannot help, so the search goes back to the last choice of alternative.
 
 
+class _Branch(NamedTuple):
+    """A point of the search, at which `wanted` more of the devices `ahead` are to be taken for a slot."""
+
+    state: State
+    slot: int
+    option: Option
+    wanted: int
+    ahead: int
+
+    @property
+    def key(self) -> Hashable:
+        return self.state.picks, self.slot, self.option, self.wanted, self.ahead
+
+
 _Result = State | _Failure
 _Step = Generator["_Step", _Result, _Result]
 # Which of some candidates to try first, given how many more are wanted. Without one it is the lowest.
@@ -47,7 +65,11 @@ def first_fit(problem: Problem, choose: Chooser | None = None) -> tuple[Pick, ..
 
 
 def first_solution(problem: Problem, budget: Budget, choose: Chooser | None = None) -> tuple[Pick, ...] | None:
-    return _GuidedDescent(problem, budget, choose).run()
+    greedy = _Descent(problem, choose)
+    try:
+        return greedy.run()
+    except NeedsBacktrackingError:
+        return _GuidedDescent(problem, budget, choose, greedy.branches).run()
 
 
 class _Descent:
@@ -57,6 +79,7 @@ class _Descent:
         self.problem = problem
         self.choose = choose
         self.may_raise = problem.may_raise
+        self.branches: list[_Branch] = []  # Those entered without looking ahead.
 
     def run(self) -> tuple[Pick, ...] | None:
         start = self.problem.start()
@@ -93,7 +116,7 @@ class _Descent:
             result: _Result = _Failure.DEAD_END
             ahead = option.usable | option.failing
             checked = slot > 0 and len(options) == 1  # The look ahead from the slot before has covered it.
-            if option.count and (checked or self._is_promising(state, slot, option, option.count, ahead)):
+            if option.count and (checked or self._is_promising(_Branch(state, slot, option, option.count, ahead))):
                 if option.listed is None:
                     result = yield self._take_some(state, slot, choice, option.count, ahead, 0)
                 else:
@@ -117,12 +140,12 @@ class _Descent:
             if (after := self.problem.take(state, pick)) is None:
                 return _Failure.DEAD_END
             state = after
-        if not self._is_promising(state, slot, option, 0, 0):
+        if not self._is_promising(_Branch(state, slot, option, 0, 0)):
             return _Failure.DEAD_END
         return (yield self._serve_request(state, slot + 1))
 
     def _take_some(self, state: State, slot: int, choice: int, wanted: int, ahead: int, last_twins: int) -> _Step:
-        """Take `wanted` more of the devices `ahead`. A twin of the last one is seldom a mistake, and goes unchecked."""
+        """Take `wanted` more of those `ahead`. The last candidate, or a twin of the last pick, goes unchecked."""
         option = self.problem.slots[slot].options[choice]
         failing = option.failing & ahead & ~state.closed_to(option)
         ahead &= state.candidates(option) | failing
@@ -135,15 +158,15 @@ class _Descent:
             if (after := self.problem.take(state, pick)) is None:
                 continue
             twins = self._twins(state, position)
-            follows_a_twin = wanted > 1 and last_twins >> position & 1
-            if follows_a_twin or self._is_promising(after, slot, option, wanted - 1, ahead):
+            goes_unchecked = not ahead or (wanted > 1 and last_twins >> position & 1)
+            if goes_unchecked or self._is_promising(_Branch(after, slot, option, wanted - 1, ahead)):
                 if wanted > 1:
                     result = yield self._take_some(after, slot, choice, wanted - 1, ahead, twins)
                 else:
                     result = yield self._serve_request(after, slot + 1)
                 if result is not _Failure.DEAD_END:
                     return result
-                if not self._can_recover(state, slot, option, wanted, ahead & ~twins):
+                if not self._can_recover(_Branch(state, slot, option, wanted, ahead & ~twins)):
                     break
             ahead &= ~twins
         return _Failure.DEAD_END
@@ -151,20 +174,35 @@ class _Descent:
     def _twins(self, state: State, position: int) -> int:
         return 0
 
-    def _is_promising(self, state: State, slot: int, option: Option, wanted: int, ahead: int) -> bool:
+    def _is_promising(self, branch: _Branch) -> bool:
+        self.branches.append(branch)
         return True
 
-    def _can_recover(self, state: State, slot: int, option: Option, wanted: int, ahead: int) -> bool:
+    def _can_recover(self, branch: _Branch) -> bool:
         raise NeedsBacktrackingError
 
 
 class _GuidedDescent(_Descent):
-    def __init__(self, problem: Problem, budget: Budget, choose: Chooser | None) -> None:
+    def __init__(self, problem: Problem, budget: Budget, choose: Chooser | None, greedy: list[_Branch]) -> None:
         super().__init__(problem, choose)
         self.budget = budget
         self.lookahead = Lookahead(problem, budget)
         self.twins = Twins(problem)
         self.interruptions = self._interruptions() if self.may_raise else []
+        self.settled = self._first_mistake(greedy)
+
+    def _first_mistake(self, greedy: list[_Branch]) -> dict[Hashable, bool]:
+        """Whether to enter each branch of the greedy pass, up to the first that leads nowhere.
+
+        Bisection finds that one, and spares most of the early branches, which are the dearest to test.
+        """
+        cleared = 0
+        with self.budget.allowing(_STEPS_FOR_THE_ROOT):
+            if not self._can_recover(greedy[0]):
+                return {greedy[0].key: False}
+            cleared = 1
+        mistake = bisect_left(greedy, True, cleared, key=lambda branch: not self._can_recover(branch))
+        return {branch.key: place < mistake for place, branch in enumerate(greedy[: mistake + 1])}
 
     def _interruptions(self) -> list[int]:
         """The slots that can end the search, or skip part of it, without there being a solution."""
@@ -179,7 +217,12 @@ class _GuidedDescent(_Descent):
         self.budget.spend(10)
         return self.twins.of(state, position)
 
-    def _is_promising(self, state: State, slot: int, option: Option, wanted: int, ahead: int) -> bool:
+    def _is_promising(self, branch: _Branch) -> bool:
+        settled = self.settled.pop(branch.key, None) if self.settled else None
+        return self._can_recover(branch) if settled is None else settled
+
+    def _can_recover(self, branch: _Branch) -> bool:
+        state, slot, option, wanted, ahead = branch
         if wanted and (option.failing & ahead & ~state.closed_to(option) or (option.listed and option.constraints)):
             return True
         horizon = next((later for later in self.interruptions if later > slot), len(self.problem.slots))
@@ -187,5 +230,3 @@ class _GuidedDescent(_Descent):
         devices = state.candidates(option) & (ahead | ~self.problem.shareable)
         present = SlotDemand(devices, wanted, self.problem.slots[slot].claim, option)
         return self.lookahead.can_complete(state, present, range(slot + 1, horizon))
-
-    _can_recover = _is_promising

@@ -17,6 +17,7 @@ from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.partitions import Kind, Partitions
 from allocator.dra.search.problem import Problem, Scope, State
+from allocator.dra.search.tight_packing import Groups, fits_tightly
 from allocator.dra.search.value_packing import pack_into_values
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
@@ -167,13 +168,30 @@ class Lookahead:
         if not state.rooms:
             return True
         items = []
+        spreading, groups = self._spreading
         for demand in demands:
             copies = demand.wanted - (demand.devices & ~self.problem.shareable).bit_count()
             if copies > 0:
-                items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices)))
+                is_spread = copies > 1 and not spreading.isdisjoint(demand.option.constraints)
+                items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices), is_spread))
         if not 0 < sum(item.copies for item in items) <= MAX_PIECES:
             return True
-        return pack(items, list(state.rooms.values()), self.budget) is not None
+        rooms = list(state.rooms.values())
+        fits = fits_tightly(items, rooms, groups, self.budget) if any(item.is_spread for item in items) else None
+        return pack(items, rooms, self.budget) is not None if fits is None else fits
+
+    @cached_property
+    def _spreading(self) -> tuple[set[int], Groups]:
+        """The distinct constraints on the first attribute that has any, and the shareable devices grouped by it."""
+        rules = {index: rule.values for index, rule in enumerate(self.problem.constraints) if rule.distinct}
+        values = next(iter(rules.values()), ())
+        groups, left = [], (1 << len(self.problem.rooms)) - 1
+        for bins in map(self._bins_of, values):
+            if bins & left:
+                groups.append(list(bitset.members(bins & left)))
+                left &= ~bins
+        groups += [[index] for index in bitset.members(left)]
+        return {index for index in rules if rules[index] == values}, groups
 
     def _bins_of(self, devices: int) -> int:
         if (found := self._bin_sets.get(devices)) is None:

@@ -1,7 +1,7 @@
 """Small random nodes and claims that mix every feature of the search."""
 
 from tests.allocator.dra.families import NUMA, ROOT, case
-from tests.builders import claim, counters, device, exactly, where
+from tests.builders import GPU, claim, counters, device, exactly, where
 
 FEATURES = ("counters", "sharing", "taints", "errors", "admin", "all", "alternatives", "constraints", "lists")
 
@@ -64,3 +64,43 @@ def small_case(random):
     sets = [{"name": name, "counters": counters(power=5, **{f"slot-{i}": 1 for i in range(4)})} for name in "ab"]
     shape = random.choice(([1], [2], [3], [1, 1], [2, 1], [1, 2], [1, 1, 1], [2, 2]))
     return case(random, devices, held, [some_claim(f"c{i}", count) for i, count in enumerate(shape)], None, sets)
+
+
+def small_crowded_case(random):
+    """Several claims on two partitioned cards with functions and shared ports, under constraints of every width."""
+    devices = []
+    for card in range(2):
+        place = {"card": card, "numa": random.choice((0, card))}
+        for start, size in random.sample([(0, 1), (1, 1), (2, 1), (0, 2), (1, 2)], 4):
+            drawn = counters(power=random.choice((size, 2)), **{f"slot-{start + i}": 1 for i in range(size)})
+            fields = {"consumesCounters": [{"counterSet": f"card-{card}", "counters": drawn}]}
+            devices.append(device(f"part-{card}-{start}-{size}", fields, kind=size, root=start % 2 + card, **place))
+        for index in range(random.randint(1, 2)):
+            fields = {"allowMultipleAllocations": True, "capacity": counters(memory=random.choice((4, 6)))}
+            devices.append(device(f"port-{card}-{index}", fields, kind=3, root=card + index, **place))
+            devices.append(device(f"vf-{card}-{index}", kind=4, root=card, **place))
+    kinds = random.choice(([1, 1, 2], [3], [1, 2, 3, 4], [1, 3], [1, 4]))
+
+    def some_exact():
+        kind = random.choice(kinds)
+        fields = {"capacity": {"requests": {"memory": random.randint(1, 4)}}} if kind == 3 else {}
+        test = f"kind <= {kind}" if random.random() < 0.15 else f"kind == {kind}"
+        return exactly(random.choice((1, 1, 2 if kind != 2 else 1)), where(test), **fields)
+
+    def some_request(name):
+        if random.random() < 0.25:
+            return {"name": name, "firstAvailable": [{"name": f"a{i}", **some_exact()} for i in range(2)]}
+        return {"name": name, "exactly": some_exact()}
+
+    def some_claim(name):
+        requests = [some_request(f"r{index}") for index in range(random.choice((1, 1, 2)))]
+        constraints = [
+            {kind: f"{GPU}/{random.choice(('card', 'card', 'numa', 'root'))}", "requests": random.choice(([], ["r0"]))}
+            for kind, chance in (("matchAttribute", 0.6), ("matchAttribute", 0.1), ("distinctAttribute", 0.3))
+            if random.random() < chance
+        ]
+        return claim(name, *requests, constraints=constraints)
+
+    slots = {f"slot-{index}": 1 for index in range(3)}
+    sets = [{"name": f"card-{card}", "counters": counters(power=4, **slots)} for card in range(2)]
+    return case(random, devices, {}, [some_claim(f"c{i}") for i in range(random.randint(2, 4))], None, sets)

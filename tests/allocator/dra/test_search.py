@@ -12,7 +12,7 @@ from tests import builders
 from tests.allocator.dra import crowded, families
 from tests.allocator.dra.exhaustive import World
 from tests.allocator.dra.families import NODE
-from tests.allocator.dra.small_cases import small_case
+from tests.allocator.dra.small_cases import small_case, small_crowded_case
 
 GATES = FeatureGates()
 
@@ -22,8 +22,8 @@ def picks_of(verdict):
     return [(claim, result.request, result.device) for claim, each in allocations for result in each.devices.results]
 
 
-def check_against_exhaustive_search(seed):
-    cluster, claims, _ = small_case(Random(seed))
+def check_against_exhaustive_search(seed, make_case=small_case):
+    cluster, claims, _ = make_case(Random(seed))
     world, verdict = World(cluster, claims), allocate(cluster, NODE, claims, GATES, explained=True)
     answer = {"allocated": picks_of(verdict), "unschedulable": None, "error": "error"}[verdict.outcome]
     assert answer == world.first_solution(), f"seed {seed}"
@@ -65,6 +65,12 @@ def pack_from(monkeypatch):
 def test_packing_claims_into_bins_loses_no_solution(pack_from):
     pack_from(0)
     assert set(map(check_against_exhaustive_search, range(800, 1150))) == {"allocated", "unschedulable", "error"}
+
+
+def test_packing_loses_no_solution_on_cards_that_several_claims_compete_for(pack_from):
+    pack_from(0)
+    outcomes = Counter(check_against_exhaustive_search(seed, small_crowded_case) for seed in range(150))
+    assert min(outcomes["allocated"], outcomes["unschedulable"]) > 30
 
 
 @pytest.mark.parametrize("family", crowded.FAMILIES)

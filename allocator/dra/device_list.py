@@ -59,12 +59,13 @@ class DeviceList:
             for position, device in enumerate(self.devices):
                 attribute = device.attribute(self.driver, name)
                 having[attribute] = having.get(attribute, 0) | 1 << position
-            found = self._values[name] = {}
+            found = {}
             for attribute, devices in having.items():
                 if attribute is not None and (self.gates.list_attributes or not attribute.is_list):
                     kind, elements = attribute.elements
                     for element in elements:
                         found[kind, element] = found.get((kind, element), 0) | devices
+            self._values[name] = found  # Only once it is whole, since another thread may read it.
         return found
 
     @cached_property

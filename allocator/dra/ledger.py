@@ -25,8 +25,10 @@ class Lease:
 class Ledger:
     """It starts as the cluster's claims say, and looks up a claim's pods only when they are asked for."""
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, bound: Mapping[str, Sequence[Pod]] | None = None) -> None:
+        """`bound`, the pods on each node, saves reading all pods to find a claim's."""
         self._cluster = cluster
+        self._bound = bound or {}
         self._leases: dict[str, Lease | None] = {}  # None for a claim that is not allocated.
         self._claims_of: dict[str, list[str]] = {}
         self._users_on: dict[str, dict[str, list[str]]] = {}
@@ -142,8 +144,7 @@ class Ledger:
         """By claim, the pods that name it and are bound to the node, or to any if `node` is empty."""
         if node not in self._users_on:
             users = self._users_on[node] = {}
-            pods = self._cluster.pods
-            for pod in indexed(self._cluster, _pods_by_node, pods).get(node, ()) if node else pods.values():
+            for pod in self._bound.get(node, ()) if node else self._cluster.pods.values():
                 for claim in dict.fromkeys(pod.claim_keys) if pod.is_bound else ():
                     users.setdefault(claim, []).append(pod.key)
         return self._users_on[node]
@@ -173,13 +174,6 @@ def _results_by_pool(
             results.append(result)
             keys.append(key)
     return results_in, claims_in
-
-
-def _pods_by_node(pods: Mapping[str, Pod]) -> dict[str, list[Pod]]:
-    by_node: dict[str, list[Pod]] = {}
-    for pod in pods.values():
-        by_node.setdefault(pod.spec.node_name, []).append(pod)
-    return by_node
 
 
 def _pools_of(allocation: Allocation) -> set[PoolKey]:

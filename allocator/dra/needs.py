@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from allocator.dra.extended import ExtendedRequest, extended_requests, extended_resource_classes
 from allocator.dra.faults import ClaimUnusable
 from allocator.dra.ledger import Ledger
-from allocator.dra.wishes import ClaimWishes, shared_wish_book
+from allocator.dra.wishes import ClaimWishes, WishBook
 from allocator.model.causes import Cause
 from allocator.model.claims import MAX_CONSUMERS, ClaimSpec, ResourceClaim, ResourceClaimTemplate
 from allocator.model.cluster import Cluster
-from allocator.model.gates import FeatureGates
 from allocator.model.group_kinds import PodGroup
 from allocator.model.pods import Pod, PodClaim
 from allocator.model.selectors import NodeSelector
@@ -32,15 +31,15 @@ def claim_keys(pod: Pod) -> dict[str, str]:
 
 class Needs:
     def __init__(
-        self, cluster: Cluster, gates: FeatureGates, ledger: Ledger, served_elsewhere: Callable[[Pod], Collection[str]]
+        self, cluster: Cluster, book: WishBook, ledger: Ledger, served_elsewhere: Callable[[Pod], Collection[str]]
     ) -> None:
-        self.book = shared_wish_book(cluster, gates)
+        self.book = book
         self._cluster = cluster
         self._defined_claims: dict[str, ResourceClaim] = {}
         self._defined_templates: dict[str, ResourceClaimTemplate] = {}
         self._ledger = ledger
         self._groups = cluster.of(PodGroup)
-        self._extended_classes = extended_resource_classes(cluster, gates)
+        self._extended_classes = extended_resource_classes(cluster, book.gates)
         self._served_elsewhere = served_elsewhere
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:

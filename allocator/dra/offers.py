@@ -86,7 +86,7 @@ class Shelf:
 
     def selection(self, criteria: Criteria) -> Selection:
         if (found := self._selections.get(criteria)) is None:
-            if len(self._selections) == _MAX_REMEMBERED:
+            if len(self._selections) >= _MAX_REMEMBERED:
                 self._selections.clear()
             found = self._selections[criteria] = self._select(criteria)
         return found

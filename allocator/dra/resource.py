@@ -1,6 +1,6 @@
 """DRA devices behind the protocol that every kind of resource shares."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -11,6 +11,7 @@ from allocator.dra.causes import DeviceCause
 from allocator.dra.explanation import explain
 from allocator.dra.faults import AllocatedElsewhere
 from allocator.dra.inventory import PoolView
+from allocator.dra.kept_work import kept_work
 from allocator.dra.ledger import Ledger
 from allocator.dra.needs import DeviceNeed, Needs, claim_keys
 from allocator.dra.offers import Shelf
@@ -23,7 +24,6 @@ from allocator.dra.search.solver import Solution
 from allocator.dra.shelves import Shelves
 from allocator.dra.stock import Stocks
 from allocator.dra.timeouts import timeout_warning
-from allocator.dra.verdict_cache import VerdictCache
 from allocator.dra.views import pool_views
 from allocator.dra.wishes import ClaimWishes
 from allocator.model import bitset
@@ -57,6 +57,7 @@ class DeviceResource:
         steps: int = DEFAULT_STEPS,
         ordering: Ordering = KUBERNETES,
         served_elsewhere: Callable[[Pod], Collection[str]] = lambda pod: (),
+        bound: Mapping[str, Sequence[Pod]] | None = None,
     ) -> None:
         """`steps` is the budget of one search. `served_elsewhere` gives a pod's extended resources to leave alone."""
         self._nodes = cluster.nodes
@@ -64,10 +65,11 @@ class DeviceResource:
         self._steps = steps
         self._ordering = ordering
         self._pools = Pools(cluster, gates, ordering)
-        self._ledger = Ledger(cluster)
-        self._needs = Needs(cluster, gates, self._ledger, served_elsewhere)
-        self._verdicts: VerdictCache = cluster.memo.setdefault(VerdictCache, VerdictCache())
-        self._shelves = Shelves(cluster, gates, self._pools, self._ledger)
+        self._ledger = Ledger(cluster, bound)
+        kept = kept_work(cluster, gates)
+        self._needs = Needs(cluster, kept.book, self._ledger, served_elsewhere)
+        self._verdicts = kept.verdicts
+        self._shelves = Shelves(cluster, gates, self._pools, self._ledger, kept.starts)
         self._stocks = Stocks(cluster.nodes, self._pools, self._ledger, self._shelves, gates)
 
     def define(self, item: ResourceClaim | ResourceClaimTemplate) -> None:

@@ -11,7 +11,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 
 
-class _Start(NamedTuple):
+class Start(NamedTuple):
     """A node as the last run first saw it."""
 
     sources: object  # All that its layout was made from.
@@ -19,14 +19,16 @@ class _Start(NamedTuple):
 
 
 class Shelves:
-    """A what-if changes few nodes, so the others keep their layouts and occupancy, in `Cluster.memo`."""
+    """A what-if changes few nodes, so the others keep their layouts and occupancy."""
 
-    def __init__(self, cluster: Cluster, gates: FeatureGates, pools: Pools, ledger: Ledger) -> None:
+    def __init__(
+        self, cluster: Cluster, gates: FeatureGates, pools: Pools, ledger: Ledger, remembered: dict[str, Start]
+    ) -> None:
         self._nodes = cluster.nodes
         self._gates = gates
         self._pools = pools
         self._ledger = ledger
-        self._remembered: dict[str, _Start] = cluster.memo.setdefault(Shelves, {})
+        self._remembered = remembered
         self._first: dict[str, Shelf] = {}
         self._current: dict[str, Shelf] = {}
         self._nodes_of: dict[PoolKey, set[str]] = {}
@@ -57,7 +59,7 @@ class Shelves:
         else:
             layout = Layout(node, self._pools.of(node), self._gates)
             shelf = Shelf(layout, self._ledger.results_in(layout.pools))
-        self._first[name], self._remembered[name] = shelf, _Start(sources, shelf)
+        self._first[name], self._remembered[name] = shelf, Start(sources, shelf)
         for pool in shelf.layout.pools:
             self.watch(name, pool.key)
         return shelf

@@ -41,11 +41,12 @@ class VerdictCache:
     def _key(self, question: Question) -> Hashable | None:
         """None if the verdict is not to be kept."""
         known, asked = question.shelf.settings, (question.names, question.claims, question.steps)
-        if asked not in known:
+        try:
+            setting = known[asked]
+        except KeyError:
             if len(known) >= _MOST_SETTINGS_OF_A_NODE:
                 known.clear()
-            known[asked] = self._setting(question)
-        setting = known[asked]
+            setting = known[asked] = self._setting(question)
         if setting is None or not setting.devices:
             return setting
         state = question.shelf.occupancy.state_of(setting.devices)

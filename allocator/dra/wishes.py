@@ -10,7 +10,6 @@ from allocator.dra.faults import ClassMissing, InvalidClaim
 from allocator.model.base import to_json
 from allocator.model.causes import Cause
 from allocator.model.claims import ClaimSpec, DeviceClass, DeviceConstraint, DeviceRequest, ExactRequest
-from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from allocator.model.quantity import Quantity
 from allocator.model.selectors import Toleration
@@ -85,6 +84,9 @@ class WishBook:
         self.gates = gates
         self._known: dict[bytes, ClaimWishes | Cause] = {}
 
+    def __len__(self) -> int:
+        return len(self._known)
+
     def read(self, spec: ClaimSpec) -> ClaimWishes | Cause:
         key = to_json(spec)
         if key not in self._known:
@@ -137,11 +139,3 @@ class WishBook:
         if not all(selector.cel for selector in spec.selectors):
             return "has a selector without a CEL expression"
         return ""
-
-
-def shared_wish_book(cluster: Cluster, gates: FeatureGates) -> WishBook:
-    """That of earlier runs if the classes and gates are the same, so that their verdicts can be looked up."""
-    book: WishBook | None = cluster.memo.get(WishBook)
-    if book is None or (book.classes, book.gates) != (cluster.classes, gates):
-        book = cluster.memo[WishBook] = WishBook(cluster.classes, gates)
-    return book

@@ -23,6 +23,7 @@ def standard_resources(cluster: Cluster, bound: Mapping[str, Sequence[Pod]], opt
         steps=options.search_steps,
         ordering=parse_ordering(options.order),
         served_elsewhere=cards.served,
+        bound=bound,
     )
     classes = extended_resource_classes(cluster, options.gates)
     plain = PlainResource(cluster, bound, options.scoring, served_by_classes=classes, served_by_extender=cards.served)

@@ -1,52 +1,63 @@
 """Runs on one cluster and on its changed copies share layouts and verdicts, which must never show in a report."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
-from msgspec.structs import replace
 
-from allocator.dra import verdict_cache
-from allocator.model.base import from_plain
+from allocator.dra import kept_work, verdict_cache
 from allocator.model.cluster import Cluster
-from allocator.model.gates import FeatureGates
-from allocator.model.slices import DeviceTaintRule
-from allocator.scheduling import Options, simulate
-from tests.allocator.dra.small_cases import small_case
-from tests.builders import GPU, device_class, pod, where
-
-TAINT_RULE = {
-    "metadata": {"name": "rule"},
-    "spec": {"deviceSelector": {"device": "d0"}, "taint": {"key": "ill", "effect": "NoSchedule"}},
-}
+from allocator.scheduling import simulate
+from tests import builders as b
+from tests.allocator.dra.what_ifs import WhatIfs
 
 
-def variants(random):
-    """A small cluster with several pods for each claim, then changed copies of it, each with options."""
-    cluster = small_case(random).cluster
-    claims = [claim for claim in cluster.claims.values() if not claim.status.allocation]
-    copies = [
-        replace(claim, metadata=replace(claim.metadata, name=f"{claim.name}-{n}")) for n in "xyz" for claim in claims
-    ]
-    pods = [pod(f"pod-{claim.name}", claims=[claim.name]) for claim in copies]
-    cluster = cluster.changed(put=[*copies, *pods], remove=claims)
-    listing = next(item for item in cluster.slices.values() if item.spec.devices)
-    backwards = replace(listing, spec=replace(listing.spec, devices=listing.spec.devices[::-1]))
-    narrower = device_class(GPU, selectors=[{"cel": {"expression": where("root != 0")}}])
-    yield cluster, Options()
-    yield cluster.changed(remove=[cluster.claims["default/running"]]), Options()
-    yield cluster.changed(remove=pods[:1] + copies[:1]), Options()
-    yield cluster.changed(put=[backwards]), Options()
-    yield cluster.changed(put=[from_plain(TAINT_RULE, DeviceTaintRule)]), Options()
-    yield cluster, Options(order="best-fit")
-    yield cluster, Options(search_steps=1)
-    yield cluster, Options(gates=FeatureGates(device_taints=False, partitionable_devices=False))
-    yield cluster.changed(put=[narrower]), Options()
-    yield cluster, Options()
+def runs_of(seed, count=12):
+    what_ifs = WhatIfs(Random(seed))
+    return [what_ifs.next_run() for _ in range(count)]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_run_gives_the_same_report_whatever_was_remembered(seed, monkeypatch):
-    runs = list(variants(Random(seed)))
-    reports = [simulate(cluster, options) for cluster, options in runs]
-    monkeypatch.setattr(verdict_cache.VerdictCache, "_key", lambda self, question: None)
-    assert reports == [simulate(Cluster(cluster), options) for cluster, options in runs]
+def without_memo(cluster):
+    copy = cluster.changed()
+    copy.memo = {}
+    return copy
+
+
+def with_nothing_shared(runs):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(verdict_cache.VerdictCache, "_key", lambda self, question: None)
+        return [simulate(without_memo(cluster), options) for cluster, options in runs]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_run_gives_the_same_report_whatever_was_remembered(seed):
+    runs = runs_of(seed)
+    assert [simulate(*run) for run in runs] == with_nothing_shared(runs)
+
+
+def test_threads_may_share_a_cluster():
+    runs = [run for seed in range(3) for run in runs_of(seed, 4) for _ in range(4)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            reports = list(pool.map(lambda run: simulate(*run), runs))
+    finally:
+        sys.setswitchinterval(interval)
+    assert reports == with_nothing_shared(runs)
+
+
+@pytest.mark.parametrize("varies", ["claims", "nodes"])
+def test_what_is_remembered_does_not_grow_with_the_number_of_what_ifs(varies, monkeypatch):
+    monkeypatch.setattr(kept_work, "_MOST_SPECS", 5)
+    monkeypatch.setattr(kept_work, "_MOST_OTHER_NODES", 5)
+    cluster = Cluster([b.device_class(), b.pod("p", claims=["c"])])
+    sizes = []
+    for index in range(30):
+        node, count = ("n", index + 1) if varies == "claims" else (f"n{index}", 1)
+        objects = [b.node(node), b.resource_slice(node, [b.device("d")]), b.claim("c", b.request(count=count))]
+        simulate(cluster.changed(put=objects))
+        kept = cluster.memo[kept_work.KeptWork]
+        sizes.append(max(len(kept.book), len(kept.starts)))
+    assert 5 < max(sizes) <= 7

@@ -62,14 +62,14 @@ def _likely_node(cluster: Cluster) -> str:
 def result(request: HttpRequest, run: Run) -> dict[str, object]:
     found: AssignmentResult = load_result(run)
     loaded = load_node(run.cluster, found.node, run.revision)
-    machine = loaded.facts.get(found.node, NodeFacts()).machine
+    facts = loaded.facts.get(found.node, NodeFacts())
     common = set.intersection(*(set(each.choice.settings) for each in found.assignments))
     sets = [
         {
             "name": name.upper(),
             "assignment": each,
             "settings": [(setting, setting not in common) for setting in each.choice.settings],
-            "config": kubelet_config(each.choice, machine),
+            "config": kubelet_config(each.choice, facts),
             "chart": node_map(view_node(loaded, found.node, pinning=each.before), assignment_steps(each), name),
         }
         for name, each in zip(ascii_lowercase, found.assignments, strict=False)

@@ -4,9 +4,13 @@ import shlex
 import pytest
 import yaml
 
+from allocator.cpu.views import PolicyChoice
+from allocator.model.facts import NodeFacts
 from allocator.model.gates import FeatureGates
+from allocator.model.kubelet import KubeletSettings
 from dra_web.runs.kinds import KINDS
 from dra_web.runs.pages.forms import SimulationForm
+from dra_web.runs.pages.kubelet_config import kubelet_config
 from tests import builders as b
 from tests.dra_web.files import put
 from tests.dra_web.pages.reading import rows, text
@@ -126,3 +130,12 @@ def test_the_options_that_were_tried_are_written_for_kubelet_with_what_they_need
         "topologyManagerScope": POLICY["topology_scope"],
     }
     assert "needs the feature gate CPUManagerPolicyAlphaOptions" in text(operator.get(url))
+
+
+def test_the_written_options_undo_the_nodes_own_and_keep_its_numa_limit():
+    own = {"prefer-closest-numa-nodes": "true", "max-allowable-numa-nodes": "16"}
+    facts = NodeFacts(kubelet=KubeletSettings(topology_manager_policy_options=own))
+    choice = PolicyChoice(options=(), prefer_closest_numa_nodes=False, reserved_cpus="0")
+    written = yaml.safe_load(kubelet_config(choice, facts).text)
+    assert written["topologyManagerPolicyOptions"] == own | {"prefer-closest-numa-nodes": "false"}
+    assert written["cpuManagerPolicyOptions"] == {}

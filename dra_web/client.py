@@ -55,9 +55,12 @@ class Client:
     def export(self, cluster: str) -> bytes:
         return self._fetch(f"clusters/{quote(cluster, safe='@')}/export/")
 
-    def ensure_cluster(self, name: str) -> None:
-        if not self._decode(self._fetch(f"clusters/?{urlencode({'name': name})}"), _Page).count:
-            self._fetch("clusters/", msgspec.json.encode({"name": name}))
+    def ensure_cluster(self, name: str) -> bool:
+        """Returns whether it had to be made."""
+        if self._decode(self._fetch(f"clusters/?{urlencode({'name': name})}"), _Page).count:
+            return False
+        self._fetch("clusters/", msgspec.json.encode({"name": name}))
+        return True
 
     def upload(self, cluster: str, files: Iterable[tuple[str, bytes]], query: Mapping[str, object]) -> Upload:
         """Returns what the import did, after waiting for it if it became a job."""

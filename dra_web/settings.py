@@ -3,16 +3,11 @@
 import hashlib
 from datetime import timedelta
 from importlib.metadata import distribution, version
-from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
-
-import environ
 
 from allocator.model.errors import InputError
+from dra_web import environment as env
 from dra_web.data_dir import prepare_data_dir, private_file, stored_secret_key
-
-env = environ.Env()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel has templates/ and static/ inside the package, a checkout beside it.
@@ -21,16 +16,16 @@ DATA_DIR = prepare_data_dir()
 
 # Limits
 
-MAX_UPLOAD_BYTES = env.int("DRA_WEB_MAX_UPLOAD_MB", 1024) * 2**20
-BACKGROUND_UPLOAD_BYTES = env.int("DRA_WEB_BACKGROUND_UPLOAD_MB", 512) * 2**20
-MAX_RUN_SECONDS = env.float("DRA_WEB_MAX_RUN_SECONDS", 600)
-MAX_QUEUED_RUNS = env.int("DRA_WEB_MAX_QUEUED_RUNS", 500)
-KEPT_RUNS = max(1, env.int("DRA_WEB_KEPT_RUNS", 1000))
-KEPT_REVISIONS = max(1, env.int("DRA_WEB_KEPT_REVISIONS", 300))
-HISTORY_DAYS = env.int("DRA_WEB_HISTORY_DAYS", 90)
-STALE_RUN_SECONDS = env.float("DRA_WEB_STALE_RUN_SECONDS", 30)
-WEB_PROCESSES = env.int("DRA_WEB_WEB_PROCESSES", 2)
-ACTIVITY_DAYS = env.int("DRA_WEB_ACTIVITY_DAYS", 400)
+MAX_UPLOAD_BYTES = env.whole_number("DRA_WEB_MAX_UPLOAD_MB", 1024) * 2**20
+BACKGROUND_UPLOAD_BYTES = env.whole_number("DRA_WEB_BACKGROUND_UPLOAD_MB", 512, least=0) * 2**20
+MAX_RUN_SECONDS = env.seconds("DRA_WEB_MAX_RUN_SECONDS", 600)
+MAX_QUEUED_RUNS = env.whole_number("DRA_WEB_MAX_QUEUED_RUNS", 500)
+KEPT_RUNS = env.whole_number("DRA_WEB_KEPT_RUNS", 1000)
+KEPT_REVISIONS = env.whole_number("DRA_WEB_KEPT_REVISIONS", 300)
+HISTORY_DAYS = env.whole_number("DRA_WEB_HISTORY_DAYS", 90, least=0)
+STALE_RUN_SECONDS = env.seconds("DRA_WEB_STALE_RUN_SECONDS", 30)
+WEB_PROCESSES = env.whole_number("DRA_WEB_WEB_PROCESSES", 2)
+ACTIVITY_DAYS = env.whole_number("DRA_WEB_ACTIVITY_DAYS", 400)
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 # A raw upload may hold secrets, so it never goes to a temporary file.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
@@ -38,10 +33,10 @@ FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES
 
 # Security
 
-DEBUG = env.bool("DRA_WEB_DEBUG", False)
-SECRET_KEY = env.str("DRA_WEB_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("DRA_WEB_ALLOWED_HOSTS", default=[])]
-if env.bool("DRA_WEB_HTTPS", False):
+DEBUG = env.flag("DRA_WEB_DEBUG")
+SECRET_KEY = env.text("DRA_WEB_SECRET_KEY") or stored_secret_key(DATA_DIR)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.host_names("DRA_WEB_ALLOWED_HOSTS")]
+if env.flag("DRA_WEB_HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
@@ -70,16 +65,11 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
-PROXY_USER_HEADER = env.str("DRA_WEB_PROXY_USER_HEADER", "")
-PROXY_ROLE = env.str("DRA_WEB_PROXY_ROLE", "viewer").upper()
-try:
-    PROXY_ADDRESSES = [ip_network(text.strip()) for text in env.list("DRA_WEB_PROXY_ADDRESSES", default=[])]
-except ValueError as error:
-    raise InputError(str(error), field="DRA_WEB_PROXY_ADDRESSES") from None
+PROXY_USER_HEADER = env.text("DRA_WEB_PROXY_USER_HEADER")
+PROXY_ROLE = env.choice("DRA_WEB_PROXY_ROLE", "viewer", ("viewer", "operator")).upper()
+PROXY_ADDRESSES = env.networks("DRA_WEB_PROXY_ADDRESSES")
 if PROXY_USER_HEADER and not (PROXY_ADDRESSES and all(network.prefixlen for network in PROXY_ADDRESSES)):
     raise InputError("list the proxy's own addresses, or anyone could send the header", field="DRA_WEB_PROXY_ADDRESSES")
-if PROXY_ROLE not in ("VIEWER", "OPERATOR"):
-    raise InputError("expected viewer or operator", field="DRA_WEB_PROXY_ROLE")
 
 # Application
 
@@ -147,12 +137,10 @@ STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFiles
 # Database
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-database: dict[str, Any] = (
-    env.db("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(DATA_DIR / "db.sqlite3")}
-)
-if database["ENGINE"].endswith("sqlite3"):
+if database := env.database("DATABASE_URL"):
+    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
+else:
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(DATA_DIR / "db.sqlite3")}
     database["OPTIONS"] = {
         # Large pages suit slices, which take tens of kilobytes each.
         "init_command": "PRAGMA page_size=32768; PRAGMA cache_size=-32768; "
@@ -160,11 +148,9 @@ if database["ENGINE"].endswith("sqlite3"):
         "timeout": 120,  # Writers wait out the import of a large cluster.
         "transaction_mode": "IMMEDIATE",  # A reader that turns writer would fail at once instead of waiting.
     }
-else:
-    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-# Shared by the processes that share the data folder. Entries are made again when they are missing.
+# Shared by the processes that share this folder. Entries are made again when they are missing.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
@@ -177,7 +163,7 @@ CACHES = {
 
 # Queue
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = env.url("REDIS_URL", "redis", "rediss", "redis+socket")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"socket_connect_timeout": 2, "socket_timeout": 5}
@@ -185,7 +171,7 @@ else:
     CELERY_BROKER_TRANSPORT = "dra_web.runs.transport:Transport"
     CELERY_BROKER_URL = "localhost"  # Unused, but kombu warns without one.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"path": str(private_file(DATA_DIR / "queue.sqlite3"))}
-CELERY_TASK_DEFAULT_QUEUE = env.str("DRA_WEB_QUEUE", "dra-web")
+CELERY_TASK_DEFAULT_QUEUE = env.text("DRA_WEB_QUEUE", "dra-web")
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -227,11 +213,12 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
+LOG_LEVEL = env.choice("DRA_WEB_LOG_LEVEL", "warning", ("debug", "info", "warning", "error", "critical"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("DRA_WEB_LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL.upper()},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

@@ -7,7 +7,8 @@ from django.contrib.auth.hashers import make_password
 from django.urls import reverse
 from django.utils import timezone
 
-from dra_web.accounts.models import Role, SignInLink, Token, User, digest_of
+from allocator.model.errors import InputError
+from dra_web.accounts.models import LONGEST_TOKEN_NAME, Role, SignInLink, Token, User, digest_of
 from dra_web.activity.models import Action
 from dra_web.activity.recording import COMMAND_LINE, record
 
@@ -25,6 +26,8 @@ def create_token(
     user: User, name: str, *, read_only: bool = False, lifetime: timedelta | None = None, author: str = COMMAND_LINE
 ) -> str:
     """Returns the secret, which cannot be had again."""
+    if not 0 < len(name) <= LONGEST_TOKEN_NAME:
+        raise InputError(f"a token's name has 1 to {LONGEST_TOKEN_NAME} characters")
     secret = f"dra_{secrets.token_urlsafe(32)}"
     expires = None if lifetime is None else timezone.now() + lifetime
     user.tokens.create(name=name, digest=digest_of(secret), read_only=read_only, expires=expires)

@@ -7,6 +7,8 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+LONGEST_TOKEN_NAME = 100
+
 
 class Role(models.IntegerChoices):
     """Each can do all that the ones before it can."""
@@ -48,7 +50,7 @@ class TokenQuerySet(models.QuerySet["Token"]):
 
 class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=LONGEST_TOKEN_NAME)
     digest = models.CharField(max_length=64, unique=True)
     read_only = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)

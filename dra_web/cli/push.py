@@ -33,7 +33,8 @@ def command(
     client = Client(url, token)
     with working("Uploading"):
         named_files = list(contents(files, of_node=bool(node or selector)))
-        client.ensure_cluster(cluster)
+        if client.ensure_cluster(cluster):
+            print_note(f"Made the cluster {cluster!r}.")
         upload = client.upload(cluster, named_files, {"node": node, "selector": selector, "replace": replace})
     if output == "json":
         print_json(upload.answer)

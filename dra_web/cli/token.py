@@ -29,6 +29,13 @@ def _find_user(name: str | None) -> User:
     return user
 
 
+def _find_active_user(name: str | None) -> User:
+    user = _find_user(name)
+    if not user.is_active:
+        raise InputError(f"{user} is disabled; an admin can enable the account under Account, Users", field="--user")
+    return user
+
+
 user_option = click.option("--user", "user_name", metavar="NAME", help="Whose it is. The default is admin.")
 
 
@@ -44,7 +51,7 @@ def command() -> None:
 @click.option("--days", type=click.IntRange(1, 36500), help="Days until it expires. By default it does not.")
 def create(name: str, user_name: str | None, read_only: bool, days: int | None) -> None:
     """Print a new API token. Only its hash is kept, so it cannot be shown again."""
-    user = _find_user(user_name)
+    user = _find_active_user(user_name)
 
     from dra_web.accounts.credentials import create_token
 
@@ -83,7 +90,7 @@ def revoke(name: str, user_name: str | None) -> None:
 @options.url
 def link(user_name: str | None, url: str) -> None:
     """Print a sign-in link that works once."""
-    user = _find_user(user_name)
+    user = _find_active_user(user_name)
 
     from dra_web.accounts.credentials import create_sign_in_path
 

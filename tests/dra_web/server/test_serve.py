@@ -46,11 +46,12 @@ def test_push_uploads_from_a_shell(server, tmp_path):
     def push(*arguments):
         return server.command("push", *arguments, "--cluster", "pushed", "--url", server.url, "--token", server.token)
 
-    assert "revision 1" in push(dump).stdout
+    first = push(dump)
+    assert ("revision 1" in first.stdout, first.stderr) == (True, "Made the cluster 'pushed'.\n")
     assert json.loads(push(topology, "-l", "rack=1", "-o", "json").stdout)["revision"] == 2
     assert server.api("clusters/pushed/nodes/a/").json["facts"]["machine"]
     refused = push(topology)
-    assert (refused.returncode, "say which nodes" in refused.stderr) == (2, True)
+    assert (refused.returncode, "say which nodes" in refused.stderr, "Made" in refused.stderr) == (2, True, False)
 
 
 def test_static_files_are_compressed_and_all_local(server):

@@ -3,7 +3,7 @@ COPY . /source
 RUN python -m venv /opt/dra-web && /opt/dra-web/bin/pip install --no-cache-dir /source
 
 FROM python:3.13-slim
-RUN useradd --uid 10001 --no-create-home dra-web && install -d -o dra-web -m 700 /data
+RUN useradd --uid 10001 --no-create-home dra-web && install -d -o dra-web -m 700 /data /data/cache
 COPY --from=build /opt/dra-web /opt/dra-web
 ENV PATH=/opt/dra-web/bin:$PATH DRA_WEB_DATA_DIR=/data
 USER 10001

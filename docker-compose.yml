@@ -26,7 +26,7 @@ services:
     <<: *dra-web
     command: [dra-web, serve, --host, 0.0.0.0, --port, "8000", --workers, "0"]
     ports: ["${LISTEN:-127.0.0.1:8000}:8000"]
-    volumes: ["web:/data"]
+    volumes: ["web:/data", "cache:/data/cache"]
     depends_on:
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}
@@ -35,6 +35,7 @@ services:
     <<: *dra-web
     command: [dra-web, worker]
     deploy: {replicas: "${WORKERS:-2}"}
+    volumes: ["cache:/data/cache"]  # Workers fill it, and the web server reads and clears it.
     depends_on:
       web: {condition: service_healthy}
     healthcheck:
@@ -68,4 +69,5 @@ services:
 
 volumes:
   web:
+  cache:
   postgres:

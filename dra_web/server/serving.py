@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db import connections
 
 from dra_web.accounts.credentials import create_sign_in_path, owner
@@ -23,6 +24,7 @@ def serve(listener: socket.socket, host: str, workers: int, announce: Callable[[
     else:
         name = allowed = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS += [allowed]
+    cache.clear()  # A database restored from a backup gives its revisions' numbers out again.
     # Making the link imports every view, and so the engine, once for all the forks.
     link = f"http://{name}:{listener.getsockname()[1]}{create_sign_in_path(owner())}"
 

@@ -49,6 +49,12 @@ class Container:
         self._service, self._addresses = service, addresses
         path = os.pathsep.join([str(Path(sys.executable).parent), str(Path(program("pg_isready")).parent), os.defpath])
         given = {name: self._local(value) for name, value in service.get("environment", {}).items()}
+        for volume in service.get("volumes", ()):
+            if volume["target"].startswith("/data/"):
+                shared = folder.parent / volume["source"]
+                shared.mkdir(exist_ok=True)
+                folder.mkdir(exist_ok=True)
+                (folder / volume["target"].removeprefix("/data/")).symlink_to(shared)
         self._environment = {"PATH": path, "DRA_WEB_DATA_DIR": str(folder)} | given
 
     def _local(self, text):

@@ -1,14 +1,20 @@
 """Secrets planted in an upload must reach no table, queue, file, log or answer."""
 
 import base64
+import gzip
 import json
 import os
+import pickle
 import re
+import sqlite3
+import zlib
+from contextlib import closing
 
 import psycopg
 import redis
 
 from tests.dra_web.files import deployment, kubelet, manifest, small_cluster
+from tests.servers import wait_for
 
 SECRET = "planted-hunter2"
 CONTAINER = {
@@ -34,13 +40,36 @@ LEAKY = [
 ]
 
 
-def everything_kept(server):
-    """The files, log included, and the rows and messages of PostgreSQL and Redis where those are in use."""
-    kept = [path.read_bytes() for path in server.folder.rglob("*") if path.is_file() and "static" not in path.parts]
+def stored_values(server):
     if "DATABASE_URL" in os.environ:
-        with psycopg.connect(server.environment["DATABASE_URL"]) as database:
-            for (table,) in database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall():
-                kept.append(repr(database.execute(f"SELECT * FROM {table}").fetchall()).encode())
+        connection = psycopg.connect(server.environment["DATABASE_URL"])
+        tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    else:
+        connection = sqlite3.connect(server.data_dir / "db.sqlite3")
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"  # Not the virtual ones.
+    with closing(connection) as database:
+        for (table,) in database.execute(tables).fetchall():
+            for row in database.execute(f"SELECT * FROM {table}").fetchall():
+                yield from row
+
+
+def readable(value):
+    is_compressed = isinstance(value, bytes) and value.startswith(b"\x1f\x8b\x08")
+    return gzip.decompress(value) if is_compressed else repr(value).encode()
+
+
+def cache_entries(server):
+    for path in server.data_dir.glob("cache/*.djcache"):
+        with path.open("rb") as entry:
+            pickle.load(entry)  # When it expires.
+            yield zlib.decompress(entry.read())
+
+
+def everything_kept(server):
+    """The files, log included, the rows, the cache, and Redis's messages. What is compressed is unpacked."""
+    kept = [path.read_bytes() for path in server.folder.rglob("*") if path.is_file() and "static" not in path.parts]
+    kept += [*map(readable, stored_values(server)), *cache_entries(server)]
+    if "DATABASE_URL" in os.environ:
         with redis.from_url(server.environment["REDIS_URL"]) as queue:
             kept += queue.lrange(server.environment["DRA_WEB_QUEUE"], 0, -1)
     messages = re.findall(rb'"body": "([\w+/=]+)"', b"".join(kept))
@@ -68,6 +97,7 @@ def test_planted_secrets_are_kept_nowhere(start_server):
         try:
             assert server.wait_for_run(staged.json["id"])["status"] == "finished"
             answers += [server.api(f"runs/{server.run('lab')['id']}/report/"), server.api("clusters/staged/objects/")]
+            wait_for(lambda: any(b"leaky" in entry for entry in cache_entries(server)))
         finally:
             worker.terminate()
     for kept in (while_queued, everything_kept(server)[0], b"".join(answer.body for answer in answers)):

@@ -10,7 +10,6 @@ from django.db.models import QuerySet
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
 from allocator.model.meta import KubernetesObject
-from allocator.readers import KINDS
 from allocator.readers.kubernetes.replicas import Identity, controller_of
 from dra_web.database import chunks, holds_nul, insert_rows
 from dra_web.inventory.columns import Columns, columns_of, family_of
@@ -56,7 +55,8 @@ class ObjectWriter:
 
     def replace(self, objects: Iterable[KubernetesObject]) -> Changes:
         for group, members in _by_group(objects).items():
-            stored = _stored(self._current.filter(kind__in=[kind for kind in KINDS if ORDER_GROUP[kind] == group]))
+            kinds = [kind for kind in self._cluster.counts if ORDER_GROUP.get(kind) == group]
+            stored = _stored(self._current.filter(kind__in=kinds)) if kinds else {}
             self._write(group, members, in_order(_known_positions(members, stored)), stored)
         return self._changes
 

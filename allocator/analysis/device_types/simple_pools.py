@@ -81,7 +81,7 @@ def _is_complete_in_one_place(slices: list[ResourceSlice]) -> bool:
         spec = item.spec
         if spec.shared_counters or spec.per_device_node_selection:
             return False
-        if _pool_and_place(spec) != _pool_and_place(first):
+        if spec is not first and _pool_and_place(spec) != _pool_and_place(first):
             return False
     return first.pool.resource_slice_count == len(slices)
 

@@ -6,6 +6,7 @@ from itertools import count, islice
 
 from msgspec.structs import replace
 
+from allocator.analysis.what_if.new_cards import with_new_cards
 from allocator.analysis.what_if.pods import belongs_to_node, unbound
 from allocator.cpu.startup import node_settings
 from allocator.model.cluster import Cluster
@@ -55,7 +56,8 @@ class Mould:
 
     def copy(self, name: str) -> Iterator[KubernetesObject]:
         node = self.node
-        yield replace(node, metadata=replace(node.metadata, name=name, labels=node.labels | {HOSTNAME: name}))
+        labels, annotations = node.labels | {HOSTNAME: name}, with_new_cards(node.metadata.annotations, name)
+        yield replace(node, metadata=replace(node.metadata, name=name, labels=labels, annotations=annotations))
         for item in self.slices:
             pool = item.spec.pool
             pool = replace(pool, name=name if pool.name == node.name else f"{pool.name}-{name}")

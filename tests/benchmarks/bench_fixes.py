@@ -16,6 +16,8 @@ SIZES = [(100, 500), (1000, 5000), (5000, 10_000)]
 
 def run(seed):
     yield demo()
+    with generated_file(20, 60, seed, fill=0.9) as path:  # Confirming releases is most of such a run.
+        yield from fixes(allocator.load([path]), "20 full nodes, 60 pods", at_most=8)
     for nodes, pods in SIZES:
         with generated_file(nodes, pods, seed) as path:
             cluster = allocator.load([path])
@@ -38,14 +40,16 @@ def demo():
     return Figure("the demo with fixes, on a cluster that has been run before", seconds * 1000, "ms", at_most=100)
 
 
-def fixes(cluster, label):
+def fixes(cluster, label, at_most=2):
     reports = []
     bare = min(first_run(cluster, lambda: scheduling.simulate(cluster)) for _ in range(2))
     advised = min(first_run(cluster, lambda: reports.append(allocator.simulate(cluster))) for _ in range(2))
     yield Figure(f"{label}: pods not placed", sum(bool(pod.cause) for pod in reports[0].pods))
     yield Figure(f"{label}: pods with a fix", sum(bool(pod.fixes) for pod in reports[0].pods))
+    releases = sum(any(fix.release for fix in pod.fixes) for pod in reports[0].pods)
+    yield Figure(f"{label}: pods with a release that is enough alone", releases)
     yield Figure(f"{label}: without fixes", bare, "s")
-    yield Figure(f"{label}: with fixes, against that", advised / bare, "x", at_most=2)
+    yield Figure(f"{label}: with fixes, against that", advised / bare, "x", at_most=at_most)
 
 
 def counting(cluster, pod, label):

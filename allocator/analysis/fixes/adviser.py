@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from allocator.analysis.fixes.budgets import most_shapes
 from allocator.analysis.fixes.drafts import Draft
-from allocator.analysis.fixes.edits import find_edits, reconfirmed
+from allocator.analysis.fixes.edits import edit_if_emptied, find_edits, reconfirmed
 from allocator.analysis.fixes.release import crowded_nodes
 from allocator.model.base import to_json
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
 from allocator.model.report import Notice, PodResult
-from allocator.scheduling import Attempt, NodeSet, Options, Refusal, Scheduler
+from allocator.scheduling import Attempt, NodeSet, Options, Scheduler
 from allocator.scheduling.options import DEFAULT_OPTIONS
 from allocator.scheduling.pod_index import pod_index
 
@@ -105,7 +105,13 @@ class Adviser:
                 return earlier._replace(edits=edits, changes=self._changes)
         refusals = attempt.refusals()
         edits, partial = (edits, None) if edits else find_edits(draft, refusals)
-        return _Advice(code, edits, _crowding(refusals, partial), self._changes)
+        crowding = None
+        if nodes := crowded_nodes(refusals):
+            crowding = Crowding(nodes)
+        elif edit := partial or (None if edits else edit_if_emptied(self._scheduler, draft.original)):
+            edited = Draft.of(self._scheduler, draft.original, edit.edit)
+            crowding = Crowding(crowded_nodes(edited.attempt().refusals()), edit)
+        return _Advice(code, edits, crowding, self._changes)
 
     def _shape_of(self, draft: Draft, attempt: Attempt) -> Hashable:
         pod = draft.original
@@ -122,9 +128,3 @@ class Adviser:
     @cached_property
     def _pending_users(self) -> Counter[str]:
         return Counter(key for pod in self._pending for key in pod.claim_keys)
-
-
-def _crowding(refusals: Sequence[Refusal], partial: Draft | None) -> Crowding | None:
-    if nodes := crowded_nodes(refusals):
-        return Crowding(nodes)
-    return Crowding(crowded_nodes(partial.attempt().refusals()), partial.as_fix()) if partial else None

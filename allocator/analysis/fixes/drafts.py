@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from allocator.analysis.fixes.release import is_crowded
 from allocator.analysis.what_if.editing import claim_specs, with_edited_spec, with_own_claims
 from allocator.model.claims import ClaimSpec
 from allocator.model.fixes import Fix, FixKind, PodEdit
@@ -32,8 +31,8 @@ class Draft:
     steps: tuple[Proposal, ...] = ()
 
     @classmethod
-    def of(cls, scheduler: Scheduler, pod: Pod, edit: PodEdit = _UNEDITED) -> "Draft":
-        return cls(scheduler, pod, claim_specs(scheduler.cluster, pod), edit)
+    def of(cls, scheduler: Scheduler, pod: Pod, edit: PodEdit | None = None) -> "Draft":
+        return cls(scheduler, pod, claim_specs(scheduler.cluster, pod), edit or _UNEDITED)
 
     @property
     def pod(self) -> Pod:
@@ -65,27 +64,17 @@ class Draft:
     def fits_on(self, node: str) -> bool:
         return self.attempt(self.scheduler.nodes.only[node]).grants is not None
 
-    def lacks_only_room_on(self, node: str) -> bool:
-        refusals = self.attempt(self.scheduler.nodes.only[node]).refusals()
-        return not refusals or is_crowded(refusals[0])
-
     def largest(self, most: int, propose: Callable[[int], Proposal], node: str) -> Proposal | None:
-        """The proposal for the largest amount up to `most` that fits, given that less never fits worse.
+        """The proposal for the largest amount up to `most` that fits, given that less never fits worse."""
 
-        If none does and the node is too small for the pod, the largest for which it is not.
-        """
-        amount = _largest(most, lambda each: self.then(propose(each)).fits_on(node))
-        if not amount and not self.lacks_only_room_on(node):
-            amount = _largest(most, lambda each: self.then(propose(each)).lacks_only_room_on(node))
-        return propose(amount) if amount else None
+        def fits(amount: int) -> bool:
+            return self.then(propose(amount)).fits_on(node)
 
-
-def _largest(most: int, holds: Callable[[int], bool]) -> int:
-    """The largest number from 1 to `most` for which it holds, or 0."""
-    if most < 1:
-        return 0
-    if holds(most):
-        return most
-    if most == 1 or not holds(1):
-        return 0
-    return bisect_left(range(most), True, lo=2, key=lambda amount: not holds(amount)) - 1
+        if most < 1:
+            return None
+        if fits(most):
+            return propose(most)
+        if most == 1 or not fits(1):
+            return None
+        too_much = bisect_left(range(most), True, lo=2, key=lambda amount: not fits(amount))
+        return propose(too_much - 1)

@@ -24,7 +24,7 @@ _MOST_STEPS = 3  # Edits in one fix, for a pod that has several faults.
 
 class Edits(NamedTuple):
     fixes: list[Fix]
-    partial: Draft | None = None  # If no single edit is enough, one after which the pod lacks only room.
+    partial: Fix | None = None  # If no single edit is enough, one after which the pod lacks only room.
 
 
 def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
@@ -37,6 +37,8 @@ def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
                 edited = draft.then(proposal)
                 if fix := _confirmed_near(edited, refusal):
                     fixes[proposal.kind] = fix
+                    if proposal.kind == "request":  # The rest are of this kind too, and each takes a search.
+                        break
                 else:
                     unfinished.append((edited, refusal))
     if fixes:
@@ -51,10 +53,11 @@ def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
 
 
 def edit_if_emptied(scheduler: Scheduler, pod: Pod) -> Fix | None:
-    """For a fault that other pods hide: an edit that would place the pod if the closest node were emptied."""
-    node = next((each.node for each in scheduler.attempt(pod).refusals() if is_crowded(each)), None)
-    if not node:
+    """An edit that would place the pod if the closest node with the hardware were emptied."""
+    refusals = scheduler.attempt(pod).refusals()
+    if not (refusals and refusals[0].node and refusals[0].cause.closeness >= Closeness.TOO_SMALL):
         return None
+    node = refusals[0].node
     with released(scheduler, [each.key for each in scheduler.pods_on(node) if not belongs_to_node(each)]):
         refusals = scheduler.attempt(pod, scheduler.nodes.only[node]).refusals()
         fixes = find_edits(Draft.of(scheduler, pod), refusals).fixes if refusals else []
@@ -116,7 +119,7 @@ def _further_edits(draft: Draft, origin: Refusal) -> Edits:
         if not refusals:
             break
         if partial is None and is_crowded(refusals[0]):
-            partial = draft
+            partial = draft.as_fix()
         drafts = [draft.then(proposal) for proposal in _proposals(draft, refusals[0])]
         if not drafts:
             break

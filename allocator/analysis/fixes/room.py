@@ -1,28 +1,20 @@
 """Fixes for the pods and groups that lack room: pods to release, a higher priority, or both."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import accumulate
-from operator import attrgetter
 
 from msgspec.structs import replace
 
-from allocator.analysis.fixes import wording
 from allocator.analysis.fixes.adviser import NOT_SOUGHT, Crowding
 from allocator.analysis.fixes.budgets import Budget, room_budget
 from allocator.analysis.fixes.drafts import Draft
 from allocator.analysis.fixes.edits import edit_if_emptied
 from allocator.analysis.fixes.priority import PriorityFixes
-from allocator.analysis.fixes.release import Keys, Released, smallest_release
+from allocator.analysis.fixes.release_fixes import ReleaseFixes
 from allocator.analysis.fixes.replay import Goal, Queue
-from allocator.analysis.fixes.rerun import Confirmed, Reruns
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.report import GroupResult, PodResult, Report
-from allocator.scheduling import NodeSet
 from allocator.scheduling.simulation import pods_of
-
-_STEPS_OF_A_SEARCH = 100
 
 
 def add_room_fixes(queue: Queue, report: Report, crowded_out: Mapping[str, Crowding], is_thorough: bool) -> None:
@@ -32,14 +24,18 @@ def add_room_fixes(queue: Queue, report: Report, crowded_out: Mapping[str, Crowd
     for place, turn in enumerate(queue.turns):
         if isinstance(turn, Group):
             room.confirm_group(place, turn)
-    goals = []
+    room.fix_pods(list(_goals(queue, crowded_out)))
+
+
+def _goals(queue: Queue, crowded_out: Mapping[str, Crowding]) -> Iterator[Goal]:
     for place, turn in enumerate(queue.turns):
         for pod in pods_of(turn):
             if crowding := crowded_out.get(pod.key):
                 goal = Goal(place, (pod,), nodes=crowding.nodes)
-                goals.append(_edited(queue, goal, crowding.edit) if crowding.edit else goal)
-    hopeless = room.fix_pods(list(filter(None, goals)))
-    room.fix_pods(list(room.with_hidden_faults_edited(hopeless)))
+                if crowding.edit is None:
+                    yield goal
+                elif edited := _edited(queue, goal, crowding.edit):
+                    yield edited
 
 
 def _edited(queue: Queue, goal: Goal, fix: Fix) -> Goal | None:
@@ -56,13 +52,31 @@ class _RoomFixes:
         self._pods = {pod.name: pod for pod in report.pods}
         self._groups = {group.name: group for group in report.groups}
         self._budget = budget
-        self._reruns = Reruns(queue, self._pods, budget.replay_steps)
+        self._releases = ReleaseFixes(queue, self._pods, budget)
         self._priorities = PriorityFixes(queue, budget.trials)
-        self._last_step = queue.steps + budget.steps
+        self._last_step = 0.0
 
-    def fix_pods(self, goals: Sequence[Goal]) -> list[Goal]:
-        """Returns those that were searched for and still have no fix."""
-        releases = dict(self._releases(self._affordable(goals)))
+    def confirm_group(self, place: int, group: Group) -> None:
+        """Replaces each release that was found at the group's turn by a fix that holds in a new run."""
+        members = [self._pods[pod.key] for pod in group.members if pod.key in self._pods]
+        results = [self._groups[each.key] for each in group.tree() if each.key in self._groups]
+        holders: list[PodResult | GroupResult] = [*members, *results]
+        for fix in [fix for result in results for fix in result.fixes if fix.release]:
+            pods = self._queue.pods(pod.name for pod in members if fix in pod.fixes)
+            goal = Goal(place, tuple(pods), is_whole_group=True)
+            confirmed = self._releases.of_group(goal, fix) or self._priorities.of_group(goal)
+            for holder in holders:
+                holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
+
+    def fix_pods(self, goals: Sequence[Goal]) -> None:
+        """If no room helps a pod, those in its way may hide a fault of its own, so it is tried again with an edit."""
+        self._last_step = self._queue.steps + self._budget.steps
+        hopeless = self._make_room(goals)
+        self._make_room(list(self._with_faults_edited(hopeless)))
+
+    def _make_room(self, goals: Sequence[Goal]) -> list[Goal]:
+        """Adds their fixes, and returns the goals that were searched for and still have none."""
+        releases = self._releases.of_pods(goals)
         hopeless = []
         for goal in goals:
             result, has_steps = self._pods[goal.pod.key], self._has_steps
@@ -75,7 +89,7 @@ class _RoomFixes:
                 hopeless.append(goal)
         return hopeless
 
-    def with_hidden_faults_edited(self, goals: Sequence[Goal]) -> Iterator[Goal]:
+    def _with_faults_edited(self, goals: Sequence[Goal]) -> Iterator[Goal]:
         edits: dict[Hashable, Fix | None] = {}
         for goal in goals:
             shape = self._queue.shape_of(goal)
@@ -83,17 +97,6 @@ class _RoomFixes:
                 edits[shape] = edit_if_emptied(self._queue.scheduler, goal.pod)
             if (edit := edits.get(shape)) and (edited := _edited(self._queue, goal, edit)):
                 yield edited
-
-    def confirm_group(self, place: int, group: Group) -> None:
-        """Replaces each release that was found at the group's turn by a fix that holds in a new run."""
-        members = [self._pods[pod.key] for pod in group.members if pod.key in self._pods]
-        results = [self._groups[each.key] for each in group.tree() if each.key in self._groups]
-        holders: list[PodResult | GroupResult] = [*members, *results]
-        for fix in [fix for result in results for fix in result.fixes if fix.release]:
-            pods = self._queue.pods(pod.name for pod in members if fix in pod.fixes)
-            confirmed = self._group_fix(Goal(place, tuple(pods), is_whole_group=True), fix)
-            for holder in holders:
-                holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
 
     @property
     def _has_steps(self) -> bool:
@@ -106,75 +109,6 @@ class _RoomFixes:
         if release and priority and len(priority.leaving) >= len(release.leaving):
             return [release]
         return [fix for fix in (release, priority) if fix]
-
-    def _affordable(self, goals: Sequence[Goal]) -> list[Goal]:
-        """The goals that the budget may last for, the cheapest first.
-
-        Each pod ahead that waits for the same nodes may take the room, and then costs two more replays.
-        """
-        budget = self._reruns.steps_left
-        waiting: Counter[NodeSet] = Counter()
-        priced = []
-        for goal in goals:
-            if not self._reruns.can_reach(goal):
-                break
-            rivals = sum(count for others, count in waiting.items() if others & goal.nodes)
-            priced.append((_STEPS_OF_A_SEARCH + 2 * (1 + rivals) * self._reruns.cost(goal), goal))
-            waiting[goal.nodes] += 1
-        priced.sort(key=lambda pair: pair[0])
-        totals = accumulate(price for price, _ in priced)
-        return [goal for (_, goal), total in zip(priced, totals, strict=True) if total <= budget or not goal.place]
-
-    def _releases(self, goals: Sequence[Goal]) -> Iterator[tuple[str, Fix]]:
-        """By pod. Each starts from the list of the like pod before it, and gets none if that got none."""
-        shortest = self._shortest_lists(goals)
-        latest: dict[Hashable, Keys] = {shape: found.pods for shape, found in shortest.items()}
-        for goal in goals:
-            shape = self._queue.shape_of(goal)
-            if shape in latest:
-                found = self._reruns.confirm(goal, latest.pop(shape), len(shortest[shape].pods))
-                if found:
-                    latest[shape] = found.pods
-                    yield goal.pod.key, self._release_fix(goal, found, shortest[shape])
-
-    def _shortest_lists(self, goals: Sequence[Goal]) -> dict[Hashable, Released]:
-        """For each shape, the list that would do for its first pod if the pods ahead stayed where they are."""
-        lists = {}
-        with self._queue.without(()) as replay:
-            for goal in sorted(goals, key=attrgetter("place")):
-                if (shape := self._queue.shape_of(goal)) not in lists:
-                    replay.advance(goal.place + 1)
-                    lists[shape] = smallest_release(self._queue.scheduler, goal.pod, self._budget.trials)
-        return {shape: found for shape, found in lists.items() if found}
-
-    def _release_fix(self, goal: Goal, found: Confirmed, shortest: Released) -> Fix:
-        message = wording.release_message(self._queue.pods(found.pods), found.node, found.moves)
-        return replace(_confirmed_release(message, found, shortest), node=found.node, moves=found.moves)
-
-    def _group_fix(self, goal: Goal, fix: Fix) -> Fix | None:
-        if goal.place == 0:
-            return replace(fix, rerun=True)
-        found = self._reruns.confirm(goal, fix.release, len(fix.release))
-        if found is None:
-            return self._priorities.of_group(goal)
-        if found.pods == fix.release:
-            return replace(fix, rerun=True)
-        message = wording.group_release_message(found.pods, "for the group")
-        return _confirmed_release(message, found, Released(fix.release, fix.fewest))
-
-
-def _confirmed_release(message: str, found: Confirmed, shortest: Released) -> Fix:
-    """If the list is longer than the shortest, it names the pods ahead that made it so."""
-    has_grown = len(found.pods) > len(shortest.pods)
-    ahead = found.takers if has_grown else ()
-    return Fix(
-        message=f"{message} {wording.takers_message(ahead)}" if ahead else message,
-        kind="release",
-        release=found.pods,
-        fewest=len(found.pods) == 1 or (shortest.fewest and not has_grown),
-        rerun=True,
-        ahead=ahead,
-    )
 
 
 def _combined(edit: Fix, room: Fix) -> Fix:

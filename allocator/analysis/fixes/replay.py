@@ -104,19 +104,19 @@ class Replay:
 
     def __init__(self, queue: Queue, deleted: frozenset[str]) -> None:
         self.nodes: dict[str, str] = {}  # Of the pods placed so far.
-        self.taken = 0  # Turns.
+        self._taken = 0  # Turns.
         self._queue = queue
         self._deleted = deleted
         self._refused: set[Hashable] = set()  # The shapes that no node has had room for since a pod last moved.
 
     def advance(self, taken: int) -> None:
         """Goes on until that many turns have been taken."""
-        for turn in self._queue.turns[self.taken : taken]:
+        for turn in self._queue.turns[self._taken : taken]:
             if isinstance(turn, Group):
                 self._take_group(self.remaining(turn))
             elif turn.key not in self._deleted and not turn.spec.scheduling_gates:
                 self._take_pod(turn, self._queue.shapes.get(turn.key))
-            self.taken += 1
+            self._taken += 1
 
     def reach(self, goal: Goal) -> None:
         """Goes on until the goal's turn has been taken."""
@@ -125,7 +125,7 @@ class Replay:
             return
         self.advance(goal.place)
         self._take_pod(goal.pod, shape=None)
-        self.taken += 1
+        self._taken += 1
 
     def node_of(self, goal: Goal) -> str | None:
         return next((self.nodes[pod.key] for pod in goal.pods if pod.key in self.nodes), None)

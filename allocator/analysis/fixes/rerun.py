@@ -44,7 +44,7 @@ class Reruns:
         self._costs = [0.0, *accumulate(self._estimated_steps(results))]  # Of reaching each turn.
         self._last_step = queue.steps + steps
         self._limit = 0.0  # Of the queue's steps, for the list in hand.
-        self._replays: dict[Hashable, Replay] = {}
+        self._enough: dict[frozenset[str], bool] = {}  # What the lists tried for the goal in hand came to.
 
     @property
     def steps_left(self) -> float:
@@ -66,6 +66,7 @@ class Reruns:
             return self._tried(goal, keys)[0]
         if not self.can_reach(goal):
             return None
+        self._enough = {}
         self._limit = self._queue.steps + self.steps_left / 2
         try:
             return self._confirmed(goal, keys, shortest)
@@ -86,9 +87,9 @@ class Reruns:
     def _tried(self, goal: Goal, keys: Keys) -> tuple[Confirmed | None, Keys]:
         """What comes of deleting the pods: either success, or the pods that are then still in the way."""
         with self._queue.without(keys) as replay:
-            self._replays.setdefault(_replay_key(goal, keys), replay)
             replay.reach(goal)
             node = replay.node_of(goal)
+            self._enough[frozenset(keys)] = node is not None
             if node is None:
                 return None, self._in_the_way(goal, replay)
             leaving = self._queue.pods(sorted(keys))
@@ -129,16 +130,14 @@ class Reruns:
         return next((part for part in parts if self._is_enough(goal, part)), ())
 
     def _is_enough(self, goal: Goal, keys: Keys) -> bool:
-        replay = self._replays.get(_replay_key(goal, keys))
-        if replay is None or replay.taken <= goal.place:
+        deleted = frozenset(keys)
+        if deleted not in self._enough:
             self._check_steps(goal)
-            with self._queue.without(keys) as replay:
-                if self._fails_even_first(goal):
-                    return False
-                replay.reach(goal)
-                replay.advance(self._horizon(goal))
-            self._replays[_replay_key(goal, keys)] = replay
-        return replay.node_of(goal) is not None
+            with self._queue.without(deleted) as replay:
+                if not self._fails_even_first(goal):
+                    replay.reach(goal)
+            self._enough[deleted] = replay.node_of(goal) is not None
+        return self._enough[deleted]
 
     def _fails_even_first(self, goal: Goal) -> bool:
         """Whether the pod lacks room before any other has been placed, and they can only take more."""
@@ -155,14 +154,6 @@ class Reruns:
         return any(
             pod.displaces or pod.status.nominated_node_name or queue.shares_claim(pod) for pod in queue.pending.values()
         )
-
-    def _horizon(self, goal: Goal) -> int:
-        """Later pods often ask about the same lists, so a replay goes on for as long as that adds little."""
-        taken = goal.place + 1
-        most = 1.25 * self._costs[taken]
-        while taken + 1 < len(self._costs) and self._costs[taken + 1] <= most:
-            taken += 1
-        return taken
 
     def _check_steps(self, goal: Goal, replays: int = 1) -> None:
         if self._queue.steps + replays * self.cost(goal) > self._limit:
@@ -184,11 +175,6 @@ class Reruns:
                 refused.clear()
             elif shape is not None:
                 refused.add(shape)
-
-
-def _replay_key(goal: Goal, keys: Keys) -> Hashable:
-    """A replay answers for every pod that it reaches, unless one was edited."""
-    return frozenset(keys), goal.pod.key if goal.edit else None
 
 
 def _parts_to_replay(length: int, shortest: int) -> int:

@@ -89,35 +89,29 @@ class Accounts:
                 self._meters.append(_Meter(limit, census))
         self._meters += [_Meter(limit, census) for limit in self._quota_limits(policy)]
         self.limits = [meter.account for meter in self._meters]
-        # Hardware under no maximum, by type.
-        self._uncovered_by_group: dict[str, Counter[str]] = {}
-        self._uncovered_on_nodes: list[Counter[str]] = []
-        shared = self._count_nodes(census, self._count_templates(bench))
-        self._uncovered_shared = self._count_shared(shared)
+        # By type, of the hardware under no maximum: how much there is, on how many nodes, and on one new node.
+        self._uncovered: Counter[str] = Counter()
+        self._uncovered_nodes: Counter[str] = Counter()
+        self._uncovered_by_group: dict[str, list[Hardware]] = {}
+        self._spellings: dict[str, str] = {}
+        self._count_shared(self._count_nodes(census, self._count_templates(bench)))
         self.warnings += self._warnings()
 
     def uncovered(self, counts: Counts) -> list[Uncovered]:
         """The device types that no maximum counts, before and after these new nodes."""
-        used, added, nodes = Counter[str](), Counter[str](), Counter[str]()
-        spellings: dict[str, str] = {}  # One type may be spelled in several ways, of which the first is shown.
-
-        def respelled(hardware: Counter[str]) -> list[tuple[str, int]]:
-            return [(spellings.setdefault(folded(name), name), amount) for name, amount in hardware.items()]
-
-        for hardware in self._uncovered_on_nodes:
-            for name, amount in respelled(hardware):
-                used[name] += amount
-                nodes[name] += 1
-        for name, amount in respelled(self._uncovered_shared):
-            used[name] += amount
+        after, nodes = self._uncovered.copy(), self._uncovered_nodes.copy()
         for group, hardware in self._uncovered_by_group.items():
-            for name, amount in respelled(hardware):
-                added[name] += amount * counts.get(group, 0)
+            for name, amount in self._by_type(hardware).items():
+                after[name] += amount * counts.get(group, 0)
                 nodes[name] += counts.get(group, 0)
-        return [
-            Uncovered(type=name, used=used[name], after=used[name] + added[name], nodes=nodes[name])
-            for name in sorted(spellings.values())
-        ]
+        return [Uncovered(type=n, used=self._uncovered[n], after=after[n], nodes=nodes[n]) for n in sorted(after)]
+
+    def _by_type(self, hardware: Iterable[Hardware]) -> Counter[str]:
+        """One type may be spelled in several ways, of which the first seen is used."""
+        counts: Counter[str] = Counter()
+        for piece in hardware:
+            counts[self._spellings.setdefault(folded(piece.type), piece.type)] += piece.count
+        return counts
 
     def _quota_limits(self, policy: Policy) -> Iterator[Limit]:
         """A policy's limit takes the place of a quota's that has its name."""
@@ -152,7 +146,9 @@ class Accounts:
                 if set(map(id, hardware)) != set(map(id, found.local)):
                     self.starting.append(name)
             amounts, uncovered = self._amounts(node, hardware)
-            self._uncovered_on_nodes.append(uncovered)
+            by_type = self._by_type(uncovered)
+            self._uncovered.update(by_type)
+            self._uncovered_nodes.update(by_type.keys())
             for meter, amount in amounts.items():
                 meter.account.by_node[name] = amount
                 meter.account.used += amount
@@ -162,29 +158,30 @@ class Accounts:
                     meter.shared.add(found.pools)
         return everywhere.hardware()
 
-    def _count_shared(self, everywhere: list[Hardware]) -> Counter[str]:
-        """Counts each once, under every limit that has a node that sees it. Returns those under no maximum."""
+    def _count_shared(self, everywhere: list[Hardware]) -> None:
+        """Counts each once, under every limit that has a node that sees it."""
         capped = set()
         for meter in self._meters:
             hardware, covered = meter.shared.hardware(), set[int]()
             meter.account.used += meter.amount(None, hardware, covered)
             capped |= {(hardware[place].driver, hardware[place].pool, hardware[place].name) for place in covered}
-        return _by_type(piece for piece in everywhere if (piece.driver, piece.pool, piece.name) not in capped)
+        self._uncovered.update(self._by_type(p for p in everywhere if (p.driver, p.pool, p.name) not in capped))
 
-    def _amounts(self, node: Node, hardware: Sequence[Hardware]) -> tuple[dict[_Meter, int], Counter[str]]:
+    def _amounts(self, node: Node, hardware: Sequence[Hardware]) -> tuple[dict[_Meter, int], list[Hardware]]:
         """What the node adds to each limit that selects it, and its hardware that is under no maximum."""
         covered: set[int] = set()
         meters = [meter for meter in self._meters if meter.selector.matches(node.labels)]
         amounts = {meter: meter.amount(node, hardware, covered) for meter in meters}
         if any(meter.account.limit.unit == "cores" and meter.account.limit.max is not None for meter in meters):
             covered.update(place for place, piece in enumerate(hardware) if piece.kind == "cpu")
-        return amounts, _by_type(piece for place, piece in enumerate(hardware) if place not in covered)
+        return amounts, [piece for place, piece in enumerate(hardware) if place not in covered]
 
     def _warnings(self) -> Iterator[Notice]:
         for account in self.limits:
             limit, used = account.limit, amount_in(account.limit.unit, account.used)
             if not (account.used or any(account.by_group.values())):
-                message = f"{limit.name} counts nothing on any node or template. Check its spelling: {limit.subject}."
+                subject = "" if limit.name == limit.subject else f": {limit.subject}"
+                message = f"{limit.name} counts nothing on any node or template. Check its spelling{subject}."
                 yield Notice("limit_matches_nothing", message)
             elif limit.most is not None and account.used > limit.most:
                 message = f"{limit.name} is at {used}, over its maximum already. No node that adds to it is planned."
@@ -198,10 +195,3 @@ class Accounts:
                 "template has them, but no pod is placed on what is not published."
             )
             yield Notice("driver_not_ready", message)
-
-
-def _by_type(hardware: Iterable[Hardware]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for piece in hardware:
-        counts[piece.type] += piece.count
-    return counts

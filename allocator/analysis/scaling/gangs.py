@@ -39,13 +39,18 @@ class Gangs:
             self._kinds[gang] = levels, gang.fewest, shapes
         return self._kinds[gang]
 
-    def place(self, gang: Group, offered: NewNodes) -> tuple[NewNodes, list[str]]:
-        """Places it on the fewest of the nodes, taken from the start of each list. Returns those, and the pods."""
+    def place(self, gang: Group, offered: NewNodes, refused: set[Hashable]) -> tuple[NewNodes, list[str]]:
+        """Places it on the fewest of the nodes, taken from the start of each list. Returns those, and the pods.
+
+        `refused` collects the kinds of gang that found no place, which are not tried again.
+        """
         kind = self.kind_of(gang)
-        if len(offered) == 1 and (taken := self._place_like_the_last(gang, offered, self._last_counts.get(kind, 0))):
+        last_count = self._last_counts.get(kind, 0) if len(offered) == 1 and kind not in refused else 0
+        if last_count and (taken := self._place_like_the_last(gang, offered, last_count)):
             return taken
-        most = self._count_placed(gang, offered)
+        most = 0 if kind in refused else self._count_placed(gang, offered)
         if not most:
+            refused.add(kind)
             return {group: [] for group in offered}, []
         needed = dict(offered)
         for group, nodes in reversed(list(offered.items())):
@@ -58,7 +63,7 @@ class Gangs:
         """Like gangs tend to need equally many nodes, which takes two tries to confirm instead of a bisection."""
         [(group, nodes)] = offered.items()
         size = self._waiting(gang)
-        if not 0 < count <= len(nodes) or self._count_with_first(gang, offered, group, count - 1) == size:
+        if count > len(nodes) or self._count_with_first(gang, offered, group, count - 1) == size:
             return None
         needed = {group: nodes[:count]}
         with self._scheduler.trial() as trial:

@@ -135,7 +135,8 @@ class Packer:
             added = opened.bit_count()
             offered = self._bench.spares(group, self.counts[group] + added, min(room - added, waiting.unplaced))
             if isinstance(waiting.turn, Group):
-                nodes, pods = self._place_gang(waiting.turn, group, offered, refused)
+                needed, pods = self._gangs.place(waiting.turn, {group: offered}, refused)
+                nodes = needed[group]
             else:
                 nodes, pods = self._place_pod(waiting.turn, opened, offered)
             opened |= self._scheduler.nodes.select(nodes)
@@ -154,15 +155,6 @@ class Packer:
                     return [node], [pod.key]
         return [], []
 
-    def _place_gang(self, gang: Group, group: str, offered: list[str], refused: set[Hashable]) -> _Step:
-        kind = self._gangs.kind_of(gang)
-        if kind in refused:
-            return [], []
-        needed, placed = self._gangs.place(gang, {group: offered})
-        if not placed:
-            refused.add(kind)
-        return needed[group], placed
-
     def place_gangs_across(self, caps: Caps, groups: Collection[str]) -> Iterator[tuple[list[str], tuple[str, ...]]]:
         """Places the gangs that need different kinds of node, or more nodes than one group has left.
 
@@ -174,16 +166,13 @@ class Packer:
             usable = [group for group in groups if group in waiting.groups]
             if not (isinstance(gang, Group) and size and len(usable) > 1):
                 continue
-            kind = self._gangs.kind_of(gang)
-            if kind in refused:
-                continue
             rooms = {group: min(size, caps.room(group, self.counts)) for group in usable}
             offered = {group: self._bench.spares(group, self.counts[group], room) for group, room in rooms.items()}
             with self._scheduler.trial() as trial:
-                needed, placed = self._gangs.place(gang, offered)
+                needed, placed = self._gangs.place(gang, offered, refused)
                 more = Counter({group: len(nodes) for group, nodes in needed.items() if nodes})
                 if not placed or caps.broken_by(self.counts + more):
-                    refused.add(kind)
+                    refused.add(self._gangs.kind_of(gang))
                     continue
                 trial.keep()
             self.counts += more

@@ -71,8 +71,7 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
         pods=pods,
         warnings=[
             *accounts.warnings,
-            *_size_warnings(best.counts.total(), search.packed, is_minimal, options),
-            *_scale_down_warnings(scale_down),
+            *_warnings(best.counts.total(), search.packed, is_minimal, scale_down.unexamined, options),
             *run_warnings(templates.cluster_with(best.counts), options, has_pods=bool(pods)),
         ],
     )
@@ -117,7 +116,7 @@ def _group_use(group: NodeGroup, templates: Templates, accounts: Accounts, best:
     )
 
 
-def _size_warnings(nodes: int, packed: int, is_minimal: bool, options: ScaleOptions) -> Iterator[Notice]:
+def _warnings(nodes: int, packed: int, is_minimal: bool, unexamined: int, options: ScaleOptions) -> Iterator[Notice]:
     if nodes > packed:
         advice = "" if options.scoring == "most-allocated" else " Most-allocated scoring may need fewer."
         yield Notice(
@@ -131,12 +130,9 @@ def _size_warnings(nodes: int, packed: int, is_minimal: bool, options: ScaleOpti
             "The search for a smaller plan stopped early, so a few of these nodes may be spare. Raise the policy's "
             "simulations to try more.",
         )
-
-
-def _scale_down_warnings(scale_down: ScaleDown) -> Iterator[Notice]:
-    if scale_down.unexamined:
+    if unexamined:
         yield Notice(
             "scale_down_incomplete",
-            f"The search for nodes to remove left out the {counted(scale_down.unexamined, 'node')} with most pods. "
+            f"The search for nodes to remove left out the {counted(unexamined, 'node')} with most pods. "
             "Raise the policy's scaleDownMoves to try more.",
         )

@@ -20,7 +20,7 @@ from allocator.analysis.scaling.workbench import Outcome, Workbench
 _FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
 _WORTH_RESIZING = 0.85  # A group is cut back if it needs less than this share of its nodes.
 _DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
-_HEADROOM = 0.3  # Over tight packing, under most-allocated scoring.
+_HEADROOM = 0.5  # The margin under most-allocated scoring, where nodes that are not needed stay empty and are dropped.
 
 
 class _Estimate(NamedTuple):
@@ -35,6 +35,7 @@ class Search:
         """`chain` names the expanders."""
         self.bench = bench
         self._chain = chain
+        self._scheduler_packs = bench.options.scoring == "most-allocated"
         self.baseline = bench.simulate({})
         self.forecast = Forecast(bench, self.baseline)
         self.packed = 0  # The nodes of the first estimate.
@@ -43,7 +44,7 @@ class Search:
         """The outcome that places most pods, adding nodes while the caps allow any for a stranded pod."""
         first = self._first_estimate(caps)
         self.packed = self.packed or first.counts.total()
-        if self.bench.options.scoring == "most-allocated":  # Nodes that are not needed stay empty, and are dropped.
+        if self._scheduler_packs:
             for group in first.loads:
                 _add(first.counts, math.ceil(first.counts[group] * _HEADROOM), [group], caps)
         latest = self.bench.simulate(first.counts)
@@ -63,7 +64,8 @@ class Search:
     def _reach_stranded(self, start: Outcome, latest: Outcome, caps: Caps, cut_back: Counts) -> Outcome:
         """Adds nodes and simulates, round after round. `cut_back` has counts to try in place of the latest ones."""
         groups = list(self.bench.templates.groups)
-        best, previous, doubt = min(start, latest, key=_rank), start, _DOUBT
+        best, previous = min(start, latest, key=_rank), start
+        doubt = _HEADROOM if self._scheduler_packs else _DOUBT
         while groups:
             estimate = self._estimate(latest, caps, groups, self._chain)
             counts = Counter({**estimate.counts, **cut_back})

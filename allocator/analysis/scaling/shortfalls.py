@@ -1,7 +1,7 @@
 """The limits that keep a pod waiting, and the maximums that would admit it."""
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from allocator.analysis.scaling.caps import Caps
@@ -16,14 +16,14 @@ _EXACT_TRIES = 3
 _DOUBT = 0.2  # The margin on a value that is not confirmed. One that is too low is of no use.
 
 
-class _Estimate(NamedTuple):
+class _Shortfall(NamedTuple):
     """The new nodes that a pod and those ahead of it need, limits aside."""
 
     groups: tuple[str, ...]  # Those that get nodes for the pod: one, except for some gangs.
     counts: Counter[str]
     fills_a_node: bool
 
-    def plus(self, nodes: int) -> "_Estimate":
+    def plus(self, nodes: int) -> "_Shortfall":
         return self._replace(counts=self.counts + Counter({self.groups[0]: nodes}))
 
 
@@ -34,7 +34,7 @@ class Shortfalls:
         self._search = search
         self._caps = caps
         self._plan = plan
-        self._estimates: dict[Outcome, dict[str, _Estimate]] = {}
+        self._estimates_after = cache(lambda outcome: search.bench.after(outcome, partial(self._pack, outcome)))
         self._plans: dict[tuple[int, ...], Outcome] = {}  # By maximums.
         self.pods = self._estimates_after(plan).keys()  # Those that more nodes would take.
 
@@ -49,17 +49,17 @@ class Shortfalls:
             if raised == caps:
                 return NewNodesTaken(group=listed(estimate.groups))
             replanned = self._plan_within(raised)
-            if replanned and pod in replanned.placed:
-                return self._limit_reached(estimate, raised, companions, confirmed=True)
-            if replanned and pod not in self._estimates_after(replanned):
-                return NewNodesTaken(group=listed(estimate.groups))
             if not replanned:
                 estimate = self._with_forecast(estimate, outcome, pod)
                 raised = caps.raised_for(estimate.groups, estimate.counts)
                 return self._limit_reached(estimate, raised, companions, confirmed=False)
+            if pod in replanned.placed:
+                return self._limit_reached(estimate, raised, companions, confirmed=True)
+            if pod not in self._estimates_after(replanned):
+                return NewNodesTaken(group=listed(estimate.groups))
             caps, outcome, tries = raised, replanned, tries + 1
 
-    def _estimate(self, pod: str, outcome: Outcome, caps: Caps) -> _Estimate:
+    def _estimate(self, pod: str, outcome: Outcome, caps: Caps) -> _Shortfall:
         """One within the caps is too low, since the search has tried the nodes that they allow."""
         estimate = self._estimates_after(outcome)[pod]
         group, counts = estimate.groups[0], estimate.counts
@@ -69,7 +69,7 @@ class Shortfalls:
         spread = self._search.forecast.to_stay_empty(outcome, pod) - (counts[group] - outcome.counts[group])
         return estimate.plus(max(room + 1, spread if estimate.fills_a_node else 0))
 
-    def _with_forecast(self, estimate: _Estimate, outcome: Outcome, pod: str) -> _Estimate:
+    def _with_forecast(self, estimate: _Shortfall, outcome: Outcome, pod: str) -> _Shortfall:
         search = self._search
         packed = sum(estimate.counts[group] - outcome.counts[group] for group in search.bench.fitting[pod])
         more = search.forecast.more_nodes(
@@ -77,13 +77,8 @@ class Shortfalls:
         )
         return estimate.plus(max(0, more - packed))
 
-    def _estimates_after(self, outcome: Outcome) -> dict[str, _Estimate]:
-        if outcome not in self._estimates:
-            self._estimates[outcome] = self._search.bench.after(outcome, partial(self._pack_without_limits, outcome))
-        return self._estimates[outcome]
-
-    def _pack_without_limits(self, outcome: Outcome) -> dict[str, _Estimate]:
-        """The groups that fewest limits stop go first, and of those the least wasteful, which need least raised."""
+    def _pack(self, outcome: Outcome) -> dict[str, _Shortfall]:
+        """By pod, limits aside. The groups that fewest limits stop go first, and of those the least wasteful."""
         packer, estimates = Packer(self._search.bench, outcome), {}
         groups, lifted = list(self._search.bench.templates.groups), self._caps.lifted()
         while groups:
@@ -95,10 +90,10 @@ class Shortfalls:
                 before = packer.counts.copy()
                 for pod, count in packer.fill(chosen, lifted).items():
                     counts = before + Counter({chosen: count})
-                    estimates[pod] = _Estimate((chosen,), counts, pod in packer.whole_node_pods)
+                    estimates[pod] = _Shortfall((chosen,), counts, pod in packer.whole_node_pods)
         for pods, combined in packer.place_gangs_across(lifted, self._search.bench.templates.groups):
             if combined:
-                estimates |= dict.fromkeys(pods, _Estimate(combined, packer.counts.copy(), fills_a_node=False))
+                estimates |= dict.fromkeys(pods, _Shortfall(combined, packer.counts.copy(), fills_a_node=False))
         return estimates
 
     def _plan_within(self, caps: Caps) -> Outcome | None:
@@ -111,7 +106,7 @@ class Shortfalls:
             self._plans[key] = self._search.grow(caps)
         return self._plans[key]
 
-    def _limit_reached(self, estimate: _Estimate, raised: Caps, companions: int, *, confirmed: bool) -> LimitReached:
+    def _limit_reached(self, estimate: _Shortfall, raised: Caps, companions: int, *, confirmed: bool) -> LimitReached:
         bindings = tuple(
             Binding(account.limit.name, account.limit.unit, most, raised.maximums[account])
             for account, most in self._caps.maximums.items()

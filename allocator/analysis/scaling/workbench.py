@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 from allocator.analysis.device_types import Census
@@ -75,18 +76,17 @@ class Workbench:
         self.fitting = self._fitting_groups()  # By pod, the groups that might take it or a member of its gang.
 
     def _build(self, spares: Counts) -> None:
-        self._spare_counts = dict(spares)
-        with_samples = {group: count + 1 for group, count in spares.items()}
-        self._spares = {group: self.templates.names(group, count) for group, count in with_samples.items()}
-        self.samples = {group: names[-1] for group, names in self._spares.items()}  # Nodes that no plan uses.
-        cluster = self.templates.cluster_with(with_samples)
+        names = {group: self.templates.names(group, count + 1) for group, count in spares.items()}
+        self._spares = {group: each[:-1] for group, each in names.items()}
+        self.samples = {group: each[-1] for group, each in names.items()}  # Nodes that no plan uses.
+        cluster = self.templates.cluster_with({group: len(each) for group, each in names.items()})
         resources: list[AnyResource] = []
 
         def make_resources(cluster: Cluster, bound: Mapping[str, Sequence[Pod]], options: Options) -> list[AnyResource]:
             resources.extend(standard_resources(cluster, bound, options))
             return resources
 
-        inactive = [name for names in self._spares.values() for name in names]
+        inactive = chain.from_iterable(names.values())
         self.scheduler = Scheduler(cluster, self.options, inactive=inactive, resources=make_resources)
         self.census = Census(cluster, self.options.gates, resources)  # It sees the devices as the scheduler has them.
         self._undo = ExitStack()
@@ -120,7 +120,7 @@ class Workbench:
 
     def spares(self, group: str, start: int, count: int) -> list[str]:
         """The names of `count` new nodes after the first `start`. It is for use within `after`."""
-        if start + count > self._spare_counts[group]:
+        if start + count > len(self._spares[group]):
             raise _OutOfSparesError(group, start + count)
         return self._spares[group][start : start + count]
 
@@ -191,8 +191,10 @@ class Workbench:
                 self.scheduler.switch(name, True)
 
     def _provide(self, counts: Counts) -> None:
-        if short := {group: count for group, count in counts.items() if count > self._spare_counts[group]}:
-            self._build(self._spare_counts | {group: 3 * count for group, count in short.items()})
+        """Starts afresh with more spares if there are too few."""
+        spares = {group: len(names) for group, names in self._spares.items()}
+        if short := {group: 3 * count for group, count in counts.items() if count > spares[group]}:
+            self._build(spares | short)
 
 
 def _suiting(attempt: Attempt) -> NodeSet:

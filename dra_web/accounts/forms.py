@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from django import forms
 
-from dra_web.accounts.models import User
+from dra_web.accounts.models import LONGEST_TOKEN_NAME, User
 
 _ROLES_HELP = "A viewer reads. An operator also uploads and runs. An admin also deletes and manages users."
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="What will use it.")
+    name = forms.CharField(max_length=LONGEST_TOKEN_NAME, help_text="What will use it.")
     read_only = forms.TypedChoiceField(
         label="Access", choices=[("yes", "Read-only"), ("no", "All that I may do")], coerce=lambda text: text == "yes"
     )

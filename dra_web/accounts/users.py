@@ -1,6 +1,6 @@
 """Changes to accounts, each with its record."""
 
-from dra_web.accounts.models import User
+from dra_web.accounts.models import SignInLink, User
 from dra_web.activity.models import Action
 from dra_web.activity.recording import record
 
@@ -15,7 +15,8 @@ def save_user(user: User, author: str) -> None:
 
 
 def revoke_password(user: User, author: str) -> None:
-    """That ends the user's sessions too."""
+    """That ends the user's sessions too, and any link that may have gone to the wrong person."""
+    SignInLink.objects.filter(user=user).delete()
     user.set_unusable_password()
     user.save()
     record(author, Action.REVOKED, f"the password of {user}")

@@ -83,6 +83,13 @@ def test_a_reset_ends_the_password_and_the_sessions(admin, viewer):
     assert is_in(viewer)
 
 
+def test_a_reset_ends_the_links_that_were_given_before(admin, viewer, client):
+    sent_astray = create_sign_in_path(viewer.user)
+    admin.post(f"/users/{viewer.user.pk}/reset/")
+    client.get(sent_astray)
+    assert not is_in(client)
+
+
 def test_an_admin_cannot_lock_themselves_out(admin):
     admin.post(f"/users/{admin.user.pk}/", {"role": Role.VIEWER})
     assert admin.get("/users/").status_code == 200

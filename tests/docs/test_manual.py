@@ -142,6 +142,16 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) <= {to for to, _ in links(PAGES[0])}
 
 
+def test_every_setting_is_documented_with_its_default():
+    settings = re.findall(r'env\.\w+\("(\w+)"(?:, (\d+))?', (ROOT / "dra_web/settings.py").read_text())
+    assert len(settings) > 15
+    lines = [line.replace(",", "") for page in PAGES for line in prose(page).splitlines()]
+    table = (ROOT / "docs/deployment.md").read_text()
+    for name, default in settings:
+        assert f"`{name}`" in table, name
+        assert any(name in line and re.search(rf"\b{default}\b", line) for line in lines), name
+
+
 def test_every_command_and_public_name_is_documented():
     commands, names = ((ROOT / f"docs/{name}.md").read_text() for name in ("command-line", "python"))
     assert [name for name in main.list_commands(None) if f"`dra-web {name}" not in commands] == []

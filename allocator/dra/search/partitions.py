@@ -63,10 +63,11 @@ class Partitions:
 
     @cached_property
     def cards(self) -> list[int]:
-        """The sets of several devices that counters link, whether or not those can run out."""
+        """The sets of devices that counters link, whether or not those can run out. Empty if all are single."""
         users = {bitset.from_members(position for _, position in draws): None for draws in self._users.values()}
         self.budget.spend(len(users) * len(self.pieces) // 16)
-        return [card for card in connected(list(users), 0) if card.bit_count() > 1]
+        cards = connected(list(users), 0)
+        return cards if any(card.bit_count() > 1 for card in cards) else []
 
     def size_of(self, devices: int) -> tuple[int, ...]:
         """For the first of them: how many exclusive counters it takes, then its draw on each that can run out."""

@@ -1,8 +1,5 @@
 """A limit on work that is counted in steps, so that the same input always ends the same way."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 DEFAULT_STEPS = 1_000_000  # A step is one or two microseconds.
 
 
@@ -21,15 +18,3 @@ class Budget:
         self.spent += steps
         if self.spent > self.limit:
             raise OutOfBudgetError
-
-    @contextmanager
-    def allowing(self, steps: int) -> Iterator[None]:
-        """Abandons the block if it needs more than that."""
-        limit, self.limit = self.limit, min(self.limit, self.spent + steps)
-        try:
-            yield
-        except OutOfBudgetError:
-            if self.spent > limit:
-                raise
-        finally:
-            self.limit = limit

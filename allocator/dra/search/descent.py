@@ -12,13 +12,10 @@ from msgspec.structs import replace
 
 from allocator.dra.search.budget import Budget
 from allocator.dra.search.demands import SlotDemand, narrow
-from allocator.dra.search.feasibility import Lookahead
 from allocator.dra.search.problem import Option, Pick, Problem, State
 from allocator.dra.search.twins import Twins
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
-
-_STEPS_FOR_THE_ROOT = 15_000  # Enough to refute most problems that have no solution at all.
 
 
 class AbortedError(Exception):
@@ -184,6 +181,8 @@ class _Descent:
 
 class _GuidedDescent(_Descent):
     def __init__(self, problem: Problem, budget: Budget, choose: Chooser | None, greedy: list[_Branch]) -> None:
+        from allocator.dra.search.feasibility import Lookahead  # Many runs never backtrack, and start sooner.
+
         super().__init__(problem, choose)
         self.budget = budget
         self.lookahead = Lookahead(problem, budget)
@@ -196,12 +195,17 @@ class _GuidedDescent(_Descent):
 
         Bisection finds that one, and spares most of the early branches, which are the dearest to test.
         """
-        cleared = 0
-        with self.budget.allowing(_STEPS_FOR_THE_ROOT):
-            if not self._can_recover(greedy[0]):
-                return {greedy[0].key: False}
-            cleared = 1
-        mistake = bisect_left(greedy, True, cleared, key=lambda branch: not self._can_recover(branch))
+
+        def is_dead(branch: _Branch) -> bool:
+            return not self._can_recover(branch)
+
+        middle = len(greedy) // 2
+        if not is_dead(greedy[middle]):
+            mistake = bisect_left(greedy, True, middle + 1, key=is_dead)
+        elif middle == 0 or is_dead(greedy[0]):  # Often there is no solution at all.
+            mistake = 0
+        else:
+            mistake = bisect_left(greedy, True, 1, middle, key=is_dead)
         return {branch.key: place < mistake for place, branch in enumerate(greedy[: mistake + 1])}
 
     def _interruptions(self) -> list[int]:

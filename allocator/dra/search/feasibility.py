@@ -17,7 +17,7 @@ from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.partitions import Kind, Partitions
 from allocator.dra.search.problem import Problem, Scope, State
-from allocator.dra.search.tight_packing import Groups, fits_tightly
+from allocator.dra.search.tight_packing import Groups, pack_tightly
 from allocator.dra.search.value_packing import pack_into_values
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
@@ -177,8 +177,9 @@ class Lookahead:
         if not 0 < sum(item.copies for item in items) <= MAX_PIECES:
             return True
         rooms = list(state.rooms.values())
-        fits = fits_tightly(items, rooms, groups, self.budget) if any(item.is_spread for item in items) else None
-        return pack(items, rooms, self.budget) is not None if fits is None else fits
+        if any(item.is_spread for item in items):
+            return pack_tightly(items, rooms, self.budget, groups) is not None
+        return pack(items, rooms, self.budget) is not None
 
     @cached_property
     def _spreading(self) -> tuple[set[int], Groups]:

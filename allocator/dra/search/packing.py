@@ -21,9 +21,9 @@ class Item(NamedTuple):
 
 def pack(items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget) -> list[int] | None:
     """For each item, a bin that holds a copy of it in a packing of them all; None if there is no packing."""
-    axes = [_Axis.of(items, rooms, axis) for axis in range(len(rooms[0]))]
+    axes = [Axis.of(items, rooms, axis) for axis in range(len(rooms[0]))]
     if not axes:  # Devices without capacities: only the choice of bins is left to settle.
-        axes = [_Axis([0] * len(items), [0] * len(rooms))]
+        axes = [Axis([0] * len(items), [0] * len(rooms))]
     budget.spend(len(axes) * len(items) * (4 + len(rooms) // 4))
     if not all(axis.holds_the_largest(items) for axis in axes):
         return None
@@ -32,14 +32,14 @@ def pack(items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget) -> lis
     return packer.chosen if packer.place(0) else None
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
     """One dimension of the sizes and the rooms, in the coarsest unit that loses nothing."""
 
     sizes: list[int]
     rooms: list[int]
 
     @classmethod
-    def of(cls, items: Sequence[Item], rooms: Sequence[Amounts], axis: int) -> "_Axis":
+    def of(cls, items: Sequence[Item], rooms: Sequence[Amounts], axis: int) -> "Axis":
         unit = gcd(*(item.size[axis] for item in items)) or 1
         return cls([item.size[axis] // unit for item in items], [room[axis] // unit for room in rooms])
 
@@ -57,7 +57,7 @@ class _Axis(NamedTuple):
 class _Packer:
     """A bin is one integer: the tightest axis lowest, the other axes above it, then the items that it accepts."""
 
-    def __init__(self, items: Sequence[Item], axes: list[_Axis], budget: Budget) -> None:
+    def __init__(self, items: Sequence[Item], axes: list[Axis], budget: Budget) -> None:
         self.budget = budget
         width = max(max(*axis.sizes, *axis.rooms) for axis in axes).bit_length() + 1
         self.low = (1 << width - 1) - 1

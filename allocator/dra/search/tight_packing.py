@@ -1,17 +1,21 @@
-"""Bin packing for copies of items that must go to different groups of bins, when the bins will be nearly full.
+"""Bin packing for items of several dimensions, or with copies to spread, when the bins will be nearly full.
 
 Few sets of items fill a bin well enough, so it fills one bin at a time, and subset sums lead straight to those sets.
+An amount of every dimension is one *point* of a grid, so a set of sums is a bitset.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from math import gcd
+from itertools import accumulate
+from math import prod
+from operator import mul, sub
 from typing import NamedTuple
 
 from allocator.dra.search.budget import Budget
-from allocator.dra.search.packing import MAX_PIECES, Item
+from allocator.dra.search.packing import MAX_PIECES, Axis, Item, pack
 from allocator.dra.search.problem import Amounts
+from allocator.model import bitset
 
-_LARGEST_ROOM = 4096  # In units. Each is a bit of the subset sums.
+_MOST_POINTS = 1 << 14
 
 Groups = Sequence[Sequence[int]]  # Each bin is in exactly one.
 
@@ -19,78 +23,118 @@ Groups = Sequence[Sequence[int]]  # Each bin is in exactly one.
 class _Rest(NamedTuple):
     """What is left of an item. Equal ones are interchangeable."""
 
-    size: int
+    point: int
     copies: int
     bins: int
     is_spread: bool
+    first_alike: int  # The first item that is equal to it.
+
+    def must_take(self, index: int) -> bool:
+        return bool(self.bins >> index & 1) and self.copies == self.bins.bit_count()
 
 
-def fits_tightly(items: Sequence[Item], rooms: Sequence[Amounts], groups: Groups, budget: Budget) -> bool | None:
-    """None unless the items take a single capacity, and leave no more of it than the largest takes."""
-    axes = [axis for axis in range(len(rooms[0])) if any(item.size[axis] for item in items)]
-    if len(axes) != 1 or len(rooms) + len(items) > MAX_PIECES:
-        return None
-    sizes = [item.size[axes[0]] for item in items]
-    unit = gcd(*sizes)
-    rests = [_Rest(size // unit, *item[1:]) for size, item in zip(sizes, items, strict=True) if size]
-    units = [max(room[axes[0]], 0) // unit for room in rooms]
-    slack = sum(units) - sum(each.size * each.copies for each in rests)
-    if min(sizes) < 0 or slack > max(rests).size or max(units) > _LARGEST_ROOM:
-        return None
-    return slack >= 0 and _Filler(units, groups, budget).fill(0, tuple(sorted(rests, reverse=True)), slack)
+def pack_tightly(
+    items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget, groups: Groups = ()
+) -> list[int] | None:
+    """As `pack`, to which it leaves the problems that do not suit it. Those may put spread copies in one group."""
+    axes = [Axis.of(items, rooms, axis) for axis in range(len(rooms[0])) if any(each.size[axis] for each in items)]
+    slack = tuple(sum(axis.rooms) - sum(map(mul, axis.sizes, (each.copies for each in items))) for axis in axes)
+    if not (
+        len(axes) > (0 if any(each.is_spread for each in items) else 1)
+        and all(0 <= spare <= max(axis.sizes) for axis, spare in zip(axes, slack, strict=True))
+        and all(min(*axis.sizes, *axis.rooms) >= 0 and axis.holds_the_largest(items) for axis in axes)
+        and prod(2 * max(axis.rooms) + 1 for axis in axes) <= _MOST_POINTS
+        and len(rooms) + len(items) <= MAX_PIECES
+        and all(any(each.size) for each in items)
+    ):
+        return pack(items, rooms, budget)
+    return _Filler(axes, groups or [[index] for index in range(len(rooms))], budget).pack(items, slack)
 
 
 class _Filler:
-    def __init__(self, rooms: list[int], groups: Groups, budget: Budget) -> None:
-        self._rooms = rooms
+    def __init__(self, axes: Sequence[Axis], groups: Groups, budget: Budget) -> None:
         self._budget = budget
+        self._rooms: list[Amounts] = list(zip(*(axis.rooms for axis in axes), strict=True))
+        self._sizes: list[Amounts] = list(zip(*(axis.sizes for axis in axes), strict=True))
+        # Twice the largest room, so that the sum of two points never spills into the next dimension.
+        self._extents = [2 * max(axis.rooms) + 1 for axis in axes]
+        self._strides = list(accumulate(self._extents[:-1], mul, initial=1))
         # The fullest first, since they have the fewest fillings.
-        ordered = sorted(groups, key=lambda group: sum(rooms[index] for index in group))
-        self._order = [index for group in ordered for index in sorted(group, key=rooms.__getitem__)]
-        self._group_of = {index: sum(1 << each for each in group) for group in groups for index in group}
+        volumes = [prod(room) for room in self._rooms]
+        ordered = sorted(groups, key=lambda group: sum(volumes[index] for index in group))
+        self._order = [index for group in ordered for index in sorted(group, key=volumes.__getitem__)]
+        self._group_of = {index: bitset.from_members(group) for group in groups for index in group}
         self._dead_ends: set[Hashable] = set()
+        self._bins_of: dict[int, list[int]] = {}  # By `first_alike`, in the packing that was found.
 
-    def fill(self, depth: int, rests: tuple[_Rest, ...], slack: int) -> bool:
+    def pack(self, items: Sequence[Item], slack: Amounts) -> list[int] | None:
+        rests = [
+            _Rest(sum(map(mul, size, self._strides)), item.copies, item.bins, item.is_spread, items.index(item))
+            for size, item in zip(self._sizes, items, strict=True)
+        ]
+        if not self._fill(0, tuple(sorted(rests, reverse=True)), slack):
+            return None
+        return [self._bins_of[each.first_alike].pop() for each in rests]
+
+    def _fill(self, depth: int, rests: tuple[_Rest, ...], slack: Amounts) -> bool:
         """Whether the bins from `depth` on hold `rests`, largest first. `slack` is the room that they do not need."""
         if not rests:
             return True
         if (depth, rests) in self._dead_ends or any(each.copies > each.bins.bit_count() for each in rests):
             return False
         index = self._order[depth]
-        room = self._rooms[index]
-        self._budget.spend(4 + len(rests))
-        sums = [1] * (len(rests) + 1)  # Those that the items from each place on can make in this bin.
-        for place in reversed(range(len(rests))):
-            later = sums[place + 1]
-            sums[place] = later | later << rests[place].size if rests[place].bins >> index & 1 else later
-        for chosen, waste in self._fillings(rests, sums, index, 0, room, slack):
-            self._budget.spend(4 + len(rests))
-            if self.fill(depth + 1, self._after(rests, chosen, index), slack - waste):
-                return True
+        room, bins_left = self._rooms[index], len(self._order) - depth
+        self._budget.spend(8 + len(rests))
+        within = self._box(room, room)
+        sums = [1]  # Those that the items from each place on can make in this bin.
+        for each in reversed(rests):
+            with_it = sums[-1] << each.point & within if each.bins >> index & 1 else 0
+            sums.append(with_it if each.must_take(index) else with_it | sums[-1])
+        sums.reverse()
+        # A bin that wastes more than its share leaves the others little choice, so those fillings come last.
+        good = self._box(room, [spare // bins_left for spare in slack])
+        for targets in (good, self._box(room, slack) & ~good):
+            for chosen, point in self._fillings(rests, sums, index, targets, within, 0, 0):
+                self._budget.spend(4 + len(rests) // 2)
+                used = [point // stride % extent for stride, extent in zip(self._strides, self._extents, strict=True)]
+                slack_after = tuple(map(sub, slack, map(sub, room, used)))
+                if self._fill(depth + 1, self._after(rests, chosen, index), slack_after):
+                    for place in bitset.members(chosen):
+                        self._bins_of.setdefault(rests[place].first_alike, []).append(index)
+                    return True
         self._dead_ends.add((depth, rests))
         return False
 
+    def _box(self, room: Amounts, waste: Sequence[int]) -> int:
+        """The points that fit in the room and leave no more than `waste` of it."""
+        box = 1
+        for most, spare, stride in zip(room, waste, self._strides, strict=True):
+            least = max(most - spare, 0)
+            box *= ((1 << (most + 1 - least) * stride) - 1) // ((1 << stride) - 1) << least * stride
+        return box
+
     def _fillings(
-        self, rests: Sequence[_Rest], sums: list[int], index: int, start: int, room: int, slack: int
+        self, rests: Sequence[_Rest], sums: list[int], index: int, targets: int, within: int, start: int, point: int
     ) -> Iterator[tuple[int, int]]:
-        """Each set of items from `start` on that wastes no more than `slack`, with what it wastes."""
+        """Each set of items from `start` on that takes `point` to one of the targets, with the point it reaches."""
         self._budget.spend(2)
         for place in range(start, len(rests)):
-            size, _, bins, _ = rests[place]
-            left = room - size
-            if left < 0 or not bins >> index & 1 or (place > start and rests[place] == rests[place - 1]):
-                continue
-            if (sums[place + 1] & (2 << left) - 1).bit_length() > left - slack:
-                for chosen, waste in self._fillings(rests, sums, index, place + 1, left, slack):
-                    yield chosen | 1 << place, waste
-        if room <= slack:
-            yield 0, room
+            each = rests[place]
+            after = point + each.point
+            is_open = each.bins >> index & 1 and (place == start or each != rests[place - 1])
+            if is_open and targets >> after & sums[place + 1] and within >> after & 1:
+                for chosen, total in self._fillings(rests, sums, index, targets, within, place + 1, after):
+                    yield chosen | 1 << place, total
+            if each.must_take(index):
+                return
+        if targets >> point & 1:
+            yield 0, point
 
     def _after(self, rests: Sequence[_Rest], chosen: int, index: int) -> tuple[_Rest, ...]:
         after = []
-        for place, (size, copies, bins, is_spread) in enumerate(rests):
+        for place, (point, copies, bins, is_spread, first_alike) in enumerate(rests):
             taken = chosen >> place & 1
             closed = self._group_of[index] if taken and is_spread else 1 << index
             if copies > taken:
-                after.append(_Rest(size, copies - taken, bins & ~closed, is_spread))
+                after.append(_Rest(point, copies - taken, bins & ~closed, is_spread, first_alike))
         return tuple(sorted(after, reverse=True))

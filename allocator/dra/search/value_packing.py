@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 from allocator.dra.search.budget import Budget
 from allocator.dra.search.demands import SlotDemand, exclusive
-from allocator.dra.search.packing import MAX_PIECES, Item, pack
+from allocator.dra.search.packing import MAX_PIECES, Item
 from allocator.dra.search.problem import Problem, Scope, State
+from allocator.dra.search.tight_packing import pack_tightly
 from allocator.model import bitset
 
 _Axis = tuple[list[int], list[int]]  # What the requests under each constraint take of something, and each value has.
@@ -48,7 +49,7 @@ def _choose_values(
     axes = [*_device_axes(problem, group.values(), values), *_capacity_axes(problem, state, group.values(), values)]
     sizes, rooms = zip(*(sizes for sizes, _ in axes), strict=True), zip(*(rooms for _, rooms in axes), strict=True)
     items = [Item(size, 1, bins[choice]) for size, choice in zip(sizes, choices, strict=True)]
-    chosen = pack(items, list(rooms), budget)
+    chosen = pack_tightly(items, list(rooms), budget)
     return None if chosen is None else [values[place] for place in chosen]
 
 

@@ -9,7 +9,7 @@ from allocator.dra.search.partitions import connected
 from allocator.dra.search.problem import Problem, Slot
 from allocator.model import bitset
 
-# Packing pays for a group with so many constraints, or so many requests for shares of several capacities at once.
+# Packing pays for a group with so many constraints or fallbacks, or so many shares of several capacities at once.
 # With fewer, trying values and devices one by one is quicker.
 _FEWEST_CONSTRAINTS = 4
 _FEWEST_SHARES = 8
@@ -55,7 +55,8 @@ def pays_to_pack(slots: Sequence[Slot]) -> bool:
     constraints = {index for slot in slots for option in slot.options for index in option.constraints}
     costs = [slot.options[0].costs[0][1] for slot in slots if slot.options[0].costs]
     shares = sum(1 for cost in costs if len(cost) - cost.count(0) > 1)
-    return len(constraints) >= _FEWEST_CONSTRAINTS or shares >= _FEWEST_SHARES
+    fallbacks = sum(1 for slot in slots if len(slot.options) > 1 and not slot.options[0].costs)
+    return max(len(constraints), fallbacks) >= _FEWEST_CONSTRAINTS or shares >= _FEWEST_SHARES
 
 
 def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Placements) -> Iterator[ItemGroup]:

@@ -127,7 +127,7 @@ def _warnings(nodes: int, packed: int, is_minimal: bool, unexamined: int, option
     if not is_minimal:
         yield Notice(
             "trimming_incomplete",
-            "The search for a smaller plan stopped early, so a few of these nodes may be spare. Raise the policy's "
+            "The search for a smaller plan stopped early, so some of these nodes may be spare. Raise the policy's "
             "simulations to try more.",
         )
     if unexamined:

@@ -1,6 +1,6 @@
 import pytest
 
-from allocator.analysis.scaling import ScaleOptions, plan_scale_up, typed_policy
+from allocator.analysis.scaling import ScaleOptions, nodes_yaml, plan_scale_up, typed_policy
 from allocator.analysis.scaling.templates import Templates
 from allocator.analysis.scaling.workbench import Workbench
 from allocator.model.base import from_plain
@@ -9,6 +9,7 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from allocator.model.quotas import CapacityQuota
+from allocator.readers import read
 from allocator.scheduling import Options
 from tests.allocator.analysis.scaling.plans import BASICS, fates, full_node, gpu_limit, like, plan, wanting
 from tests.allocator.scheduling.groups.racks import RACK, gang, member, pod_group
@@ -373,3 +374,11 @@ def test_a_pod_beyond_the_most_nodes_of_one_plan_is_told_so():
     result = plan(pods, [{"name": "large", "manifests": LARGE_NODE}])
     cause = result.pods[-1].cause
     assert (result.add, cause.code, cause.request) == ({"large": 1000}, "limit_reached", "one plan's nodes of large")
+
+
+@pytest.mark.parametrize("group", ["a", "1e3", "Y"])
+def test_exported_nodes_read_back_as_those_that_were_simulated(group):
+    cluster = Cluster([*full_node("a-new-1"), pod("agent", metadata=DAEMON, nodeName="a-new-1")])
+    policy = typed_policy({"nodeGroups": [{"name": group, "like": "a-new-1"}]})
+    exported = read(nodes_yaml(cluster, policy, {group: 11}).encode(), "nodes.yaml").objects
+    assert exported == list(Templates(cluster, policy).objects({group: 11}))

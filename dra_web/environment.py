@@ -77,7 +77,8 @@ def url(name: str, *schemes: str) -> str:
 
     def checked(address: str) -> str:
         parts = urlsplit(address)
-        _ = parts.port  # Raises if an unescaped password has cut the address short.
+        for host in parts.netloc.rpartition("@")[2].split(","):
+            _ = urlsplit(f"//{host}").port  # Raises if an unescaped password has cut the address short.
         if address and (parts.scheme not in schemes or "://" not in address or parts.fragment):
             raise ValueError
         return address

@@ -50,6 +50,11 @@ def test_a_database_address_may_escape_its_password(monkeypatch):
     assert (found["PASSWORD"], found["PORT"], found["OPTIONS"]) == ("a/b#", 5433, {"sslmode": "require"})
 
 
+def test_a_database_address_may_name_a_standby(monkeypatch):
+    monkeypatch.setenv("DATABASE", "postgres://dra@first:5432,second:5433/dra")
+    assert environment.database("DATABASE")["HOST"] == "first,second"
+
+
 def test_an_account_can_be_made_before_the_first_start(tmp_path):
     assert dra_web(tmp_path, "manage", "adduser", "ada", "--role", "operator").returncode == 0
     assert "/sign-in/" in dra_web(tmp_path, "token", "link", "--user", "ada").stdout

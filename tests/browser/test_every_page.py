@@ -61,6 +61,8 @@ def faults_of(page, address):
 def test_every_page_is_accessible_fits_a_phone_and_has_a_table_behind_each_figure(start_server, open_page):
     server = start_server("--demo")
     assert {server.run("demo", kind, **options)["status"] for kind, options in RUNS.items()} == {"finished"}
+    drain = server.api("clusters/demo/runs/", {"kind": "simulate", "what_if": {"drainNodes": ["h100-a"]}})
+    assert server.wait_for_run(drain.json["id"])["status"] == "finished"
     server.api("clusters/", {"name": "empty"})
     page = open_page(server, reduced_motion="reduce")
     addresses = find_pages(server, page.request, "demo", KNOWN)

@@ -30,6 +30,6 @@ def test_arriving_one_by_one_strands_the_basic_group_and_not_the_gang(page):
 
 def test_a_group_leads_to_where_its_fixes_are_tried(page):
     page.goto("/clusters/demo/groups/?group=training/latecomer")
-    page.get_by_role("link", name="Try these fixes").click()
+    page.get_by_role("link", name="Try a fix").click()
     page.get_by_role("button", name="Try this fix").first.click()
     expect(page.get_by_label("Verdict")).to_contain_text("It fits on")

@@ -87,7 +87,7 @@ def _results(run: Run | None) -> list[GroupResult]:
 
 def _refused_member(run: Run, group: GroupResult) -> str | None:
     """Returns the pod on whose page the group's fixes can be tried. A refused group gives its members its message."""
-    if not group.fixes:
+    if not any(fix.is_applicable for fix in group.fixes):
         return None
     return run.verdicts.filter(message=group.message).values_list("name", flat=True).first()
 

@@ -73,6 +73,12 @@ def test_packing_loses_no_solution_on_cards_that_several_claims_compete_for(pack
     assert min(outcomes["allocated"], outcomes["unschedulable"]) > 30
 
 
+@pytest.mark.parametrize("seed", [5402, 5551])
+def test_a_claim_may_be_begun_on_a_card_that_cannot_hold_all_of_it(seed, pack_from):
+    pack_from(0)
+    check_against_exhaustive_search(seed, small_crowded_case)
+
+
 @pytest.mark.parametrize("family", crowded.FAMILIES)
 def test_packing_claims_into_bins_does_not_change_the_first_solution(family, pack_from):
     def verdicts():

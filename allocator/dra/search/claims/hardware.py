@@ -77,7 +77,7 @@ class Hardware:
                 uses = self._uses(site, placement)
                 if uses is None or not site.fields.covers(room, uses):
                     return None
-                if self._sweep and placement.card in site.cards:
+                if self._sweep and placement.card and placement.card in self._cards[index]:
                     place = self._cards[index].index(placement.card)
                     vectors = self._sweep.without(yields[place], self._vector(placement))
                     if not vectors:

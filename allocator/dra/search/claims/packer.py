@@ -20,7 +20,7 @@ from allocator.model import bitset
 
 _MOST_BINS = 400  # Each is a level of recursion.
 # Items under `distinctAttribute` are each of their own type, so the ways to fill a bin multiply with their number.
-_MOST_KEPT_APART = 11
+_MOST_KEPT_APART = 14
 _MOST_VALUE_CHOICES = 8  # Of constraints that are wider than a card. Each choice is packed on its own.
 
 

@@ -56,11 +56,6 @@ class Ledger:
             self._leases[claim] = self._stored_lease(claim)
         return self._leases[claim]
 
-    @property
-    def leases(self) -> dict[str, Lease]:
-        """Every allocated claim, by key."""
-        return {key: lease for key in [*self._cluster.claims, *self._leases] if (lease := self.lease(key))}
-
     def pods_of(self, claim: str) -> Sequence[str]:
         lease = self.lease(claim)
         return lease.pods if lease else ()

@@ -109,7 +109,7 @@ class GroupResult(msgspec.Struct):
 
     @property
     def wish(self) -> str:
-        policy = f"gang of {self.minimum:,}" if self.policy == "gang" else "basic"
+        policy = f"gang of {self.minimum:,}" if self.policy == "gang" else "any number (basic)"
         return f"{policy} in one {self.noun}" if self.level else policy
 
 

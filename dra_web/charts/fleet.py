@@ -69,7 +69,7 @@ class _Lattice(NamedTuple):
 
 def fleet_measures(types: Iterable[TypeUsage]) -> list[tuple[str, str]]:
     """The values that `measure` takes, with a label for each."""
-    fixed = [("", "Main devices, or else CPU"), ("cpu", "CPU requests"), ("memory", "Memory requests")]
+    fixed = [("", "Devices (CPU on nodes with none)"), ("cpu", "CPU requests"), ("memory", "Memory requests")]
     return fixed + [(_TYPE + usage.type, usage.type) for usage in types]
 
 

@@ -1,8 +1,6 @@
 """The query parameters of the inventory's lists."""
 
 from django.db.models import QuerySet
-from django.db.models.functions import Left
-from django.db.models.lookups import Exact
 from django_filters import rest_framework as filters
 
 from allocator.readers import KINDS
@@ -52,9 +50,6 @@ class ObjectFilter(filters.FilterSet):
 
     def by_text(self, objects: QuerySet[StoredObject], _name: str, text: str) -> QuerySet[StoredObject]:
         return with_key_containing(objects, [text])
-
-    def by_namespace(self, objects: QuerySet[StoredObject], _name: str, namespace: str) -> QuerySet[StoredObject]:
-        return objects.filter(Exact(Left("key", len(namespace) + 1), f"{namespace}/"))
 
     def by_name(self, objects: QuerySet[StoredObject], _name: str, name: str) -> QuerySet[StoredObject]:
         """By way of the key, which is indexed."""

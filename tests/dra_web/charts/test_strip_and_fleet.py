@@ -106,7 +106,7 @@ def test_the_measure_decides_what_a_cell_says():
         for measure, label in fleet_measures(nodes[0].summary.types)
     }
     assert said["H100"] == ["3 of 8 GPUs free", "Takes no pods", "Has none"]
-    assert said["Main devices, or else CPU"] == ["3 of 8 GPUs free", "Takes no pods", "Size not known"]
+    assert said["Devices (CPU on nodes with none)"] == ["3 of 8 GPUs free", "Takes no pods", "Size not known"]
     assert said["CPU requests"][0] == "63 CPUs free"
 
 

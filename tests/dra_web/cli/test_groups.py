@@ -8,7 +8,11 @@ from tests.dra_web.cli.test_simulate import dump, gpu_cluster, simulate
 
 def test_a_stranded_group_is_shown_with_both_outcomes():
     result = simulate(dump(*racks(a=[4, 4], b=[4]), *gang("g", [4, 4], 0)), "--arrival", "one-by-one")
-    expected = {"default/g basic in one rack 1 of 2 b", "together rack a 2 -", "one by one rack b 1 default/g-1"}
+    expected = {
+        "default/g any number (basic) in one rack 1 of 2 b",
+        "together rack a 2 -",
+        "one by one rack b 1 default/g-1",
+    }
     assert (result.exit_code, expected - set(lines(result))) == (1, set())
 
 

@@ -37,4 +37,5 @@ def test_a_vendor_from_another_package_places_and_refuses_pods(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "COLUMNS": "200"}
     done = subprocess.run(command, input=block("yaml"), env=environment, capture_output=True, text=True, check=False)
     printed = " ".join(done.stdout.split())
-    assert [line for line in block("text").splitlines() if " ".join(line.split()) not in printed] == [], done
+    shown = [line for line in block("text").splitlines() if line != "..."]
+    assert [line for line in shown if " ".join(line.split()) not in printed] == [], done

@@ -13,7 +13,7 @@ from allocator.model.resource import Grant
 from allocator.readers.hami.pods import held_shares
 from allocator.sharing.causes import CardsRefused, refusal
 from allocator.sharing.fit import Fitting, Need, Request
-from allocator.sharing.scores import fullness, preferences
+from allocator.sharing.scores import fullness, keeps_its_order, preferences
 from allocator.sharing.vendor import Vendor, vendors
 
 
@@ -62,12 +62,17 @@ class NodeCards:
         self.score = fullness(used, totals)
         self.most_free = max((card.free_memory for card in every), default=0)
         self._orders: dict[Hashable, list[Card]] = {}
+        self._is_steady: bool | None = None
         self._ranks: dict[Hashable, float] = {}
         self._refusals: dict[Hashable, CardsRefused] = {}
 
     def best_first(self, request: Request) -> list[Card]:
-        demand = request.demand if request.vendor.name in self._models else None  # See Request.score.
-        key = request.vendor, preferences(request.policy), request.policy.weights, demand
+        weights = request.policy.weights
+        is_counted_in = request.vendor.name in self._models  # See Request.score.
+        if is_counted_in and self._is_steady is None:
+            self._is_steady = keeps_its_order(self.cards.values())
+        demand = request.demand if is_counted_in and not (self._is_steady and weights == (1, 1, 1)) else None
+        key = request.vendor, preferences(request.policy), weights, demand
         if key not in self._orders:  # Between equals, HAMi tries the last registered first.
             self._orders[key] = request.best_first(reversed(self.cards.values()))
         return self._orders[key]

@@ -1,8 +1,9 @@
 """How full cards are, and the order in which a pod's annotations have them tried."""
 
 from array import array
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Collection, MutableSequence, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from operator import mul
 
 from allocator.model.cards import Card
@@ -47,3 +48,11 @@ def fullness(used: Sequence[int], totals: Sequence[int], weights: Sequence[int] 
     terms[0] += terms[2]
     terms[0] *= 10
     return terms[0]
+
+
+def keeps_its_order(cards: Collection[Card]) -> bool:
+    """Whether any request leaves the order by score alone: it adds the same to like cards, but for rounding."""
+    kinds = {(card.model, card.slots, card.cores, card.memory) for card in cards}
+    uses = {(card.used_slots, card.used_cores, card.used_memory) for card in cards}
+    scores = sorted(fullness(used, kind[1:]) for kind in kinds for used in uses)
+    return len(kinds) == 1 and all(high - low > 0.001 for low, high in pairwise(scores))

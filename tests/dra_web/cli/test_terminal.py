@@ -36,6 +36,11 @@ def test_only_a_terminal_gets_colour_and_no_color_turns_it_off():
     assert "\x1b" not in run(*PENDING).stdout
 
 
+def heed_interrupts():
+    """A shell starts a background job with SIGINT ignored, and the job's children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def reading_slowly():
     """A `lint` that has said on its terminal that it is reading, and waits for its input."""
@@ -45,7 +50,9 @@ def reading_slowly():
     with (
         os.fdopen(ours, "rb", buffering=0) as terminal,
         os.fdopen(theirs, "wb") as stderr,
-        subprocess.Popen([*DRA_WEB, "lint", "-"], stdin=subprocess.PIPE, stderr=stderr, env=environment) as process,
+        subprocess.Popen(
+            [*DRA_WEB, "lint", "-"], stdin=subprocess.PIPE, stderr=stderr, env=environment, preexec_fn=heed_interrupts
+        ) as process,
     ):
         wait_for(lambda: b"0:00:01" in (terminal.read(4096) or b""))
         yield process
@@ -60,7 +67,7 @@ def test_slow_reading_shows_its_time():
 def test_an_interrupt_is_not_taken_for_a_verdict():
     with reading_slowly() as process:
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait(timeout=30) == 130
 
 
 def test_a_letter_that_the_output_cannot_encode_is_spelled_out():

@@ -82,7 +82,11 @@ KINDS = {kind.model.KIND: kind.model for kind in _TABLE}
 _BY_LOWER_CASE = {name.lower(): model for name, model in KINDS.items()}
 _BY_GROUP_AND_NAME = {(group_of(kind.model.API_VERSION), kind.model.KIND.partition(".")[0]): kind for kind in _TABLE}
 _BY_GROUP_AND_NAME |= {("extensions", model.KIND): Kind(model, {}) for model in (Deployment, ReplicaSet)}
-_NAMES_IN_LOWER_CASE = {(group, name.lower()): name for group, name in _BY_GROUP_AND_NAME}
+_SPELLINGS = {("", "list"): "List"} | {
+    (group, f"{name}{typed}".lower()): name + meant
+    for group, name in _BY_GROUP_AND_NAME
+    for typed, meant in (("", ""), ("s", ""), ("es", ""), ("List", "List"))
+}
 
 
 def find_kind(api_version: str, name: str) -> Kind | None:
@@ -92,7 +96,9 @@ def find_kind(api_version: str, name: str) -> Kind | None:
     if kind is not None:
         return kind
     folded = unicodedata.normalize("NFKC", name[:100]).lower().strip(" .")
-    if right := _NAMES_IN_LOWER_CASE.get((group, folded)):
+    if (right := _SPELLINGS.get((group, folded))) == name:  # A list, which gets here only if it has no items.
+        raise InputError("this field is required", field="items")
+    if right:
         raise InputError(f"expected {right}", field="kind")
     meant = _BY_LOWER_CASE.get(folded)
     # A custom resource's group always has a dot, so without one a name that we know is a slip.

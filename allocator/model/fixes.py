@@ -1,6 +1,8 @@
 """A change that would place a pod, with all that it takes to apply it."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from allocator.model.base import Value
 from allocator.model.claims import ClaimSpec
@@ -35,14 +37,23 @@ class PodEdit(Value, frozen=True, forbid_unknown_fields=True):
         )
 
 
+class GroupEdit(Value, frozen=True, forbid_unknown_fields=True):
+    """Changes to what a pod group asks for, whichever API it was written in."""
+
+    name: str
+    minimum: Annotated[int, Meta(ge=1)] | None = None  # Of its members.
+    level: str | None = None  # The node label within one value of which it must stay. If empty, it may go anywhere.
+
+
 class Fix(Value, frozen=True, kw_only=True):
-    """An edit to the pod, some pods to release, or both. The scheduler has placed the pod with it."""
+    """An edit to the pod or its group, some pods to release, or both. The scheduler has placed the pod with it."""
 
     message: str
     kind: FixKind
     node: str = ""  # Where the pod would then go.
     edit: PodEdit | None = None
     members: tuple[str, ...] = ()  # For a group, the pods that all get the edit.
+    group: GroupEdit | None = None
     release: tuple[str, ...] = ()  # Pods whose deletion is the whole fix.
     also_release: tuple[str, ...] = ()  # Pods that must be deleted as well as making the edit.
     fewest: bool = False  # Whether it was proved that no shorter list of the pods in its way is enough.
@@ -57,4 +68,4 @@ class Fix(Value, frozen=True, kw_only=True):
 
     @property
     def is_applicable(self) -> bool:
-        return bool(self.edit or self.release)
+        return bool(self.edit or self.group or self.release)

@@ -181,7 +181,7 @@ class _Reader:
             return _Verdict()
         if short := self._shortfall(place):
             words = f"Takes {short.takes(group.members if group.nodes else group.minimum)}"
-            words += f" · {short.short}" if short.short else ""
+            words += f" · short of {short.short}" if short.short else ""
             return _Verdict(words, _paint_of(short, group), short.fits)
         if group.domain in (place.name, "/".join(place.path)):
             return _Verdict(f"Gets {len(group.nodes):,} of {group.members:,}", _CHOSEN)

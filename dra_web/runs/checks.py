@@ -31,6 +31,7 @@ def check_what_if(cluster: Cluster, revision: int, what_if: WhatIf) -> None:
         kubelet=tuple(change for change in what_if.kubelet if change.nodes),
         edits=(),
         releases=(),
+        groups=(),
     )
     apply_what_if(load_nodes(cluster, what_if.named_nodes, revision, keys), part)
 

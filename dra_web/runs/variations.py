@@ -1,14 +1,18 @@
 """Runs that start from another run."""
 
+from collections.abc import Sequence
+
 from allocator.analysis.what_if import WhatIf
 from allocator.model.base import to_json
 from allocator.model.errors import InputError
+from allocator.model.fixes import Fix
 from allocator.scheduling import Options
 from dra_web.database import holds_nul
 from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import SIMULATE, options_of, scheduler_options
 from dra_web.runs.models import Run
+from dra_web.runs.results import load_result
 
 
 def repeat_run(run: Run, author: str) -> Run:
@@ -21,7 +25,21 @@ def start_fix(run: Run, pod: str, fix: int, author: str = "") -> Run:
     verdict = None if holds_nul(to_json(pod).decode()) else run.verdicts.filter(name=pod).first()
     if verdict is None:
         raise InputError(f"{run} has no verdict on {pod[:320]}", field="pod")
-    fixes = verdict.value.fixes
+    return _start_with_fix(run, pod, verdict.value.fixes, fix, author)
+
+
+def start_group_fix(run: Run, name: str, fix: int, author: str = "") -> Run:
+    """The same for one of a group's fixes."""
+    groups = load_result(run, with_pods=False).groups if run.is_finished else ()
+    group = next((each for each in groups if each.name == name), None)
+    if group is None:
+        raise InputError(f"{run} has no verdict on {name[:320]}", field="group")
+    # A release takes effect in a member's turn. A refused group gives its members its message.
+    member = run.verdicts.filter(message=group.message).exclude(outcome="placed").values_list("name", flat=True).first()
+    return _start_with_fix(run, member or name, group.fixes, fix, author)
+
+
+def _start_with_fix(run: Run, pod: str, fixes: Sequence[Fix], fix: int, author: str) -> Run:
     if not (0 <= fix < len(fixes) and fixes[fix].is_applicable):
         raise InputError(f"{pod} has no such fix to run", field="fix")
     options, what_if = options_of(run), run.changes + WhatIf.of_fix(pod, fixes[fix])

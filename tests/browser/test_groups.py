@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -6,7 +7,7 @@ def test_a_refused_gang_shows_its_fix_and_each_racks_shortfall(page):
     page.get_by_role("link", name="training/latecomer").click()
     expect(page.locator("#group")).to_contain_text("Release training/probe to make room in rack-8.")
     figure = page.locator("dra-figure[data-ready]")
-    expect(figure.locator(".figure-plot")).to_contain_text("Takes 1 of 2 · GPUs")
+    expect(figure.locator(".figure-plot")).to_contain_text("Takes 1 of 2 · short of GPUs")
     figure.get_by_role("button", name="Table").click()
     expect(figure.get_by_role("row", name="rack-5")).to_contain_text("2 of training/shards-basic")
     figure.get_by_role("link", name="block-4").click()
@@ -28,8 +29,29 @@ def test_arriving_one_by_one_strands_the_basic_group_and_not_the_gang(page):
     expect(rows.get_by_role("row", name="training/shards-gang")).to_contain_text("2 / 2")
 
 
-def test_a_group_leads_to_where_its_fixes_are_tried(page):
-    page.goto("/clusters/demo/groups/?group=training/latecomer")
-    page.get_by_role("link", name="Try a fix").click()
-    page.get_by_role("button", name="Try this fix").first.click()
-    expect(page.get_by_label("Verdict")).to_contain_text("It fits on")
+@pytest.mark.parametrize(
+    ("group", "fix", "change", "members"),
+    [
+        ("latecomer", "Release training/probe", "training/probe", "2 / 2"),
+        ("latecomer", "Lower its minimum", "Set the minimum of training/latecomer to 1.", "1 / 2"),
+        ("latecomer", "Ask for one zone", "Let training/latecomer run in one zone.", "2 / 2"),
+        ("shards-basic", "Make it a gang", "Set the minimum of training/shards-basic to 2.", "2 / 2"),
+    ],
+)
+def test_each_fix_of_a_group_is_tried_with_a_button(page, group, fix, change, members):
+    page.goto(f"/clusters/demo/groups/?group=training/{group}")
+    page.locator(".fix", has_text=fix).get_by_role("button", name="Try this fix").click()
+    expect(page.get_by_role("region", name="What-if")).to_contain_text(change)
+    row = page.locator("#results").get_by_role("row", name=f"training/{group}")
+    expect(row).to_contain_text("Placed" if members == "2 / 2" else "Partly placed")
+    expect(row).to_contain_text(members)
+    expect(row).not_to_contain_text("depends on how")
+
+
+def test_a_members_page_tries_its_groups_fix_and_the_what_if_form_keeps_it(page):
+    page.goto("/clusters/demo/pods/training/latecomer-1/")
+    page.locator(".fix", has_text="Lower its minimum").get_by_role("button", name="Try this fix").click()
+    expect(page.locator("#group > header")).to_contain_text("gang of 1")
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("button", name="Run with these changes").click()
+    expect(page.locator("#groups").get_by_role("row", name="training/latecomer")).to_contain_text("1 / 2")

@@ -11,7 +11,7 @@ from allocator.analysis.fixes.release import released
 from allocator.analysis.fixes.wording import group_release_message
 from allocator.analysis.what_if.editing import claim_specs
 from allocator.model.cluster import Cluster
-from allocator.model.fixes import Fix, PodEdit
+from allocator.model.fixes import Fix, GroupEdit, PodEdit
 from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE, Level, likely_levels
 from allocator.model.pods import Pod
@@ -85,9 +85,8 @@ def _smaller(placer: Placer, cycle: Cycle, closest: Shortfall) -> Fix | None:
         return None
     if not fits_in(placer, replace(cycle.group, min_pods=fits), closest.domain):
         return None
-    return Fix(
-        message=f"Lower its minimum from {cycle.least:,} to {fits:,}, which {closest.domain} takes.", kind="gang"
-    )
+    message = f"Lower its minimum from {cycle.least:,} to {fits:,}, which {closest.domain} takes."
+    return Fix(message=message, kind="gang", group=GroupEdit(cycle.group.key, minimum=fits))
 
 
 def _wider(placer: Placer, cycle: Cycle, closest: Domain) -> Fix | None:
@@ -101,7 +100,8 @@ def _wider(placer: Placer, cycle: Cycle, closest: Domain) -> Fix | None:
         around = next((each for each in cycle.domains(level) if each.nodes & tried == tried != each.nodes), None)
         if around and fits_in(placer, cycle.group, around):
             change = f"Ask for one {level.noun} ({level.name}) instead" if level.name else "Drop the constraint"
-            return Fix(message=f"{change} of one {closest.level.noun}: {around} takes it.", kind="level")
+            message = f"{change} of one {closest.level.noun}: {around} takes it."
+            return Fix(message=message, kind="level", group=GroupEdit(cycle.group.key, level=level.name))
         tried = around.nodes if around else tried
     return None
 

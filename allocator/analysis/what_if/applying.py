@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from allocator.analysis.what_if.editing import displacing, edited_objects
-from allocator.analysis.what_if.names import find_pod
+from allocator.analysis.what_if.names import find_group, find_pod
 from allocator.analysis.what_if.nodes import with_added_nodes, with_drained_nodes, with_kubelet_change
 from allocator.analysis.what_if.pods import without_pods
 from allocator.analysis.what_if.screening import screened
 from allocator.analysis.what_if.values import WhatIf
 from allocator.model.cluster import Cluster
-from allocator.model.fixes import Fix
+from allocator.model.fixes import Fix, GroupEdit
 from allocator.model.meta import KubernetesObject
 from allocator.model.pods import Pod
 from allocator.readers import assemble, read_objects
@@ -39,12 +41,22 @@ def apply_what_if(cluster: Cluster, what_if: WhatIf) -> Cluster:
     for release in what_if.releases:
         keys = [find_pod(cluster, key).key for key in release.release]
         cluster = cluster.changed(put=[displacing(find_pod(cluster, release.pod), keys)])
+    for edit in what_if.groups:
+        cluster = _with_group_edit(cluster, edit)
     return cluster
 
 
 def apply_fix(cluster: Cluster, pod: str, fix: Fix) -> Cluster:
     """The cluster in which a run places the pod, given a fix from a run on `cluster` with the same options."""
     return apply_what_if(cluster, WhatIf.of_fix(pod, fix))
+
+
+def _with_group_edit(cluster: Cluster, edit: GroupEdit) -> Cluster:
+    from allocator.readers.groups.edits import carrying  # Most runs import nothing about groups.
+
+    group = find_group(cluster, edit.name)
+    members = (cluster.pods[pod.key] for pod in group.members if pod.is_pending)
+    return cluster.changed(put=[carrying(pod, replace(edit, name=group.key)) for pod in members])
 
 
 def _with_objects(cluster: Cluster, objects: Sequence[KubernetesObject]) -> Cluster:

@@ -34,6 +34,14 @@ def find_node(cluster: Cluster, name: str) -> Node:
     return _find(cluster.nodes, name, "node")
 
 
+def find_group(cluster: Cluster, name: str) -> Group:
+    """One that has pending members, or one within it."""
+    from allocator.readers.groups import read_groups
+
+    groups = (group for outermost in read_groups(cluster, pending_pods(cluster)) for group in outermost.tree())
+    return _find({group.key: group for group in groups}, pod_key(name), "pending group")
+
+
 def named_pods(turns: Sequence[Turn], names: Collection[str]) -> set[str]:
     """The keys of these pending pods, and of the members of these groups. Raises InputError for an unknown name."""
     known: dict[str, list[str]] = {}

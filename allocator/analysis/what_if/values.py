@@ -9,7 +9,8 @@ from msgspec import Meta, structs
 
 from allocator.analysis.what_if.names import pod_key
 from allocator.model.base import Value
-from allocator.model.fixes import Fix, PodEdit
+from allocator.model.fixes import Fix, GroupEdit, PodEdit
+from allocator.model.levels import noun_of
 from allocator.model.wording import counted, listed
 
 MOST_ADDED_NODES = 5_000
@@ -54,9 +55,12 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
     kubelet: tuple[KubeletChange, ...] = ()
     edits: tuple[Edit, ...] = ()
     releases: tuple[Release, ...] = ()
+    groups: tuple[GroupEdit, ...] = ()
 
     @classmethod
     def of_fix(cls, pod: str, fix: Fix) -> "WhatIf":
+        if fix.group:
+            return cls(groups=(fix.group,))
         if fix.edit:
             edits = tuple(Edit(each, fix.edit, fix.message) for each in fix.members or (pod,))
             return cls(remove_pods=fix.leaving, edits=edits)
@@ -97,6 +101,11 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
         for note, edits in groupby(self.edits, key=attrgetter("note")):
             yield f"Edit {listed([each.pod for each in edits])}{f': {note}' if note else '.'}"
         yield from (f"Release {listed(each.release)} when {each.pod} is tried." for each in self.releases)
+        for group in self.groups:
+            if group.minimum is not None:
+                yield f"Set the minimum of {group.name} to {group.minimum:,}."
+            if group.level is not None:
+                yield f"Let {group.name} run {f'in one {noun_of(group.level)}' if group.level else 'on any nodes'}."
 
 
 def _spelled(value: object) -> str:

@@ -6,6 +6,7 @@ from allocator.model.cluster import Cluster
 from allocator.model.groups import Group, may_be_member
 from allocator.model.pods import Pod
 from allocator.readers.groups import coscheduling, kubernetes, kueue, volcano
+from allocator.readers.groups.edits import as_edited
 
 
 def read_groups(cluster: Cluster, pending: Sequence[Pod]) -> list[Group]:
@@ -19,7 +20,7 @@ def read_groups(cluster: Cluster, pending: Sequence[Pod]) -> list[Group]:
     groups: list[Group] = []
     for reader in (kubernetes, volcano, coscheduling, kueue):  # A pod with marks of several belongs to the first.
         if found := list(reader.groups(cluster, pods)):
-            groups += found
+            groups += map(as_edited, found)
             taken = {pod.key for group in found for pod in group.members}
             pods = [pod for pod in pods if pod.key not in taken]
     firsts = {group: min(turn.get(pod.key, len(turn)) for pod in group.members) for group in groups}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from allocator.model.fixes import Fix
+from allocator.model.fixes import Fix, GroupEdit
 from allocator.model.group_report import Arrival
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
@@ -96,5 +96,5 @@ def arrival_fixes(placer: Placer, group: Group, outcomes: tuple[Arrival, ...]) -
     newly_placed = len(placer.cycle(gang).queued) - len(together.stranded)
     if not group.children and len(planned(placer, gang, "one-by-one").pods) == newly_placed:
         message = f"Make it a gang of {together.placed:,}, which runs in {together.domain} however its members arrive."
-        fixes.insert(0, Fix(message=message, kind="gang"))
+        fixes.insert(0, Fix(message=message, kind="gang", group=GroupEdit(group.key, minimum=together.placed)))
     return fixes

@@ -39,7 +39,6 @@ def groups(request: HttpRequest, cluster: str) -> HttpResponse:
         run=run,
         page=page_of(request, outermost, _GROUPS_SHOWN),
         group=chosen,
-        refused_member=_refused_member(run, chosen) if run and chosen else None,
         inner=[group for group in results if chosen and group.parent == chosen.name],
         domains=chosen.domains[:_DOMAINS_SHOWN] if chosen else (),
         wanted=chosen and (chosen.members if chosen.nodes else chosen.minimum),
@@ -83,13 +82,6 @@ def _run(request: HttpRequest, cluster: Cluster) -> Run | None:
 
 def _results(run: Run | None) -> list[GroupResult]:
     return load_result(run, with_pods=False).groups if run and run.is_finished else []
-
-
-def _refused_member(run: Run, group: GroupResult) -> str | None:
-    """Returns the pod on whose page the group's fixes can be tried. A refused group gives its members its message."""
-    if not any(fix.is_applicable for fix in group.fixes):
-        return None
-    return run.verdicts.filter(message=group.message).values_list("name", flat=True).first()
 
 
 def _chosen(request: HttpRequest, results: list[GroupResult]) -> GroupResult | None:

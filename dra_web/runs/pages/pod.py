@@ -2,6 +2,7 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from allocator.analysis.what_if import WhatIf
@@ -17,7 +18,7 @@ from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.funnels import node_groups
 from dra_web.runs.pages.pod_specs import Demand, load_demand
 from dra_web.runs.pages.starting import refusal_shown
-from dra_web.runs.variations import start_fix
+from dra_web.runs.variations import start_fix, start_group_fix
 
 
 def pod_page(request: HttpRequest, cluster: str, key: str) -> HttpResponse:
@@ -45,9 +46,13 @@ def run_pod_page(request: HttpRequest, run: int, key: str) -> HttpResponse:
 
 @require_POST
 def run_fix(request: HttpRequest, run: int) -> HttpResponse:
-    row, key = find_run(run), request.POST.get("pod", "")
+    """Tries a fix of `pod` or else of `group`. Given a group, it leads to that group's page."""
+    row, key, group = find_run(run, kind=SIMULATE), request.POST.get("pod", ""), request.POST.get("group", "")
+    start = start_group_fix if group and not key else start_fix
     with refusal_shown(request):
-        fixed = start_fix(row, key, number_in(request.POST.get("fix", "")), author=request.user.get_username())
+        fixed = start(row, key or group, number_in(request.POST.get("fix", "")), request.user.get_username())
+        if group:
+            return redirect(reverse("groups", args=[row.cluster.name], query={"run": fixed.pk, "group": group}))
         return redirect("run-pod", fixed.pk, key)
     return redirect(row)
 

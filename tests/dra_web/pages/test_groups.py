@@ -33,7 +33,7 @@ def test_a_suspended_kueue_job_is_placed_from_what_is_stored(viewer, cluster, wo
     work()
     rows = {row.values[0]: row.values for row in chart(viewer).table.rows}
     assert rows["rack-a"][-2:] == ("2 of training/train", "Gets 2 of 2")
-    assert rows["rack-b"][-1] == "Takes at most 1 of 2 · nvidia.com/gpu"
+    assert rows["rack-b"][-1] == "Takes at most 1 of 2 · short of nvidia.com/gpu"
     assert rows["No rack"][2] == "1"
 
 
@@ -58,7 +58,7 @@ def test_of_many_racks_each_block_shows_its_best(viewer, cluster, work):
     work()
     rows = {row.values[0]: row.values[-1] for row in chart(viewer).table.rows}
     assert len(rows) == 17
-    assert rows["b1"].endswith("2 of 3 · cpu, in r13")
+    assert rows["b1"].endswith("2 of 3 · short of cpu, in r13")
 
 
 def test_the_worker_sums_the_nodes_so_that_the_figure_reads_none(viewer, cluster, work):

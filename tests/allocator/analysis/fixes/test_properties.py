@@ -28,7 +28,8 @@ def fixes_of(cluster):
     report = from_json(to_json(simulate(cluster)), Report)
     for group in report.groups:
         for fix in filter(attrgetter("is_applicable"), group.fixes):
-            yield [pod.name for pod in report.pods if pod.group == group.name and fix in pod.fixes], fix
+            members = (pod for pod in report.pods if pod.group == group.name)
+            yield [pod.name for pod in members if fix.group or fix in pod.fixes], fix
     yield from (([pod.name], fix) for pod in report.pods for fix in pod.fixes if fix.node)
 
 

@@ -70,11 +70,12 @@ def load_nodes(
         return with_nodes_and_facts(cluster, revision, objects, names)
 
 
-def load_templates(cluster: Cluster, names: Collection[str], revision: int) -> EngineCluster:
-    """These nodes, to be copied, and no more of the others than their names."""
-    view = load_nodes(cluster, names, revision)
-    others = Node.objects.at(cluster, revision).exclude(name__in=view.nodes).order_by().values_list("name", flat=True)
-    return view.changed(put=[nodes.Node(metadata=Metadata(name)) for name in others])
+def load_namesakes(cluster: Cluster, stems: Iterable[str], revision: int) -> EngineCluster:
+    """Of the nodes, only the names that new ones called STEM-new-NUMBER must keep clear of."""
+    rows = Node.objects.at(cluster, revision).order_by()
+    # A range can use the index, and a dot follows a dash.
+    taken = [rows.filter(name__range=(f"{stem}-new-", f"{stem}-new.")) for stem in stems]
+    return load_nodes(cluster, [], revision).changed(put=[node for each in taken for node in bare_nodes(each)])
 
 
 def bare_nodes(rows: QuerySet[Node]) -> list[nodes.Node]:

@@ -1,7 +1,7 @@
 """Starting plans, and taking them further."""
 
 from allocator.analysis.scaling import Plan, ScaleOptions, as_what_if
-from dra_web.inventory.loading import load_templates
+from dra_web.inventory.loading import load_namesakes
 from dra_web.inventory.models import Cluster
 from dra_web.runs.automatic import ensure_run
 from dra_web.runs.jobs import draft_run, start_run
@@ -28,7 +28,7 @@ def start_plan_like(run: Run, author: str) -> Run:
 def start_simulation_of(run: Run, author: str) -> Run:
     """Queues an ordinary simulation, with a finished plan's nodes as its what-if."""
     plan: Plan = load_result(run, with_pods=False)
-    nodes = load_templates(run.cluster, [], run.revision)
+    nodes = load_namesakes(run.cluster, plan.add, run.revision)
     return simulate_with(run, as_what_if(nodes, options_of(run).policy, plan.add), author)
 
 

@@ -153,7 +153,7 @@ DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": T
 # Shared by the processes that share this folder. Entries are made again when they are missing.
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "BACKEND": "dra_web.file_cache.UncompressedFileCache",
         "LOCATION": DATA_DIR / "cache",
         "KEY_PREFIX": version("dra-web"),
         "TIMEOUT": None,

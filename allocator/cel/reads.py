@@ -48,6 +48,7 @@ class Reads:
         self._tree = tree
         self.references: list[Reference] = []
         self.whole_device = False
+        self.any_value = False  # Whether it can read values that it does not name, and not only list their names.
         self.sharing = False  # Whether it reads `allowMultipleAllocations`.
         self.tests: list[Test] = []
         self._compared_with: dict[str, set[Scalar]] = {}
@@ -60,6 +61,11 @@ class Reads:
     def only_compared_with(self, attribute: str) -> set[Scalar] | None:
         """The literals, if all that the expression does with the attribute's value is to test it for those."""
         return None if attribute in self._used_otherwise else self._compared_with.get(attribute)
+
+    def strings_told_apart(self, attribute: str) -> set[Scalar] | None:
+        if self.any_value or attribute in self._used_otherwise:
+            return None
+        return self._compared_with.get(attribute, set())
 
     def outermost_test(self) -> Test | None:
         body = self._tree
@@ -79,7 +85,15 @@ class Reads:
         if len(path) == 3:
             self._used_otherwise.add(_qualified_name(path))
         elif not path or path[0].key in _SECTIONS:
+            self.whole_device = self.any_value = True
+
+    def _use_keys(self, node: Node, scope: Scope) -> None:
+        """Visits a node of which, if it is a map, only the keys are used."""
+        path = self._follow(node, scope)
+        if path and len(path) < 3 and path[0].key in _SECTIONS:
             self.whole_device = True
+        else:
+            self._note_use(path)
 
     def _follow(self, node: Node, scope: Scope) -> Path | None:
         """Visits a node, and gives its path if it is a fixed part of the device."""
@@ -104,10 +118,12 @@ class Reads:
                     path = self._follow(operand, scope)
                     if not self._compare(node, path, other):
                         self._note_use(path)
+            case Call(function="size", arguments=(operand,)):
+                self._use_keys(operand, scope)
             case Bind():
                 return self._follow(node.body, scope | {node.name: self._follow(node.value, scope)})
             case Loop():
-                self._use(node.over, scope)
+                (self._use_keys if len(node.variables) == 1 else self._use)(node.over, scope)
                 for part in children(node)[1:]:
                     self._use(part, scope | dict.fromkeys(node.variables))
             case _:
@@ -124,7 +140,8 @@ class Reads:
         self.sharing |= not parent and step.key == "allowMultipleAllocations"
         if len(parent) == 2:
             self.references.append(Reference(parent[0].key, parent[1], step))
-            self.whole_device |= "/" in parent[1].key + step.key
+            if "/" in parent[1].key + step.key:
+                self.whole_device = self.any_value = True
         elif tests_presence:
             self.whole_device = True
         return None if tests_presence else (*parent, step)

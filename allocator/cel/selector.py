@@ -55,15 +55,12 @@ class Selector:
             failing |= from_members(at for at, device in enumerate(devices) if _list_attribute(device) is not None)
         return matching & ~failing, failing
 
-    @property
-    def footprint(self) -> Hashable:
-        """Selectors with equal footprints look at the same parts of a device."""
-        program = self._program
-        reads = program.reads.whole_device, program.reads.sharing, program.attributes, program.capacities
-        return self._list_attributes, reads
+    def strings_told_apart(self, attribute: str) -> set[Scalar] | None:
+        """The attribute's values that can get another verdict than any other string. None if all can."""
+        return self._program.reads.strings_told_apart(attribute)
 
     def parts_read(self, driver: str, devices: Sequence[Device]) -> Iterable[Hashable]:
-        """For each device, a key. Devices with equal keys get the same verdict from any selector of this footprint."""
+        """For each device, a key. Devices with equal keys get the same verdict."""
         keys = self._classifier.keys(driver, devices)
         return keys if self._list_attributes else zip(keys, map(_list_attribute, devices), strict=True)
 

@@ -5,13 +5,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from allocator.analysis.selectors import SelectorTrial, try_selector
+from allocator.analysis.selectors import SelectorTrial
 from dra_web.accounts.access import requires
 from dra_web.accounts.models import Role
 from dra_web.api.errors import ProblemSerializer
 from dra_web.api.schema import ValueSerializer
 from dra_web.api.views import ClusterEndpoint
-from dra_web.lint.catalogues import devices_of
+from dra_web.lint.catalogues import try_on
 
 
 class SelectorSerializer(serializers.Serializer[object]):
@@ -30,4 +30,4 @@ class SelectorTester(ClusterEndpoint):
         """Try a selector on the published devices. One that does not compile is answered with its `problem`."""
         asked = SelectorSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        return Response(try_selector(*devices_of(self.cluster), **asked.validated_data))
+        return Response(try_on(self.cluster, **asked.validated_data))

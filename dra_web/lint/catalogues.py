@@ -1,76 +1,85 @@
 """A cluster's devices, kept in the web process so that a selector can be tried at each keystroke."""
 
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet
 
-from allocator.analysis.selectors import Catalogue
-from allocator.model import claims
+from allocator.analysis.selectors import Catalogue, Contents, SelectorTrial, try_selector
+from allocator.model.base import Value, from_json, to_json
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.gates import FeatureGates
-from allocator.model.nodes import Node
 from allocator.readers import collector_paused
+from dra_web.database import chunks
 from dra_web.inventory.loading import decode
 from dra_web.inventory.models import Cluster, DeviceClass, Slice, StoredObject
+from dra_web.inventory.prepared import read_prepared, write_prepared
 
-SAMPLE_NODES = 100
 _CLUSTERS_KEPT = 2
+# How many slices there are, and the revision of the newest. A changed slice is a new row, so it changes with any.
+_Version = tuple[int, int | None]
 
 
-class Devices(NamedTuple):
-    catalogue: Catalogue
-    classes: Mapping[str, claims.DeviceClass]
+class _Prepared(Value, frozen=True):
+    version: _Version | None = None
+    contents: Contents = Contents()
+    pools: bytes = b"{}"  # The version of each, as JSON that is decoded only when some have changed.
+    renewals: int = 0  # Of pools, since all were read. What has gone leaves traces, and new ids are not noticed.
 
 
-_loaded: dict[Hashable, Devices] = {}  # By version, oldest first.
+_loaded: dict[Hashable, Catalogue] = {}  # Oldest first.
 _loading = threading.Lock()  # Requests that arrive during a load wait for it, instead of each starting one.
 
 
-def devices_of(cluster: Cluster) -> Devices:
-    """Returns all devices. The first call on a large cluster takes a while."""
-    version = _version(cluster, cluster.created, cluster.revision)
-    if devices := _loaded.get(version):
-        return devices
+def try_on(cluster: Cluster, expression: str, device_class: str = "") -> SelectorTrial:
+    classes = EngineCluster(decode(_rows(cluster, DeviceClass.KIND))).classes if device_class else {}
+    return try_selector(catalogue_of(cluster), classes, expression, device_class)
+
+
+def catalogue_of(cluster: Cluster) -> Catalogue:
+    """The first call on a large cluster takes a while, unless a worker has prepared it."""
+    key = cluster.pk, cluster.created, _version(cluster, cluster.created, cluster.revision)
+    if catalogue := _loaded.get(key):
+        return catalogue
     with _loading:
-        if version not in _loaded:
+        if key not in _loaded:
             if len(_loaded) == _CLUSTERS_KEPT:
                 del _loaded[next(iter(_loaded))]
-            _loaded[version] = _load(_rows(cluster))
-        return _loaded[version]
+            _loaded[key] = Catalogue(prepare_devices(cluster), FeatureGates())
+        return _loaded[key]
 
 
-def is_at_hand(cluster: Cluster) -> bool:
-    """Returns whether `devices_of` would answer at once."""
-    is_small = cluster.counts.get(Node.KIND, 0) <= 2 * SAMPLE_NODES
-    return is_small or _version(cluster, cluster.created, cluster.revision) in _loaded
+@collector_paused()
+def prepare_devices(cluster: Cluster) -> Contents:
+    """Reads only the pools that differ from those of the revision that was last prepared."""
+    version = _version(cluster, cluster.created, cluster.revision)
+    prepared = read_prepared(cluster, "devices", _Prepared) or _Prepared()
+    if prepared.version != version:
+        prepared = _renewed(prepared, _rows(cluster, Slice.KIND), version)
+        write_prepared(cluster, "devices", prepared)
+    return prepared.contents
 
 
-def sample_of(cluster: Cluster) -> Devices:
-    """Returns the devices of the first nodes, and those that are local to no node."""
-    return _sample(cluster, _version(cluster, cluster.created, cluster.revision))
-
-
-@lru_cache(maxsize=_CLUSTERS_KEPT)
-def _sample(cluster: Cluster, _version: Hashable) -> Devices:
-    names = cluster.nodes.values_list("name", flat=True)[:SAMPLE_NODES]
-    return _load(_rows(cluster).filter(node__in=["", *names]))
+def _renewed(earlier: _Prepared, slices: QuerySet[StoredObject], version: _Version) -> _Prepared:
+    rows = slices.values_list("pool").annotate(count=Count("*"), newest=Max("since"))
+    pools = {pool: (count, since) for pool, count, since in rows}
+    changed = {pool for pool, _ in pools.items() ^ from_json(earlier.pools, dict[str, _Version]).items()}
+    renewals = earlier.renewals + len(changed)
+    if 2 * renewals > len(pools):
+        earlier, renewals, queries = _Prepared(), 0, [slices]
+    else:
+        queries = [slices.filter(pool__in=some) for some in chunks(changed)]
+    contents = earlier.contents.renewed(EngineCluster(decode(*queries)).slices.values(), changed)
+    return _Prepared(version, contents, to_json(pools), renewals)
 
 
 @lru_cache(maxsize=16)
-def _version(cluster: Cluster, created: datetime, _revision: int) -> Hashable:
-    """A changed object is a new row, so this stays the same over imports that leave slices and classes alone."""
-    return cluster.pk, created, *_rows(cluster).aggregate(Count("id"), Max("id")).values()
+def _version(cluster: Cluster, _created: datetime, _revision: int) -> _Version:
+    found = _rows(cluster, Slice.KIND).aggregate(count=Count("*"), newest=Max("since"))
+    return found["count"], found["newest"]
 
 
-def _rows(cluster: Cluster) -> QuerySet[StoredObject]:
-    return StoredObject.objects.at(cluster, cluster.revision).filter(kind__in=[Slice.KIND, DeviceClass.KIND])
-
-
-def _load(rows: QuerySet[StoredObject]) -> Devices:
-    with collector_paused():
-        objects, gates = EngineCluster(decode(rows)), FeatureGates()
-        return Devices(Catalogue(objects.slices.values(), gates), objects.classes)
+def _rows(cluster: Cluster, kind: str) -> QuerySet[StoredObject]:
+    return StoredObject.objects.at(cluster, cluster.revision).filter(kind=kind).order_by()

@@ -7,5 +7,4 @@ urlpatterns = [
     path("clusters/<str:cluster>/lint/panel/", findings.panel, name="lint-panel"),
     path("clusters/<str:cluster>/what-if/selector/", tester.tester, name="selector-tester"),
     path("clusters/<str:cluster>/what-if/selector/verdict/", tester.verdict, name="selector-verdict"),
-    path("clusters/<str:cluster>/what-if/selector/devices/", tester.load_devices, name="selector-devices"),
 ]

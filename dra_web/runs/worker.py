@@ -18,6 +18,7 @@ from dra_web.activity.recording import forget_old_events
 from dra_web.celery import app
 from dra_web.history.retention import PRUNE_SECONDS, prune_all
 from dra_web.runs.jobs import recover_runs
+from dra_web.runs.preparing import PREPARE_SECONDS, prepare_clusters
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ def run_worker() -> None:
     gc.set_threshold(100_000)  # A cluster is millions of long-lived objects, which the default scans over and over.
     _start_chore(_recover, settings.STALE_RUN_SECONDS / 6, "look for stalled runs")
     _start_chore(_prune, PRUNE_SECONDS, "thin out history")
+    _start_chore(prepare_clusters, PREPARE_SECONDS, "prepare the pages of large clusters")
     app.Worker(
         hostname=f"dra-web-{os.getpid()}",
         pool_cls="solo",

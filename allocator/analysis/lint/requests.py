@@ -120,9 +120,7 @@ def _constraint_faults(
     for wish in wishes:
         matching = catalogue.select(wish.criteria.expressions).matching
         for constraint in (claim.constraints[place] for place in wish.constraints):
-            values = (
-                device.attribute(driver, constraint.attribute) for driver, device in catalogue.devices_in(matching)
-            )
+            values = (device.attribute(driver, constraint.attribute) for driver, device in catalogue.forms_in(matching))
             if matching and not any(values):
                 unmet.append((wish, constraint, matching))
     severity: Severity = "error" if len({wish for wish, *_ in unmet}) == len(wishes) else "warning"
@@ -147,7 +145,7 @@ def _wish_faults(owner: KubernetesObject, wish: Wish, catalogue: Catalogue) -> I
 
 def _has_room(wish: Wish, matching: int, catalogue: Catalogue) -> bool:
     asked = dict(wish.criteria.capacity)
-    return any(consumption(asked, device.capacity) for _, device in catalogue.devices_in(matching))
+    return any(consumption(asked, device.capacity) for _, device in catalogue.forms_in(matching))
 
 
 def _missing_claims(cluster: Cluster) -> Iterator[Fault]:

@@ -1,62 +1,50 @@
 """The attributes and capacities that a driver publishes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
+from allocator.analysis.selectors.driver_devices import DriverDevices, qualified
 from allocator.analysis.selectors.examples import example_clause
+from allocator.analysis.selectors.packing import Entry
 from allocator.analysis.selectors.values import PublishedName
 from allocator.dra.misses import spelled
-from allocator.model.slices import Attribute, Capacity, ResourceSlice, Scalar
+from allocator.model.slices import Attribute, Capacity, Scalar
 
-Entry = TypeVar("Entry", Attribute, Capacity)
 VALUES_SHOWN = 4
 
 
-def qualified(name: str, driver: str) -> str:
-    return name if "/" in name else f"{driver}/{name}"
-
-
-def published_names(driver: str, slices: Sequence[ResourceSlice]) -> list[PublishedName]:
-    """The attributes and then the capacities of the driver's slices, each by name."""
-    devices = [device for item in slices for device in item.spec.devices]
+def published_names(driver: DriverDevices) -> list[PublishedName]:
+    """The attributes and then the capacities, each by name."""
+    entries = driver.entries_in("1" * driver.size)
+    first_lists: defaultdict[str, dict[str, int]] = defaultdict(dict)  # By name and type.
+    capacities: defaultdict[str, list[Capacity]] = defaultdict(list)
+    for entry, numbers in entries:
+        form = driver.form(entry)
+        for key, attribute in form.attributes.items():
+            first_lists[qualified(key, driver.name)].setdefault(attribute.elements[0], numbers[0])
+        for key, capacity in form.capacity.items():
+            capacities[qualified(key, driver.name)].append(capacity)
     return [
-        *_attributes(_distinct(driver, (device.attributes for device in devices)), slices),
-        *_capacities(_distinct(driver, (device.capacity for device in devices))),
+        *(_attribute(driver, name, first_lists[name], entries) for name in sorted(first_lists)),
+        *(_capacity(name, capacities[name]) for name in sorted(capacities)),
     ]
 
 
-def _distinct(driver: str, tables: Iterable[dict[str, Entry]]) -> dict[str, list[Entry]]:
-    """What is published under each qualified name, in the order of the names."""
-    unshared = {id(table): table for table in tables}.values()
-    by_name = defaultdict(list)
-    for name, entry in dict.fromkeys(chain.from_iterable(map(dict.items, unshared))):
-        by_name[qualified(name, driver)].append(entry)
-    return dict(sorted(by_name.items()))
+def distinct_scalars(values: Iterable[Attribute | str]) -> list[Scalar]:
+    each = ((value,) if isinstance(value, str) else value.elements[1] for value in values)
+    return list(dict.fromkeys(scalar for scalars in each for scalar in scalars))
 
 
-def _attributes(by_name: dict[str, list[Attribute]], slices: Sequence[ResourceSlice]) -> Iterator[PublishedName]:
-    for name, attributes in by_name.items():
-        values: dict[Scalar, None] = {}
-        types: dict[str, str] = {}
-        for attribute in attributes:
-            kind, elements = attribute.elements
-            values.update(dict.fromkeys(elements))
-            if kind not in types:
-                types[kind] = next(item.name for item in slices if _publishes(item, name, attribute))
-        shown = tuple(map(spelled, islice(values, VALUES_SHOWN)))
-        yield PublishedName(name, "attributes", types, shown, len(values), example_clause(name, attributes[0]))
+def _attribute(
+    driver: DriverDevices, name: str, first_lists: dict[str, int], entries: Sequence[tuple[Entry, list[int]]]
+) -> PublishedName:
+    found = driver.tally(name, entries)
+    first, values = next(iter(found)), distinct_scalars(found)
+    types = {kind: driver.listing(number).slices[0].name for kind, number in first_lists.items()}
+    example = example_clause(name, Attribute(string=first) if isinstance(first, str) else first)
+    return PublishedName(name, "attributes", types, tuple(map(spelled, values[:VALUES_SHOWN])), len(values), example)
 
 
-def _publishes(item: ResourceSlice, name: str, attribute: Attribute) -> bool:
-    short = name.removeprefix(f"{item.spec.driver}/")
-    return any(attribute in (each.attributes.get(name), each.attributes.get(short)) for each in item.spec.devices)
-
-
-def _capacities(by_name: dict[str, list[Capacity]]) -> Iterator[PublishedName]:
-    for name, capacities in by_name.items():
-        values = tuple(dict.fromkeys(str(capacity.value) for capacity in capacities))
-        yield PublishedName(
-            name, "capacity", {}, values[:VALUES_SHOWN], len(values), example_clause(name, capacities[0])
-        )
+def _capacity(name: str, capacities: list[Capacity]) -> PublishedName:
+    values = tuple(dict.fromkeys(str(capacity.value) for capacity in capacities))
+    return PublishedName(name, "capacity", {}, values[:VALUES_SHOWN], len(values), example_clause(name, capacities[0]))

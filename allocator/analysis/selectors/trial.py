@@ -5,7 +5,8 @@ from itertools import islice
 
 from allocator.analysis.selectors.advice import NO_ADVICE, advise
 from allocator.analysis.selectors.catalogue import Catalogue
-from allocator.analysis.selectors.published import VALUES_SHOWN, qualified
+from allocator.analysis.selectors.driver_devices import qualified
+from allocator.analysis.selectors.published import VALUES_SHOWN
 from allocator.analysis.selectors.values import ClauseCount, Failure, SelectorTrial, SliceMatch, SyntaxProblem
 from allocator.cel import CompileError, Selector, compile_selector
 from allocator.model.claims import DeviceClass, DeviceSelector
@@ -72,11 +73,11 @@ def _clause_counts(
 
 
 def _matches(catalogue: Catalogue, selector: Selector, matching: int) -> Iterator[SliceMatch]:
-    for listing, devices in catalogue.by_listing(matching):
-        values = {name: _values(devices, listing.driver, name) for name in selector.reads}
+    for driver, slices, total, devices in catalogue.by_listing(matching):
+        values = {name: _values(devices, driver, name) for name in selector.reads}
         names = tuple(device.name for device in devices)
-        for item in listing.slices:
-            yield SliceMatch(item.name, listing.driver, item.spec.node_name, len(listing.devices), names, values)
+        for item in slices:
+            yield SliceMatch(item.name, driver, item.node, total, names, values)
 
 
 def _values(devices: list[Device], driver: str, name: str) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """The fleet card of the overview. It has an address of its own, so that the rest of the page never waits for it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,18 +10,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from allocator.analysis.occupancy import NodeSummary, total_summary
-from allocator.model.levels import HOSTNAME, likely_levels
-from allocator.readers import collector_paused
+from allocator.analysis.occupancy import total_summary
+from allocator.model.levels import likely_levels
 from dra_web.charts import Chart, FleetGroup, FleetNode, fleet_heatmap, fleet_measures, groups_heatmap
 from dra_web.charts.fleet import UNLABELLED, in_group_order
 from dra_web.inventory.models import Cluster
-from dra_web.inventory.node_rows import NodeRow, all_node_rows
+from dra_web.inventory.node_groups import Grouping, NodeGroup, default_grouping, grouping_by
+from dra_web.inventory.node_rows import NodeRow, kept_node_rows
 from dra_web.pages import find_cluster
 
 MOST_CELLS = 1000  # Of more nodes, each group is one cell, which opens it.
-_MOST_DEFAULT_GROUPS = 200
-_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 
 
 class Fleet(NamedTuple):
@@ -44,45 +41,32 @@ def fleet(request: HttpRequest, cluster: str) -> HttpResponse:
     return render(request, "inventory/parts/fleet.html", context)
 
 
-@lru_cache(maxsize=2)
-def _all_nodes(cluster: Cluster, _updated: datetime) -> Sequence[NodeRow]:
-    """Kept, so that another grouping or an opened group costs only its drawing."""
-    with collector_paused():
-        return all_node_rows(cluster)
+@lru_cache(maxsize=8)
+def _grouping(cluster: Cluster, updated: datetime, label: str | None) -> Grouping:
+    """Kept, so that another measure or an opened group costs only its drawing. `updated` keeps revisions apart."""
+    if label is None:
+        return default_grouping(cluster)
+    default = _grouping(cluster, updated, None)
+    return default if label == default.label else grouping_by(cluster, label)
 
 
 def rack_label(cluster: Cluster) -> str:
     """The label of the narrowest level that the nodes have, if any."""
-    return "".join(likely_levels(_label_keys(_all_nodes(cluster, cluster.updated)))[-1:])
+    return "".join(likely_levels(_grouping(cluster, cluster.updated, None).labels)[-1:])
 
 
 @lru_cache(maxsize=16)
 def _fleet(cluster: Cluster, updated: datetime, label: str | None, opened: str | None, measure: str) -> Fleet:
-    """`opened` is a value of the label, to show only its nodes. `updated` keeps revisions apart in the cache."""
-    nodes = _all_nodes(cluster, updated)
-    labels = _label_keys(nodes)
-    if label is None:
-        label = _default_label(nodes, labels)
-    if opened is not None:
-        nodes = [node for node in nodes if node.labels.get(label, "") == opened]
-    is_summed = len(nodes) > MOST_CELLS
+    """`opened` is a value of the label, to show only its nodes."""
+    grouping = _grouping(cluster, updated, label)
+    label, groups = grouping.label, {value: each for value, each in grouping.groups.items() if opened in (None, value)}
+    ids = [pk for group in groups.values() for pk in group.ids]
+    is_summed = len(ids) > MOST_CELLS
     if is_summed:
-        chart = groups_heatmap(_groups(cluster, nodes, label, measure), measure)
+        chart = groups_heatmap(_groups(cluster, groups, label, measure), measure)
     else:
-        chart = fleet_heatmap(_cells(cluster, nodes, label), measure)
-    return Fleet(chart, label, sorted({*labels, label} - {""}), is_summed)
-
-
-def _label_keys(nodes: Iterable[NodeRow]) -> set[str]:
-    return set[str]().union(*(node.labels for node in nodes)) - {HOSTNAME}
-
-
-def _default_label(nodes: Sequence[NodeRow], labels: set[str]) -> str:
-    """The rack, or the next wider level if there are too many racks to take in, or else the instance type."""
-    for label in reversed(likely_levels(labels)):
-        if len({node.labels.get(label) for node in nodes}) <= _MOST_DEFAULT_GROUPS:
-            return label
-    return _INSTANCE_TYPE if _INSTANCE_TYPE in labels else ""
+        chart = fleet_heatmap(_cells(cluster, kept_node_rows(cluster, ids), label), measure)
+    return Fleet(chart, label, sorted({*grouping.labels, label} - {""}), is_summed)
 
 
 def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[FleetNode]:
@@ -92,19 +76,17 @@ def _cells(cluster: Cluster, nodes: Iterable[NodeRow], label: str) -> list[Fleet
     ]
 
 
-def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str) -> list[FleetGroup]:
+def _groups(cluster: Cluster, members: Mapping[str, NodeGroup], label: str, measure: str) -> list[FleetGroup]:
     """A group leads to a heatmap of its nodes or, if it has too many for that, to their list."""
-    members = defaultdict(list)
-    for node in nodes:
-        members[node.labels.get(label, "")].append(node.summary)
     overview = f"{reverse('cluster', args=[cluster.name])}?{urlencode({'group': label, 'measure': measure})}"
     node_list = reverse("nodes", args=[cluster.name])
 
-    def group(name: str, url: str, summaries: list[NodeSummary]) -> FleetGroup:
-        return FleetGroup(name, url, len(summaries), total_summary(summaries))
+    def group(name: str, url: str, *parts: NodeGroup) -> FleetGroup:
+        summary = parts[0].summary if len(parts) == 1 else total_summary(part.summary for part in parts)
+        return FleetGroup(name, url, sum(len(part.ids) for part in parts), summary)
 
     def url_of(value: str) -> str:
-        if len(members[value]) <= MOST_CELLS:
+        if len(members[value].ids) <= MOST_CELLS:
             return f"{overview}&in={quote(value)}#fleet"
         selector = f"{label}={value}" if value else f"!{label}"
         return f"{node_list}?selector={quote(selector)}"
@@ -113,6 +95,6 @@ def _groups(cluster: Cluster, nodes: Iterable[NodeRow], label: str, measure: str
         return [group("All nodes", node_list, members[""])]
     values = in_group_order(members)
     groups = [group(value or UNLABELLED, url_of(value), members[value]) for value in values[:MOST_CELLS]]
-    if rest := [summary for value in values[MOST_CELLS:] for summary in members[value]]:
-        groups.append(group("All others", node_list, rest))
+    if rest := [members[value] for value in values[MOST_CELLS:]]:
+        groups.append(group("All others", node_list, *rest))
     return groups

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from allocator.analysis.selectors import Catalogue, try_selector
+from allocator.analysis.selectors import Catalogue, Contents, try_selector
 from allocator.cel import EvaluationError, compile_selector
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
@@ -96,6 +96,69 @@ def test_counts_equal_those_of_trying_each_device_in_turn(gates):
         verdicts = [verdict(compile_selector(expression, gates), *each) for each in devices]
         trial = try_selector(catalogue, {}, expression)
         assert (trial.matching, trial.failing) == (verdicts.count(True), verdicts.count(None)), expression
+
+
+ID = f"{OWN}.uuid"
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        f"{ID} == 'id-7'",
+        f"{ID} != 'id-7' && {OWN}.numa == 1",
+        f"{ID} in ['id-3', 'id-90', 'card-2'] || {OWN}.parent == 'card-5'",
+        f"{ID} == '\\u0000'",
+        f"{ID} == {OWN}.parent",
+        f"{ID} == 5",
+        f"{ID}.endsWith('1')",
+        f"size({ID}) == 4",
+        f"has({ID})",
+        f"{OWN}.?uuid.orValue('') == 'id-8'",
+        f"cel.bind(own, {OWN}, size(own) > 2 && own.uuid == 'id-8')",
+        f"size({OWN}) == 3",
+        f"{OWN}.exists(key, key == 'uuid')",
+        f"{OWN}.exists(key, key == 'uuid' && {ID}.endsWith('2'))",
+        f"{OWN}.exists(key, {OWN}[key] == 'id-9')",
+        f"{OWN}.exists(key, value, value == 'id-9')",
+        "device.attributes.exists(domain, named, named.exists(key, named[key] == 'card-1'))",
+        "'other.io' in device.attributes",
+        "device.attributes['other.io'].serial == 'serial-12'",
+    ],
+)
+def test_devices_that_differ_only_in_ids_each_get_their_own_verdict(expression):
+    chance = random.Random(2)
+
+    def device(number):
+        attributes = {"parent": f"card-{number // 2}", "numa": number % 2}
+        attributes |= chance.choice([{"uuid": f"id-{number}"}] * 6 + [{}, {"uuid": 5}, {"uuid": attributes["parent"]}])
+        attributes |= chance.choice([{}, {}, {f"{b.GPU}/uuid": "id-7"}, *[{"other.io/serial": f"serial-{number}"}] * 3])
+        return b.device(f"gpu-{number % 4}", **attributes)
+
+    slices = [b.resource_slice(f"n{n:03}", [device(4 * n + index) for index in range(4)]) for n in range(45)]
+    selector, matching, failing = compile_selector(expression, GATES), {}, 0
+    for item in slices:
+        for each in item.spec.devices:
+            try:
+                if selector.matches(b.GPU, each):
+                    matching.setdefault(item.name, []).append(each.name)
+            except EvaluationError:
+                failing += 1
+    contents = Contents().renewed(slices)
+    assert contents.packed[b.GPU].id_keys == {"uuid", "parent", "other.io/serial"}
+    trial = try_selector(Catalogue(contents, GATES), {}, expression)
+    assert {match.slice: list(match.devices) for match in trial.matches} == matching
+    assert (trial.matching_slices, trial.failing) == (len(matching), failing)
+
+
+def test_ids_are_shown_and_corrected_like_other_values():
+    slices = [b.resource_slice(f"n{n:03}", [b.device("gpu", uuid=f"GPU-{n:03}")]) for n in range(100)]
+    catalogue = Catalogue(slices, GATES)
+    (published,) = catalogue.published[b.GPU]
+    assert (published.values[:2], published.distinct) == (("'GPU-000'", "'GPU-001'"), 100)
+    (match,) = try_selector(
+        catalogue, {}, try_selector(catalogue, {}, f"{ID} == 'gpu-042'").correction.corrected
+    ).matches
+    assert (match.node, match.values) == ("n042", {f"{b.GPU}/uuid": ("GPU-042",)})
 
 
 def test_the_example_of_each_published_name_matches_some_device():

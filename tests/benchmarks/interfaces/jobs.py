@@ -12,6 +12,7 @@ from dra_web.inventory.uploads import Upload, read_upload
 from dra_web.runs.execution import execute_run
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import KINDS, SIMULATE
+from dra_web.runs.preparing import prepare_clusters
 from tests.benchmarks.bench_groups import RACK, gang
 from tests.benchmarks.measuring import cpu_seconds
 from tests.builders import node, pod
@@ -53,6 +54,7 @@ def imports(subject):
     yield READING, reading
     yield IMPORT, reading + cpu_seconds(lambda: import_upload(cluster, uploads[0]))
     yield "Import of the same snapshot again", reading + cpu_seconds(lambda: import_upload(cluster, uploads.pop()))
+    yield "Preparing pages after that import", cpu_seconds(prepare_clusters)
     subject.node = cluster.nodes.filter(name__startswith="h100").order_by("-gpus", "name")[0].name
     more = manifest(node("plain"), pod("too-large", {"cpu": 1000}, priority=1), *gang(RACK, 8))
     import_files(cluster, [("more", more), ("lscpu", lscpu())], node="plain")

@@ -1,5 +1,7 @@
 // Small behaviours that templates ask for with data attributes, since the content security policy allows no inline script.
 
+const FAILURES = ["htmx:sendError", "htmx:responseError"];
+
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
     const element = event.target.closest?.(selector);
@@ -39,14 +41,41 @@ on("submit", "form", (form, event) => {
   if (!button?.dataset.busy) return;
   const label = button.textContent;
   Object.assign(button, { textContent: button.dataset.busy, disabled: true });
-  addEventListener("pageshow", () => Object.assign(button, { textContent: label, disabled: false }), { once: true });
+  const restore = () => Object.assign(button, { textContent: label, disabled: false });
+  addEventListener("pageshow", restore, { once: true });
+  for (const failure of FAILURES) form.addEventListener(failure, restore, { once: true });
 });
 
+// Each choice of files adds to the earlier ones, and replaces their namesakes.
+let chosenFiles = [];
+function showChosenFiles(part) {
+  const files = new DataTransfer();
+  const items = chosenFiles.map((file, index) => {
+    files.items.add(file);
+    const item = part.querySelector("template").content.cloneNode(true);
+    item.querySelector("span").textContent = file.name;
+    Object.assign(item.querySelector("button"), { value: index, ariaLabel: `Leave out ${file.name}` });
+    return item;
+  });
+  part.querySelector("input").files = files.files;
+  part.querySelector(".chosen-files").replaceChildren(...items);
+}
+on("change", "#files", (part, { target }) => {
+  const names = new Set([...target.files].map((file) => file.name));
+  chosenFiles = [...chosenFiles.filter((file) => !names.has(file.name)), ...target.files];
+  showChosenFiles(part);
+});
+on("click", ".chosen-files button", (button) => {
+  const part = button.closest("#files");
+  chosenFiles.splice(button.value, 1);
+  showChosenFiles(part);
+  part.querySelector("input").focus();
+});
 on("dragenter", ".drop-zone", (zone) => zone.classList.add("dragging"));
-on("dragleave", ".drop-zone", (zone) => zone.classList.remove("dragging"));
-on("change", ".drop-zone", (zone, { target }) => {
-  const names = [...target.files].map((file) => file.name);
-  zone.querySelector("[data-file-names]").textContent = names.length > 4 ? `${names.length} files` : names.join(", ") || "No file chosen";
+for (const end of ["dragleave", "drop"]) on(end, ".drop-zone", (zone) => zone.classList.remove("dragging"));
+on("htmx:xhr:progress", "#upload", (form, { detail: { loaded, total } }) => {
+  const button = form.querySelector("[data-busy]");
+  if (button.disabled) button.textContent = loaded < total ? `Sent ${Math.floor((100 * loaded) / total)}%` : button.dataset.busy;
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -60,6 +89,8 @@ on("keydown", "[data-menu]", (menu, { key }) => {
 });
 
 // A part that could not be fetched must not pass for current.
-for (const failure of ["htmx:sendError", "htmx:responseError"]) {
-  document.addEventListener(failure, () => (document.getElementById("connection-lost").hidden = false));
+for (const failure of FAILURES) {
+  document.addEventListener(failure, ({ target }) => {
+    (target.querySelector?.(":scope:is(form) [data-not-sent]") ?? document.getElementById("connection-lost")).hidden = false;
+  });
 }

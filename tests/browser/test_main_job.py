@@ -60,7 +60,6 @@ def test_a_topology_alone_starts_a_cluster_on_which_options_are_tried(page):
     expect(page.get_by_role("alert").first).to_contain_text("say which nodes")
 
     page.get_by_label("One node").fill("dpdk")
-    page.set_input_files("[name=file]", DEMO / "machines/dpdk/hwloc.xml")
     page.get_by_role("button", name="Upload").click()
     page.get_by_role("link", name="Assign CPUs").click()
     page.get_by_role("button", name="Assign").click()

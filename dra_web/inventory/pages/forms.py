@@ -36,7 +36,7 @@ class UploadForm(forms.Form):
 
 
 class ClusterForm(forms.Form):
-    # The browser checks the name first, since a refusal by the server makes the user choose and send the files again.
+    # The browser checks the name first, since a refusal by the server comes only after the files are sent.
     name = forms.CharField(
         label="Cluster name",
         widget=forms.TextInput(

@@ -6,7 +6,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
@@ -79,13 +81,19 @@ def _accept(request: HttpRequest, cluster: Cluster, form: UploadForm) -> HttpRes
         form.add_error(None, str(error))
         return None
     if isinstance(accepted, Run):
-        return redirect("run", accepted.pk)
+        return _onward(request, "run", accepted.pk)
     node = given["node"]
     if node and cluster.nodes.filter(name=node).exists():
         _report(request, accepted, except_for=_warnings_on_page_of(cluster, node))
-        return redirect("node", cluster.name, node)
+        return _onward(request, "node", cluster.name, node)
     _report(request, accepted)
-    return redirect("topologies" if node or given["selector"] else "cluster", cluster.name)
+    return _onward(request, "topologies" if node or given["selector"] else "cluster", cluster.name)
+
+
+def _onward(request: HttpRequest, view: str, *arguments: object) -> HttpResponse:
+    """htmx would follow a plain redirect itself, and put a part of that page in the place of the form."""
+    url = reverse(view, args=arguments)
+    return HttpResponseClientRedirect(url) if request.headers.get("HX-Request") else redirect(url)
 
 
 def _warnings_on_page_of(cluster: Cluster, node: str) -> list[str]:

@@ -1,11 +1,12 @@
 """A result in one sentence, for the top of its page and for the list of runs."""
 
 from collections import Counter
+from string import ascii_uppercase
 
 from allocator.analysis.lint import LintReport
 from allocator.analysis.ordering.comparison import Comparison
 from allocator.analysis.variants import Variants
-from allocator.cpu.views import AssignmentResult
+from allocator.cpu.views import AssignmentResult, Footprint
 from allocator.model.report import Report
 from allocator.model.wording import counted, listed
 
@@ -45,7 +46,26 @@ def of_variants(result: Variants) -> str:
 
 
 def of_assignment(result: AssignmentResult) -> str:
-    admitted, tried = sum(each.outcome == "placed" for each in result.assignments), len(result.assignments)
-    if tried == 1:
+    sets = dict(zip(ascii_uppercase, result.assignments, strict=False))
+    admitted = {name: each.footprint for name, each in sets.items() if each.outcome == "placed"}
+    if len(sets) == 1:
         return f"kubelet {'admits' if admitted else 'does not admit'} it."
-    return f"kubelet admits it under {admitted:,} of {tried:,} sets of options."
+    if not admitted:
+        return "kubelet admits it under no set of options."
+    if len(admitted) < len(sets):
+        return f"kubelet admits it only under options {listed(list(admitted))}."
+    if len(sets) == 2:
+        return f"kubelet admits it under both. {_contrast(*admitted.values())}"
+    return f"kubelet admits it under all {len(sets):,} sets of options."
+
+
+def _contrast(first: Footprint, second: Footprint) -> str:
+    if first.cpus == second.cpus:
+        return "They pin the same CPUs."
+    counts = {
+        "NUMA node": (len(first.numa_nodes), len(second.numa_nodes)),
+        "L3 cache": (len(first.l3_caches), len(second.l3_caches)),
+        "split core": (first.split_cores, second.split_cores),
+    }
+    changes = [f"{counted(b, noun)} instead of {a:,}" for noun, (a, b) in counts.items() if a != b]
+    return f"B uses {listed(changes)}." if changes else "B pins other CPUs, which are no more and no less spread out."

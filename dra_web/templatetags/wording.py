@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
+from string import digits
 
 from django import template
 from django.utils import timezone
@@ -23,6 +25,7 @@ register.filter("first_three", some_of)
 register.filter("without_namespace", short_name)
 
 _MOST_NAMED = 8
+_SHORTEST_RANGE = 4
 
 
 @register.filter
@@ -96,7 +99,22 @@ def by_driver(results: Iterable[DeviceResult]) -> list[tuple[str, str]]:
     devices = defaultdict(list)
     for result in results:
         devices[f"{result.driver}, admin access" if result.admin_access else result.driver].append(result.device)
-    return [(driver, first_few(names)) for driver, names in devices.items()]
+    return [(driver, _as_ranges(names)) for driver, names in devices.items()]
+
+
+def _as_ranges(names: Sequence[str]) -> str:
+    """The first few, with names that count up written as `gpu-0 to gpu-7`."""
+
+    def offset(entry: tuple[int, str]) -> object:
+        stem = entry[1].rstrip(digits)
+        return (stem, int(entry[1][len(stem) :]) - entry[0]) if stem != entry[1] else entry
+
+    parts: list[tuple[str, int]] = []
+    for _, entries in groupby(enumerate(names), offset):
+        run = [name for _, name in entries]
+        parts += [(f"{run[0]} to {run[-1]}", len(run))] if len(run) >= _SHORTEST_RANGE else [(name, 1) for name in run]
+    shown = [text for text, _ in parts[:_MOST_NAMED]]
+    return first_few(shown, len(shown) + sum(count for _, count in parts[_MOST_NAMED:]))
 
 
 @register.filter

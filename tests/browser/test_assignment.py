@@ -14,6 +14,7 @@ def test_two_sets_of_options_are_run_compared_and_stepped_through(page):
     page.get_by_role("button", name="Assign").click()
 
     first, second = (page.get_by_role("region", name=f"Options {name}") for name in "AB")
+    expect(page.locator("#summary")).to_have_text("kubelet admits it only under options B.")
     expect(first.locator("header")).to_contain_text("Rejected")
     expect(second.locator("header")).to_contain_text("Admitted")
     expect(second.locator(".figures")).to_contain_text("NUMA nodes2")
@@ -25,3 +26,16 @@ def test_two_sets_of_options_are_run_compared_and_stepped_through(page):
     page.get_by_role("link", name="Change and run again").click()
     expect(page.get_by_label("CPUs or pods")).to_have_value("20")
     expect(page.get_by_role("group", name="Options B").get_by_label("Topology policy")).to_have_value("best-effort")
+
+
+def test_the_page_leads_with_what_the_second_set_changes(page):
+    page.goto("/clusters/demo/assign/?node=dpdk-a")
+    page.get_by_label("Compare with a second set").check()
+    page.get_by_role("button", name="Assign").click()
+    expect(page.locator("#summary")).to_contain_text("They pin the same CPUs.")
+
+    page.get_by_role("link", name="Change and run again").click()
+    page.get_by_role("group", name="Options B").get_by_label("prefer-align-cpus-by-uncorecache").check()
+    page.get_by_role("button", name="Assign").click()
+    expect(page.locator("#summary")).to_contain_text("B uses 1 L3 cache instead of 2.")
+    expect(page.locator(".unlike")).to_have_text(["L3 caches2", "L3 caches1"])

@@ -22,7 +22,8 @@ def test_a_64_gpu_job_fits_in_no_rack_until_a_limit_is_raised_and_nodes_are_adde
     page.get_by_role("button", name="Plan a scale-up").click()
     expect(page.get_by_role("row", name="trial/training-0")).to_contain_text("h100-cards allows 32 cards")
 
-    page.get_by_role("link", name="Edit the policy").click()
+    expect(page.locator("#summary .lead")).to_have_text("None of the 8 newly pending pods would fit.")
+    page.get_by_role("link", name="Raise the limits").click()
     for field, maximum, stored in (
         ("Maximum of h100-cards", "200", "max: 200"),
         ("Most nodes of h100", "20", "max: 20\n"),

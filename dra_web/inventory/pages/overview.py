@@ -1,6 +1,6 @@
 """A cluster's front page."""
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
 
 from dra_web.inventory.pages.lists import node_list
@@ -31,15 +31,18 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
 def _stuck_pods(run: Run) -> list[tuple[Verdict, int]]:
     """The pods that do not fit, each with the number of others that it stands for.
 
-    The first pod stands for all of a cause if they are many or say the same, so that no cause crowds out another.
+    The first pod stands for those that say the same, and for all of a cause if they are many, so that no cause crowds
+    out another.
     """
     stuck = run.verdicts.exclude(outcome="placed")
     causes = stuck.order_by().values("code").annotate(first=Min("position"), pods=Count("id"))
     others, listed_codes = {}, []
-    for cause in causes.annotate(lowest=Min("message"), highest=Max("message")):
-        if cause["pods"] > _MOST_OF_ONE_CAUSE or cause["lowest"] == cause["highest"]:
+    for cause in causes:
+        if cause["pods"] > _MOST_OF_ONE_CAUSE:
             others[cause["first"]] = cause["pods"] - 1
         else:
             listed_codes.append(cause["code"])
-    shown = stuck.filter(Q(position__in=others) | Q(code__in=listed_codes))
-    return [(verdict, others.get(verdict.position, 0)) for verdict in shown]
+    alike: dict[str, list[Verdict]] = {}
+    for verdict in stuck.filter(Q(position__in=others) | Q(code__in=listed_codes)):
+        alike.setdefault(verdict.message, []).append(verdict)
+    return [(first, others.get(first.position, len(rest))) for first, *rest in alike.values()]

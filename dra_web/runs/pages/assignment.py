@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from allocator.analysis.occupancy import view_node
-from allocator.cpu.views import AssignmentResult
+from allocator.cpu.views import AssignmentResult, Footprint
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from dra_web.charts import assignment_steps, node_map
@@ -15,6 +15,7 @@ from dra_web.inventory.loading import load_node
 from dra_web.inventory.models import Attachment, Cluster
 from dra_web.pages import find_cluster, node_suggestions, posted, render_tab
 from dra_web.runs.finding import run_in_query
+from dra_web.runs.headlines import of_assignment
 from dra_web.runs.jobs import start_run
 from dra_web.runs.kinds import ASSIGN, options_of
 from dra_web.runs.models import Run
@@ -64,14 +65,28 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
     loaded = load_node(run.cluster, found.node, run.revision)
     facts = loaded.facts.get(found.node, NodeFacts())
     common = set.intersection(*(set(each.choice.settings) for each in found.assignments))
+    figures = [_figures(each.footprint) for each in found.assignments]
+    differing = {label for own in figures for label in own if own[label] != figures[0][label]}
     sets = [
         {
             "name": name.upper(),
             "assignment": each,
             "settings": [(setting, setting not in common) for setting in each.choice.settings],
+            "figures": [(label, value, label in differing) for label, value in own.items()],
             "config": kubelet_config(each.choice, facts),
             "chart": node_map(view_node(loaded, found.node, pinning=each.before), assignment_steps(each), name),
         }
-        for name, each in zip(ascii_lowercase, found.assignments, strict=False)
+        for name, each, own in zip(ascii_lowercase, found.assignments, figures, strict=False)
     ]
-    return {"node": found.node, "sets": sets}
+    admitted = sum(each.outcome == "placed" for each in found.assignments)
+    return {"node": found.node, "sets": sets, "headline": of_assignment(found), "all_admitted": admitted == len(sets)}
+
+
+def _figures(footprint: Footprint) -> dict[str, int]:
+    return {
+        "CPUs": footprint.count,
+        "NUMA nodes": len(footprint.numa_nodes),
+        "L3 caches": len(footprint.l3_caches),
+        "Whole cores": footprint.whole_cores,
+        "Split cores": footprint.split_cores,
+    }

@@ -86,6 +86,7 @@ def result(request: HttpRequest, run: Run) -> dict[str, object]:
         "export_command": _export_command(trials),
         "headline": of_comparison(comparison),
         "chart": comparison_chart(trials),
+        "summaries": {name: ORDERINGS[name].summary for name in (trial.order.partition(":")[0] for trial in trials)},
         "differing": len(differing),
         "pods": [(pod, [pod not in each for each in unplaced]) for pod in differing[:_PODS_LISTED]],
     }

@@ -17,6 +17,7 @@ from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.finding import run_in_query
 from dra_web.runs.kinds import SIMULATE
 from dra_web.runs.models import Run
+from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.forms import SimulationForm
 from dra_web.runs.places import place_tree, with_nodes
 from dra_web.runs.results import load_result
@@ -43,6 +44,7 @@ def groups(request: HttpRequest, cluster: str) -> HttpResponse:
         domains=chosen.domains[:_DOMAINS_SHOWN] if chosen else (),
         wanted=chosen and (chosen.members if chosen.nodes else chosen.minimum),
         options=SimulationForm(),
+        **(against_origin(run) if run and run.is_finished else {}),
     )
 
 

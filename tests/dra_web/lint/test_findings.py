@@ -68,7 +68,7 @@ def test_a_lint_of_a_what_if_is_not_taken_for_the_clusters_own(viewer, cluster, 
 
 
 def test_an_empty_cluster_has_the_pages_and_queues_nothing(viewer, cluster):
-    assert "nothing to check" in viewer.get("/clusters/lab/lint/").text
+    assert "Nothing to check" in viewer.get("/clusters/lab/lint/").text
     assert "No slice publishes" in viewer.post("/clusters/lab/what-if/selector/verdict/").text
     assert not cluster.runs.exists()
 

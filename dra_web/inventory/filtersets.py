@@ -38,7 +38,7 @@ class NodeFilter(ClusterFilter):
 class ObjectFilter(filters.FilterSet):
     q = filters.CharFilter(method="by_text", label="Part of `namespace/name`.")
     kind = WordFilter(words=KINDS)
-    namespace = filters.CharFilter()
+    namespace = filters.CharFilter(method="by_namespace")
     name = filters.CharFilter(method="by_name")
     node = filters.CharFilter()
     driver = filters.CharFilter()
@@ -50,6 +50,10 @@ class ObjectFilter(filters.FilterSet):
 
     def by_text(self, objects: QuerySet[StoredObject], _name: str, text: str) -> QuerySet[StoredObject]:
         return with_key_containing(objects, [text])
+
+    def by_namespace(self, objects: QuerySet[StoredObject], _name: str, namespace: str) -> QuerySet[StoredObject]:
+        """Its keys are one stretch of the index, since `0` follows `/`."""
+        return objects.filter(namespace=namespace, key__range=(f"{namespace}/", f"{namespace}0"))
 
     def by_name(self, objects: QuerySet[StoredObject], _name: str, name: str) -> QuerySet[StoredObject]:
         """By way of the key, which is indexed."""

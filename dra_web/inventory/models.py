@@ -329,8 +329,9 @@ class Node(Versioned):
     class Meta:
         ordering = ["name"]
         indexes = [
-            models.Index(fields=["cluster", "until", "name"], name="node_by_name"),
-            models.Index("cluster", Length("name"), "name", name="node_by_length"),
+            models.Index(fields=["cluster", "name", "until", "since"], name="node_by_name"),
+            models.Index("cluster", Length("name"), "name", "until", "since", name="node_by_length"),
+            models.Index(fields=["cluster", "until"], name="node_by_end", condition=Q(until__isnull=False)),
         ]
 
     def __str__(self) -> str:

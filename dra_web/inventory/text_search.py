@@ -15,6 +15,7 @@ from django.db.models.lookups import Contains
 from dra_web.inventory.models import Claim, Node, Pod, StoredObject, Topology
 
 MAX_CANDIDATES = 500  # Where more rows hold the text, a scan soon has enough of them.
+_LOWER_CASE_FIELDS = ("device_names", "device_ids")
 
 
 class TextIndex(NamedTuple):
@@ -44,7 +45,11 @@ _KEYS = {Pod: TextIndex("pod_text", StoredObject, "key"), Claim: TextIndex("clai
 def contains(field: str, text: str) -> Q:
     """Like `icontains`, but it folds only ASCII letters on PostgreSQL too, which is several times quicker."""
     if connection.vendor == "postgresql":
-        return Q(Contains(Lower(Collate(field, "C")), text.encode().lower().decode()))
+        folded = text.encode().lower()
+        # Text too short for a trigram takes a scan, of which folding the column would be a third.
+        if len(text) < 3 and (field in _LOWER_CASE_FIELDS or folded == folded.upper()):
+            return Q((f"{field}__contains", folded.decode()))
+        return Q(Contains(Lower(Collate(field, "C")), folded.decode()))
     return Q((f"{field}__icontains", text))
 
 

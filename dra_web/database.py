@@ -41,7 +41,13 @@ def insert_rows(
                 values = (tuple(chain.from_iterable(batch)) for batch in batches)
                 cursor.executemany(statement, cast("list[Any]", values))  # It takes any iterable, despite its stub.
             return
-        with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        type_of = {field.column: field.db_type(connection) for field in model._meta.fields}
+        types = [type_of[column] for column in columns]
+        is_binary = "jsonb" not in types  # That spares escaping, but psycopg would encode JSON a second time.
+        statement = f"COPY {target} FROM STDIN (FORMAT {'binary' if is_binary else 'text'})"
+        with connection.wrap_database_errors, cursor.copy(statement) as copy:
+            if is_binary:
+                copy.set_types(types)
             for row in rows:
                 copy.write_row(row)
 

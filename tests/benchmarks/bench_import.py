@@ -4,6 +4,7 @@ import gc
 import json
 import random
 import uuid
+from functools import partial
 
 import yaml
 
@@ -12,6 +13,7 @@ from tests import builders as b
 from tests.benchmarks.bench_sharing import busy_node
 from tests.benchmarks.measuring import Figure, cpu_seconds, generated_file, new_database
 from tests.dra_web.files import gpu_node, manifest
+from tests.hardware import NVIDIA, mig_slices
 
 REPEATS = 3
 
@@ -73,6 +75,33 @@ def device_plugin_nodes(_seed):
     return manifest(*objects)
 
 
+def partitioned_nodes(seed, *, with_ids=False):
+    chance, objects = random.Random(seed), [b.device_class()]
+    for number in range(1000):
+        slices = mig_slices(f"n{number}", 2, **({"serial": f"s{number}"} if with_ids else {}))
+        devices = [device.name for item in slices for device in item.spec.devices]
+        held = b.running(f"p{number}", f"n{number}", chance.choice(devices), driver=NVIDIA)
+        objects += [b.node(f"n{number}"), *slices, *held]
+    return manifest(*objects)
+
+
+def partly_held_nodes(seed):
+    chance, objects = random.Random(seed), [b.device_class()]
+    shareable = {"allowMultipleAllocations": True, "capacity": b.counters(memory="80Gi")}
+    for number in range(2000):
+        name = f"n{number}"
+        share = {"shareID": name, "consumedCapacity": {"memory": f"{chance.choice([10, 20, 40])}Gi"}}
+        pod, claim = map(b.manifest, b.running(name, name, f"gpu-{chance.randrange(4)}"))
+        claim["status"]["allocation"]["devices"]["results"][0] |= share
+        objects += [
+            b.node(name),
+            b.resource_slice(name, [b.device(f"gpu-{n}", shareable) for n in range(4)]),
+            pod,
+            claim,
+        ]
+    return manifest(*objects)
+
+
 SHAPES = {
     "500 generated nodes": generated,
     "100 generated nodes, as YAML": generated_as_yaml,
@@ -81,6 +110,9 @@ SHAPES = {
     "1,000 nodes that all differ": different_nodes,
     "1,000 HAMi nodes": hami_nodes,
     "500 device-plugin nodes with 30 tiny pods each": device_plugin_nodes,
+    "1,000 nodes with partitions": partitioned_nodes,
+    "The same, with ids of their own": partial(partitioned_nodes, with_ids=True),
+    "2,000 nodes with a partly held GPU": partly_held_nodes,
 }
 
 

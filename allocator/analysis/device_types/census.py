@@ -48,26 +48,37 @@ class Census:
         cards = next((resource for resource in live if isinstance(resource, CardResource)), None)
         self._cards = cards or CardResource(cluster)
         self._classes = extended_resource_classes(cluster, self._gates)
+        self._stand_ins: dict[str, tuple[Sequence[PoolView], list[Hardware]]] = {}
 
     @cached_property
     def _devices(self) -> DeviceResource:
         live = next((resource for resource in self._live if isinstance(resource, DeviceResource)), None)
         return live or DeviceResource(self._cluster, self._gates)
 
-    def node(self, name: str, counted: Iterable[Hardware] = ()) -> NodeHardware:
+    def node(self, name: str, counted: Iterable[Hardware] = (), like: str = "") -> NodeHardware:
         """Cards that show in several ways count by one: slices before HAMi's annotations before capacity.
 
-        `counted` is the hardware of slices that were left out of the cluster.
+        `counted` is the hardware of slices that were left out of the cluster. The pools of the node `like` stand in
+        for this node's own.
         """
         node = self._cluster.nodes[name]
-        pools = self._devices.inventory(name) if self._slices.reaching(node) else ()
+        pools, of_pools = self._published_once(like) if like else self._published(name)
         cards = self._cards.inventory(name)
-        local = [*counted, *local_hardware(pools)]
+        local = [*counted, *of_pools]
         if cards:
             published = {folded(piece.type) for piece in local}
             local += [piece for piece in map(card_hardware, cards) if folded(piece.type) not in published]
         local += [piece for piece in plugin_hardware(node) if not self._is_among(piece, local)]
         return NodeHardware(pools, cards, local)
+
+    def _published(self, name: str) -> tuple[Sequence[PoolView], list[Hardware]]:
+        pools = self._devices.inventory(name) if self._slices.reaching(self._cluster.nodes[name]) else ()
+        return pools, local_hardware(pools)
+
+    def _published_once(self, name: str) -> tuple[Sequence[PoolView], list[Hardware]]:
+        if name not in self._stand_ins:
+            self._stand_ins[name] = self._published(name)
+        return self._stand_ins[name]
 
     def expected(self, node: NodeHardware, model: NodeHardware) -> list[Hardware]:
         """A node's hardware, or its template's for as long as a driver has yet to publish its pools."""

@@ -45,7 +45,7 @@ def simple_pools(cluster: Cluster) -> Iterator[SimplePool]:
     for item in sorted(cluster.slices.values(), key=attrgetter("metadata.name")):
         slices_in[item.spec.driver, item.spec.pool.name].append(item)
     allocated: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for result in _results(cluster):
+    for result in allocation_results(cluster):
         if result.share_id is not None or result.consumed_capacity:
             slices_in.pop((result.driver, result.pool), None)
         elif not result.admin_access:
@@ -69,7 +69,7 @@ def within_reach(pools: list[SimplePool], nodes: Iterable[Node]) -> list[SimpleP
     return [pool for pool in pools if pool.slices[0].name in reached]
 
 
-def _results(cluster: Cluster) -> Iterator[DeviceResult]:
+def allocation_results(cluster: Cluster) -> Iterator[DeviceResult]:
     for claim in cluster.claims.values():
         if claim.status.allocation:
             yield from claim.status.allocation.devices.results

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from allocator.analysis.device_types import Census, Hardware, Kind, NodeHardware, SharedHardware, Source
+from allocator.analysis.device_types.like_nodes import earlier_alike
 from allocator.analysis.device_types.naming import folded
 from allocator.analysis.device_types.simple_pools import SimplePool, simple_pools, within_reach
 from allocator.analysis.device_types.terms import node_terms
@@ -29,14 +30,15 @@ def summarise(cluster: Cluster, names: Iterable[str] | None = None) -> FleetSumm
     for pool in simple_pools(cluster):
         simple_on[pool.node].append(pool)
     simple_slices = [item for pools in simple_on.values() for pool in pools for item in pool.slices]
-    census, shared = Census(cluster.changed(remove=simple_slices)), SharedHardware()
+    rest = cluster.changed(remove=simple_slices)
+    census, alike, shared = Census(rest), earlier_alike(rest), SharedHardware()
     pods_on = defaultdict(list)
     for pod in cluster.pods.values():
         if pod.is_bound:
             pods_on[pod.spec.node_name].append(pod)
     nodes, terms = {}, {}
     for name in cluster.nodes if names is None else names:
-        hardware = census.node(name, _hardware_of(simple_on[name]))
+        hardware = census.node(name, _hardware_of(simple_on[name]), alike.get(name, ""))
         shared.add(hardware.pools)
         nodes[name] = summarise_node(cluster.nodes[name], hardware, pods_on[name])
         terms[name] = node_terms(hardware.local)

@@ -1,10 +1,12 @@
 import random
 
+from allocator.analysis.device_types.like_nodes import earlier_alike
 from allocator.analysis.device_types.simple_pools import simple_pools
 from allocator.analysis.device_types.terms import node_terms
 from allocator.analysis.occupancy import summarise, view_node
 from allocator.model.base import from_plain
 from allocator.model.slices import DeviceTaintRule
+from allocator.readers import assemble, read_objects
 from tests import builders as b
 from tests.hardware import NVIDIA, TAINT, cluster_of, mig_slices
 
@@ -80,6 +82,31 @@ def test_a_summary_is_the_same_with_the_shortcut_as_through_the_allocator():
             assert fleet.nodes[name] == view.summary
             assert words(fleet.terms[name]) == words(node_terms(item.hardware for item in view.attached))
     assert 500 < shortcuts < 1500  # Of 1,800 pools.
+
+
+def test_a_node_that_another_stands_in_for_has_its_own_summary():
+    chance, stood_in, names = random.Random(2), 0, [f"n{number}" for number in range(10)]
+    for _ in range(30):
+        objects = []
+        for name in names:
+            count = rarely(chance, 2, otherwise=1)
+            pool = {"name": rarely(chance, "n0", otherwise=name), "resourceSliceCount": count}
+            shareable = b.resource_slice(name, [b.device("gpu-0", SHAREABLE)], driver="dra.net", pool=pool)
+            objects += [b.node(name), shareable, *mig_slices(name, rarely(chance, 2, otherwise=1))]
+            share = {"shareID": name, "consumedCapacity": {"memory": rarely(chance, "8Gi", otherwise="2Gi")}}
+            partition = rarely(chance, *(each.name for each in objects[-1].spec.devices), otherwise="gpu-0")
+            results = [
+                {"driver": "dra.net", "device": "gpu-0"} | rarely(chance, {}, otherwise=share),
+                {"driver": NVIDIA, "device": partition} | rarely(chance, {"adminAccess": True}, otherwise={}),
+            ]
+            results = [{"request": "r", "pool": name} | result for result in results]
+            objects.append(b.claim(name, status={"allocation": {"devices": {"results": results}}}))
+        spec = {"deviceSelector": {"pool": chance.choice(names)}, "taint": TAINT["taints"][0]}
+        objects.append(from_plain({"metadata": {"name": "rule"}, "spec": spec}, DeviceTaintRule))
+        cluster = assemble(read_objects(map(b.manifest, objects)))
+        stood_in += len(earlier_alike(cluster))
+        assert summarise(cluster).nodes == {name: view_node(cluster, name).summary for name in names}
+    assert stood_in > 50
 
 
 def test_a_pool_with_counters_takes_no_shortcut():

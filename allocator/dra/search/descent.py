@@ -197,7 +197,7 @@ class _GuidedDescent(_Descent):
         """
 
         def is_dead(branch: _Branch) -> bool:
-            return not self._can_recover(branch)
+            return not self._may_complete(branch)
 
         middle = len(greedy) // 2
         if not is_dead(greedy[middle]):
@@ -223,9 +223,13 @@ class _GuidedDescent(_Descent):
 
     def _is_promising(self, branch: _Branch) -> bool:
         settled = self.settled.pop(branch.key, None) if self.settled else None
-        return self._can_recover(branch) if settled is None else settled
+        return self._may_complete(branch) if settled is None else settled
 
     def _can_recover(self, branch: _Branch) -> bool:
+        self.lookahead.is_wary = True
+        return self._may_complete(branch)
+
+    def _may_complete(self, branch: _Branch) -> bool:
         state, slot, option, wanted, ahead = branch
         if wanted and (option.failing & ahead & ~state.closed_to(option) or (option.listed and option.constraints)):
             return True

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from allocator.dra.search.budget import Budget
 from allocator.dra.search.claims import ClaimPacker, Packing, claim_packers, pays_to_pack
@@ -17,7 +18,6 @@ from allocator.dra.search.matching import can_match
 from allocator.dra.search.packing import MAX_PIECES, Item, pack
 from allocator.dra.search.partitions import Kind, Partitions
 from allocator.dra.search.problem import Problem, Scope, State
-from allocator.dra.search.tight_packing import Groups, pack_tightly
 from allocator.dra.search.value_packing import pack_into_values
 from allocator.model import bitset
 from allocator.model.claims import MAX_RESULTS
@@ -38,6 +38,7 @@ class Lookahead:
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem = problem
         self.budget = budget
+        self.is_wary = False  # Set once the search has had to step back. Until then the dearest test is left out.
         self._options = [easiest(slot.options) for slot in problem.slots]
         self._value_sets: dict[tuple[int, int], int] = {}
         self._bin_sets: dict[int, int] = {}
@@ -48,21 +49,34 @@ class Lookahead:
         if present.devices.bit_count() < present.wanted:
             return False
         demands = {later.start - 1: present} if present.wanted else {}
-        for slot in later:
-            if (demand := self._demand(slot, state, present.claim)) is None:
-                return False
-            demands[slot] = demand
+        slots = self.problem.slots
+        own = list(takewhile(lambda slot: slots[slot].claim == present.claim, later))
+        if not self._add_demands(demands, own, state, present.claim):
+            return False
+        settled: set[int] = set()
         packed: set[int] = set()  # The slots whose items fit, although that leaves something open.
-        for packer in self._packers if later.stop == len(self.problem.slots) else ():
-            self.budget.spend(4 * len(demands))
-            packing = packer.pack(state, demands, later.start - 1)
+        for packer in self._packers if later.stop == len(slots) else ():
+            self.budget.spend(20 + len(later))
+            packing = packer.pack(state, demands, later.start - 1, is_wary=self.is_wary)
             if packing is Packing.IMPOSSIBLE:
                 return False
             if packing is Packing.FITS:
-                demands = {slot: demand for slot, demand in demands.items() if slot not in packer.slots}
+                settled |= packer.slots
             elif packing is Packing.ITEMS_FIT:
                 packed |= packer.slots
-        return self._rest_fits(state, present.claim, demands, packed)
+        demands = {slot: demand for slot, demand in demands.items() if slot not in settled}
+        others = [slot for slot in later[len(own) :] if slot not in settled]
+        return self._add_demands(demands, others, state, present.claim) and self._rest_fits(
+            state, present.claim, demands, packed
+        )
+
+    def _add_demands(self, demands: dict[int, SlotDemand], slots: list[int], state: State, present_claim: int) -> bool:
+        """False if one of the slots has too few devices."""
+        for slot in slots:
+            if (demand := self._demand(slot, state, present_claim)) is None:
+                return False
+            demands[slot] = demand
+        return True
 
     def _rest_fits(self, state: State, claim: int, demands: dict[int, SlotDemand], packed: set[int]) -> bool:
         drawing = self.problem.counters.drawing
@@ -168,31 +182,13 @@ class Lookahead:
         if not state.rooms:
             return True
         items = []
-        spreading, groups = self._spreading
         for demand in demands:
             copies = demand.wanted - (demand.devices & ~self.problem.shareable).bit_count()
             if copies > 0:
-                is_spread = copies > 1 and not spreading.isdisjoint(demand.option.constraints)
-                items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices), is_spread))
+                items.append(Item(demand.least_cost, copies, self._bins_of(demand.devices)))
         if not 0 < sum(item.copies for item in items) <= MAX_PIECES:
             return True
-        rooms = list(state.rooms.values())
-        if any(item.is_spread for item in items):
-            return pack_tightly(items, rooms, self.budget, groups) is not None
-        return pack(items, rooms, self.budget) is not None
-
-    @cached_property
-    def _spreading(self) -> tuple[set[int], Groups]:
-        """The distinct constraints on the first attribute that has any, and the shareable devices grouped by it."""
-        rules = {index: rule.values for index, rule in enumerate(self.problem.constraints) if rule.distinct}
-        values = next(iter(rules.values()), ())
-        groups, left = [], (1 << len(self.problem.rooms)) - 1
-        for bins in map(self._bins_of, values):
-            if bins & left:
-                groups.append(list(bitset.members(bins & left)))
-                left &= ~bins
-        groups += [[index] for index in bitset.members(left)]
-        return {index for index in rules if rules[index] == values}, groups
+        return pack(items, list(state.rooms.values()), self.budget) is not None
 
     def _bins_of(self, devices: int) -> int:
         if (found := self._bin_sets.get(devices)) is None:

@@ -26,12 +26,25 @@ class Fields:
     def pack(self, amounts: Iterable[int]) -> int:
         return sum([amount << shift for amount, shift in zip(amounts, self.shifts, strict=True)])
 
+    def capped(self, amounts: Iterable[int]) -> int:
+        """With the guards, and no amount above the largest that a field holds."""
+        return self.pack([min(amount, self.largest) for amount in amounts]) | self.guards
+
     def unpack(self, packed: int) -> list[int]:
         return [packed >> shift & self.largest for shift in self.shifts]
 
     def covers(self, packed: int, other: int) -> bool:
         """Whether no field of `other` is the larger."""
         return ((packed | self.guards) - (other >> self.start << self.start)) & self.guards == self.guards
+
+    def greatest(self, values: Iterable[int]) -> int:
+        """The largest amount in each field."""
+        guards = most = self.guards
+        for packed in values:
+            if (kept := (most - packed) & guards) != guards:
+                kept -= kept >> self.width - 1
+                most = most & kept | packed & ~kept & (1 << self.end) - 1 | guards
+        return most ^ guards
 
     def touched_by(self, packed: int) -> int:
         """The mask of the fields that are not 0."""

@@ -16,7 +16,6 @@ class Item(NamedTuple):
     size: Amounts
     copies: int  # Each goes in a different bin.
     bins: int  # Those that it may go in.
-    is_spread: bool = False  # Whether each copy goes in a different group of bins. `pack` leaves that out.
 
 
 def pack(items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget) -> list[int] | None:

@@ -1,4 +1,4 @@
-"""Bin packing for items of several dimensions, or with copies to spread, when the bins will be nearly full.
+"""Bin packing for items of several dimensions when the bins will be nearly full.
 
 Few sets of items fill a bin well enough, so it fills one bin at a time, and subset sums lead straight to those sets.
 An amount of every dimension is one *point* of a grid, so a set of sums is a bitset.
@@ -15,44 +15,36 @@ from allocator.dra.search.packing import MAX_PIECES, Axis, Item, pack
 from allocator.dra.search.problem import Amounts
 from allocator.model import bitset
 
+_MOST_SLACK = 4  # In all bins together, as a multiple of the largest item.
 _MOST_POINTS = 1 << 14
-
-Groups = Sequence[Sequence[int]]  # Each bin is in exactly one.
 
 
 class _Rest(NamedTuple):
-    """What is left of an item. Equal ones are interchangeable."""
+    """An item that is left, with the bins that are left to it. Equal ones are interchangeable."""
 
     point: int
-    copies: int
     bins: int
-    is_spread: bool
     first_alike: int  # The first item that is equal to it.
 
-    def must_take(self, index: int) -> bool:
-        return bool(self.bins >> index & 1) and self.copies == self.bins.bit_count()
 
-
-def pack_tightly(
-    items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget, groups: Groups = ()
-) -> list[int] | None:
-    """As `pack`, to which it leaves the problems that do not suit it. Those may put spread copies in one group."""
+def pack_tightly(items: Sequence[Item], rooms: Sequence[Amounts], budget: Budget) -> list[int] | None:
+    """As `pack`, to which it leaves the problems that do not suit it. Each item has one copy."""
     axes = [Axis.of(items, rooms, axis) for axis in range(len(rooms[0])) if any(each.size[axis] for each in items)]
-    slack = tuple(sum(axis.rooms) - sum(map(mul, axis.sizes, (each.copies for each in items))) for axis in axes)
+    slack = tuple(sum(axis.rooms) - sum(axis.sizes) for axis in axes)
     if not (
-        len(axes) > (0 if any(each.is_spread for each in items) else 1)
-        and all(0 <= spare <= max(axis.sizes) for axis, spare in zip(axes, slack, strict=True))
+        len(axes) > 1
+        and all(0 <= spare <= _MOST_SLACK * max(axis.sizes) for axis, spare in zip(axes, slack, strict=True))
         and all(min(*axis.sizes, *axis.rooms) >= 0 and axis.holds_the_largest(items) for axis in axes)
         and prod(2 * max(axis.rooms) + 1 for axis in axes) <= _MOST_POINTS
         and len(rooms) + len(items) <= MAX_PIECES
         and all(any(each.size) for each in items)
     ):
         return pack(items, rooms, budget)
-    return _Filler(axes, groups or [[index] for index in range(len(rooms))], budget).pack(items, slack)
+    return _Filler(axes, budget).pack(items, slack)
 
 
 class _Filler:
-    def __init__(self, axes: Sequence[Axis], groups: Groups, budget: Budget) -> None:
+    def __init__(self, axes: Sequence[Axis], budget: Budget) -> None:
         self._budget = budget
         self._rooms: list[Amounts] = list(zip(*(axis.rooms for axis in axes), strict=True))
         self._sizes: list[Amounts] = list(zip(*(axis.sizes for axis in axes), strict=True))
@@ -60,16 +52,13 @@ class _Filler:
         self._extents = [2 * max(axis.rooms) + 1 for axis in axes]
         self._strides = list(accumulate(self._extents[:-1], mul, initial=1))
         # The fullest first, since they have the fewest fillings.
-        volumes = [prod(room) for room in self._rooms]
-        ordered = sorted(groups, key=lambda group: sum(volumes[index] for index in group))
-        self._order = [index for group in ordered for index in sorted(group, key=volumes.__getitem__)]
-        self._group_of = {index: bitset.from_members(group) for group in groups for index in group}
+        self._order = sorted(range(len(self._rooms)), key=lambda index: prod(self._rooms[index]))
         self._dead_ends: set[Hashable] = set()
         self._bins_of: dict[int, list[int]] = {}  # By `first_alike`, in the packing that was found.
 
     def pack(self, items: Sequence[Item], slack: Amounts) -> list[int] | None:
         rests = [
-            _Rest(sum(map(mul, size, self._strides)), item.copies, item.bins, item.is_spread, items.index(item))
+            _Rest(sum(map(mul, size, self._strides)), item.bins, items.index(item))
             for size, item in zip(self._sizes, items, strict=True)
         ]
         if not self._fill(0, tuple(sorted(rests, reverse=True)), slack):
@@ -80,7 +69,7 @@ class _Filler:
         """Whether the bins from `depth` on hold `rests`, largest first. `slack` is the room that they do not need."""
         if not rests:
             return True
-        if (depth, rests) in self._dead_ends or any(each.copies > each.bins.bit_count() for each in rests):
+        if (depth, rests) in self._dead_ends or not all(each.bins for each in rests):
             return False
         index = self._order[depth]
         room, bins_left = self._rooms[index], len(self._order) - depth
@@ -89,7 +78,7 @@ class _Filler:
         sums = [1]  # Those that the items from each place on can make in this bin.
         for each in reversed(rests):
             with_it = sums[-1] << each.point & within if each.bins >> index & 1 else 0
-            sums.append(with_it if each.must_take(index) else with_it | sums[-1])
+            sums.append(with_it if each.bins == 1 << index else with_it | sums[-1])
         sums.reverse()
         # A bin that wastes more than its share leaves the others little choice, so those fillings come last.
         good = self._box(room, [spare // bins_left for spare in slack])
@@ -125,16 +114,12 @@ class _Filler:
             if is_open and targets >> after & sums[place + 1] and within >> after & 1:
                 for chosen, total in self._fillings(rests, sums, index, targets, within, place + 1, after):
                     yield chosen | 1 << place, total
-            if each.must_take(index):
+            if each.bins == 1 << index:
                 return
         if targets >> point & 1:
             yield 0, point
 
-    def _after(self, rests: Sequence[_Rest], chosen: int, index: int) -> tuple[_Rest, ...]:
-        after = []
-        for place, (point, copies, bins, is_spread, first_alike) in enumerate(rests):
-            taken = chosen >> place & 1
-            closed = self._group_of[index] if taken and is_spread else 1 << index
-            if copies > taken:
-                after.append(_Rest(point, copies - taken, bins & ~closed, is_spread, first_alike))
-        return tuple(sorted(after, reverse=True))
+    @staticmethod
+    def _after(rests: Sequence[_Rest], chosen: int, index: int) -> tuple[_Rest, ...]:
+        left = (each for place, each in enumerate(rests) if not chosen >> place & 1)
+        return tuple(sorted([_Rest(point, bins & ~(1 << index), first) for point, bins, first in left], reverse=True))

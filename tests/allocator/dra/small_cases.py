@@ -104,3 +104,23 @@ def small_crowded_case(random):
     slots = {f"slot-{index}": 1 for index in range(3)}
     sets = [{"name": f"card-{card}", "counters": counters(power=4, **slots)} for card in range(2)]
     return case(random, devices, {}, [some_claim(f"c{i}") for i in range(random.randint(2, 4))], None, sets)
+
+
+def small_replicated_case(random):
+    """Claims, many of them alike, for shares of several ports that are mostly to be on distinct cards or roots."""
+    devices = []
+    for index in range(random.randint(3, 5)):
+        fields = {"allowMultipleAllocations": True, "capacity": counters(memory=random.choice((4, 4, 5)))}
+        devices.append(device(f"port-{index}", fields, card=random.choice((index // 2, index)), root=index % 3))
+
+    def some_wish():
+        rule = random.choice(("card", "card", "card", "root", None))
+        constraints = [{"distinctAttribute": f"{GPU}/{rule}"}] if rule else []
+        return random.choice((2, 2, 3)), {"requests": {"memory": random.randint(1, 3)}}, constraints
+
+    wishes = random.choices([some_wish() for _ in range(3)], k=random.randint(3, 4))
+    claims = [
+        claim(f"c{index}", {"name": "r", "exactly": exactly(count, capacity=capacity)}, constraints=constraints)
+        for index, (count, capacity, constraints) in enumerate(wishes)
+    ]
+    return case(random, devices, {}, claims, None)

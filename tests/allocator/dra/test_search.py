@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from random import Random
 
@@ -5,14 +6,14 @@ import pytest
 
 from allocator.dra import DeviceResource, allocate, scheduler_times_out
 from allocator.dra.search import solver
-from allocator.dra.search.claims import items
+from allocator.dra.search.claims import items, strategy
 from allocator.model.cluster import Cluster
 from allocator.model.gates import FeatureGates
 from tests import builders
 from tests.allocator.dra import crowded, families
 from tests.allocator.dra.exhaustive import World
 from tests.allocator.dra.families import NODE
-from tests.allocator.dra.small_cases import small_case, small_crowded_case
+from tests.allocator.dra.small_cases import small_case, small_crowded_case, small_replicated_case
 
 GATES = FeatureGates()
 
@@ -67,9 +68,23 @@ def test_packing_claims_into_bins_loses_no_solution(pack_from):
     assert set(map(check_against_exhaustive_search, range(800, 1150))) == {"allocated", "unschedulable", "error"}
 
 
-def test_packing_loses_no_solution_on_cards_that_several_claims_compete_for(pack_from):
+@pytest.fixture
+def short_tries(monkeypatch):
+    """Sets the steps for which bins are filled one by one before a fractional packing is made."""
+
+    def set_steps(steps):
+        monkeypatch.setattr(strategy, "_SHORT_TRY", steps)
+        solver._solve_with_lookahead.cache_clear()
+
+    return set_steps
+
+
+@pytest.mark.parametrize("steps", [-1, math.inf], ids=["fractional", "bin by bin"])
+@pytest.mark.parametrize("make_case", [small_crowded_case, small_replicated_case])
+def test_packing_loses_no_solution_on_cards_that_several_claims_compete_for(make_case, steps, pack_from, short_tries):
     pack_from(0)
-    outcomes = Counter(check_against_exhaustive_search(seed, small_crowded_case) for seed in range(150))
+    short_tries(steps)
+    outcomes = Counter(check_against_exhaustive_search(seed, make_case) for seed in range(150))
     assert min(outcomes["allocated"], outcomes["unschedulable"]) > 30
 
 
@@ -92,9 +107,21 @@ def test_packing_claims_into_bins_does_not_change_the_first_solution(family, pac
 
 
 @pytest.mark.parametrize("family", crowded.FAMILIES)
-def test_many_claims_that_nearly_fill_a_node_are_decided(family):
+def test_fractional_packings_do_not_change_the_first_solution(family, short_tries):
+    def verdicts(steps):
+        short_tries(steps)
+        found = (allocate(cluster, NODE, claims, GATES) for cluster, claims, _ in cases)
+        return [(verdict.outcome, picks_of(verdict)) for verdict in found]
+
+    cases = [family(Random(seed), 6) for seed in range(4)]
+    assert verdicts(-1) == verdicts(math.inf)
+
+
+@pytest.mark.parametrize("cards", [8, 16])
+@pytest.mark.parametrize("family", crowded.FAMILIES)
+def test_many_claims_that_nearly_fill_a_node_are_decided(family, cards):
     for seed in range(3):
-        cluster, claims, fits = family(Random(seed), 8)
+        cluster, claims, fits = family(Random(seed), cards)
         verdict = allocate(cluster, NODE, claims, GATES)
         assert verdict.outcome in (["allocated"] if fits else ["allocated", "unschedulable"])
         assert verdict.cause or World(cluster, claims).is_valid(picks_of(verdict))

@@ -10,7 +10,12 @@ from dataclasses import dataclass, field
 
 from allocator.dra.search.budget import Budget
 from allocator.dra.search.claims.fillings import BinFillings, Filling, Fillings, Loads, Section
-from allocator.model import bitset
+
+Packed = list[int]  # The load that each section takes.
+
+
+class GaveUpError(Exception):
+    """The steps allowed for one attempt did not settle it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -19,30 +24,50 @@ class _Step:
 
     section: Section
     place: int  # Of the bin in the section.
-    fillings: list[Filling]
+    fillings: BinFillings
     sections_are_alike: bool  # This one and all that follow.
     most: list[int]  # Of each weight, in this bin and those that follow.
     most_after: int  # The same without this bin, packed, with guards.
     following: "_Step | None"
-    known: dict[tuple[int, int, int], bool] = field(default_factory=dict)
+    known: dict[tuple[int, int, int], Filling | None] = field(default_factory=dict)  # The one that works, if any.
 
 
 class BinCompletion:
-    def __init__(self, types: Sequence[tuple[int, Sequence[int]]], budget: Budget) -> None:
-        """`types` has, for each type, the most items of it and the weights of one; the most urgent first."""
+    def __init__(self, loads: Loads, fillings: Fillings, budget: Budget) -> None:
+        self._loads = loads
+        self._fillings = fillings
         self._budget = budget
-        self._loads = Loads(types)
-        self._fillings = Fillings(self._loads, budget)
         self._steps: dict[tuple[Section, tuple[BinFillings, ...], _Step | None], _Step] = {}
-        self.loads = self._loads.of_one  # Of one item of each type. They add up.
+        self._steps_left = 0.0
 
-    def fits(self, stages: Sequence[Sequence[int]], offered: int, sections: Sequence[Section]) -> bool:
-        """Whether some load of every stage does. `offered` covers them all.
+    def pack(self, sections: Sequence[Section], load: int, offered: int, steps: float) -> Packed | None:
+        """None if there is no packing. `offered` covers the load, and those of related calls.
 
-        Sections of one shape stay together. Those with many alike go last, so that what is known about them recurs.
+        It gives up after so many steps, but keeps what it has found out for the next call.
         """
-        if not offered:
-            return True
+        packed = [0] * len(sections)
+        if not load:
+            return packed
+        step, self._steps_left = self._chain(sections, offered), steps
+        if step is None or not self._fill(step, load, 0, 0):
+            return None
+        places: dict[Section, list[int]] = {}
+        for at, section in enumerate(sections):
+            places.setdefault(section, []).append(at)
+        room = owed = 0
+        while step and load:
+            if step.place == 0:
+                at, (room, owed) = places[step.section].pop(), self._opening(step, load)
+            filling = step.known[load, room, owed]
+            assert filling is not None
+            taken, uses = filling
+            packed[at] += taken
+            step, load, room = step.following, load - taken, room - uses
+            owed = 0 if taken & owed else owed
+        return packed
+
+    def _chain(self, sections: Sequence[Section], offered: int) -> _Step | None:
+        """Sections of one shape stay together. Those with many alike go last, so that what is known of them recurs."""
         self._budget.spend(3 * len(sections))
         copies = Counter(sections)
         shapes = Counter(section.shape for section in sections)
@@ -54,34 +79,42 @@ class BinCompletion:
             for _ in range(copies[section] if choices[section] else 0):
                 key = section, fillings[section], step
                 step = self._steps.get(key) or self._steps.setdefault(key, self._first_step(*key))
-        return step is not None and all(any(self._fill(step, load, 0, 0) for load in loads) for loads in stages)
+        return step
+
+    def _opening(self, step: _Step, load: int) -> tuple[int, int]:
+        # Of like sections, this may as well be the one that gets the most urgent item.
+        return step.section.room, self._loads.counts.lowest_nonzero(load) if step.sections_are_alike else 0
 
     def _fill(self, step: _Step, load: int, room: int, owed: int) -> bool:
         """`owed` is the count field of a type of which this section must still take an item, or 0."""
         counts, shape = self._loads.counts, step.section.shape
         if step.place == 0:
-            # Of like sections, this may as well be the one that gets the most urgent item.
-            room, owed = step.section.room, counts.lowest_nonzero(load) if step.sections_are_alike else 0
+            room, owed = self._opening(step, load)
         key = load, room, owed
-        if (known := step.known.get(key)) is not None:
-            return known
-        self._budget.spend(4 + len(step.fillings) // 12)
+        if key in step.known:
+            return step.known[key] is not None
+        if self._steps_left < 0:
+            raise GaveUpError
+        steps = 4 + len(step.fillings.best_first) // 12
+        self._steps_left -= steps
+        self._budget.spend(steps)
         count_guards, weight_guards, room_guards = counts.guards, self._loads.weights.guards, shape.fields.guards
         offered, most_after, is_last = load | count_guards, step.most_after, step.place == len(shape.bins) - 1
-        fits = False
-        for taken, uses, leaves_room_for in step.fillings:
+        for taken, uses in step.fillings.best_first:
             rest = offered - taken
             if rest & count_guards != count_guards or (most_after - rest) & weight_guards != weight_guards:
                 continue
             still_owed = 0 if taken & owed else owed
-            if rest & leaves_room_for or (room - uses) & room_guards != room_guards or (still_owed and is_last):
+            if (room - uses) & room_guards != room_guards or (still_owed and is_last):
+                continue
+            if rest & step.fillings.room_for(taken, uses):
                 continue
             rest ^= count_guards
             if not rest or (step.following and self._fill(step.following, rest, room - uses, still_owed)):
-                fits = True
-                break
-        step.known[key] = fits
-        return fits
+                step.known[key] = taken, uses
+                return True
+        step.known[key] = None
+        return False
 
     def _first_step(self, section: Section, fillings: Sequence[BinFillings], following: _Step | None) -> _Step:
         """The steps for a section's bins, put before those that follow."""
@@ -90,28 +123,13 @@ class BinCompletion:
         are_alike = following is None or (following.sections_are_alike and following.section == section)
         later = following.most if following else [0] * len(totals)
         limits = [
-            min(total, more + limit) for total, more, limit in zip(totals, later, self._limits(section), strict=True)
+            min(total, more + limit)
+            for total, more, limit in zip(totals, later, self._fillings.limits(section), strict=True)
         ]
         step, most = following, later
         for place in reversed(range(len(fillings))):
             most_after = fields.pack(most) | fields.guards
             most = [min(sum(both), limit) for *both, limit in zip(most, fillings[place].most, limits, strict=True)]
-            step = _Step(section, place, fillings[place].best_first, are_alike, most, most_after, step)
+            step = _Step(section, place, fillings[place], are_alike, most, most_after, step)
         assert step is not None
         return step
-
-    def _limits(self, section: Section) -> list[int]:
-        """The most of each weight that the common room allows a section's bins between them."""
-        limits, shape = list(self._loads.totals), section.shape
-        entries = [entry for each in shape.bins for entry in each.entries]
-        common = bitset.union(each.common for each in shape.bins)
-        for axis, room in enumerate(shape.fields.unpack(section.room)):
-            if not common & shape.fields.unit(axis):
-                continue
-            self._budget.spend(len(entries) * len(limits) // 4)
-            uses = [(self._loads.weights_of[entry.type], shape.fields.get(entry.uses, axis)) for entry in entries]
-            for index, limit in enumerate(limits):
-                if all(use for weights, use in uses if weights[index]):  # Then the weight cannot be had without it.
-                    most = max((room * weights[index] // use for weights, use in uses if use), default=0)
-                    limits[index] = min(limit, most)
-        return limits

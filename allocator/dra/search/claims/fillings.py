@@ -1,6 +1,6 @@
 """Bins, and for each the list of all the sets of items that fit in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import mul
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class Shape:
 class Section(NamedTuple):
     shape: Shape
     room: int  # With its guards.
-    yields: tuple[int, ...]  # For each bin, the vectors of partitions that it can supply. See `partitions`.
+    yields: tuple[int, ...]  # For each bin, the vectors of partitions that it can supply (`partitions`); 0 if shut.
 
 
 class Loads:
@@ -53,29 +53,59 @@ class Loads:
         self.weights = Fields(len(self.totals), max(self.totals))
         self.counts = Fields(len(counts), max(counts), start=self.weights.end)
         self.of_one = [self.weights.pack(each) | self.counts.unit(index) for index, each in enumerate(self.weights_of)]
+        self._items: dict[int, list[int]] = {}
+
+    def items(self, load: int) -> list[int]:
+        """The type of each."""
+        if (types := self._items.get(load)) is None:
+            counts, width, types = load >> self.counts.start, self.counts.width, []
+            while counts:
+                types.append(bitset.lowest(counts) // width)
+                counts -= 1 << types[-1] * width
+            self._items[load] = types
+        return types
 
 
-class Filling(NamedTuple):
-    load: int
-    uses: int  # Of the common room.
-    leaves_room_for: int  # The count fields of the types of which one more would fit, at no cost to other bins.
+Filling = tuple[int, int]  # A load, and what it uses of the common room.
 
 
-@dataclass(frozen=True, eq=False)
 class BinFillings:
-    offered: int  # The load that they were chosen from.
-    best_first: list[Filling]  # By the first weight.
-    most: list[int]  # Of each weight.
+    """`offered` is the load that they were chosen from, and `common` the common room that they were chosen for."""
+
+    def __init__(self, loads: Loads, bin_: Bin, found: set[Filling], offered: int, common: int) -> None:
+        self.offered, self.common = offered, common
+        self._found = found
+        self._types = [(loads.of_one[each], loads.counts.bits(each)) for each in {entry.type for entry in bin_.entries}]
+        self._room_for: dict[Filling, int] = {}  # Few fillings are ever asked about.
+        first_weight = loads.weights.largest
+        self.best_first = sorted(found, key=lambda filling: -(filling[0] & first_weight))
+        self.most = loads.weights.unpack(loads.weights.greatest(load for load, _ in self.best_first))  # Of each weight.
+
+    def room_for(self, load: int, uses: int) -> int:
+        """The count fields of the types of which one more would fit beside a filling, at no cost to other bins."""
+        if (fields := self._room_for.get((load, uses))) is None:
+            fields = sum([bits for one, bits in self._types if (load + one, uses) in self._found])
+            self._room_for[load, uses] = fields
+        return fields
+
+
+class _Rates(NamedTuple):
+    """A weight that cannot be had without using a field of the common room."""
+
+    weight: int
+    axis: int
+    amounts: set[tuple[int, int]]  # Of both, for one item.
 
 
 class Fillings:
-    """A list that was made for more items serves for fewer, so most are made once in a search."""
+    """A list that was made for more items or more common room serves for less, so most are made once in a search."""
 
     def __init__(self, loads: Loads, budget: Budget) -> None:
         self._loads = loads
         self._budget = budget
         self._by_section: dict[Section, tuple[BinFillings, ...]] = {}
         self._by_bin: dict[tuple[Bin, int, int], BinFillings] = {}
+        self._rates: dict[Shape, list[_Rates]] = {}
 
     def of(self, section: Section, load: int) -> tuple[BinFillings, ...]:
         """For each of its bins."""
@@ -86,15 +116,19 @@ class Fillings:
         return known
 
     def _of_bin(self, section: Section, bin_: Bin, vectors: int, load: int) -> BinFillings:
-        used_fields = section.shape.fields.touched_by(bitset.union(entry.uses for entry in bin_.entries))
-        key = bin_, section.room & used_fields, vectors
-        known = self._by_bin.get(key)
-        if known is None or not self._loads.counts.covers(known.offered, load):
-            known = self._by_bin[key] = self._ranked(bin_, self._combinations(section, bin_, vectors, load), load)
+        fields = section.shape.fields
+        used_fields = fields.touched_by(bitset.union(entry.uses for entry in bin_.entries))
+        key = bin_, section.room & used_fields & ~bin_.common, vectors
+        known, common = self._by_bin.get(key), section.room & bin_.common
+        if known is None or not (
+            self._loads.counts.covers(known.offered, load) and fields.covers(known.common, common)
+        ):
+            found = self._combinations(section, bin_, vectors, load)
+            self._budget.spend(10 + len(found) // 2)
+            known = self._by_bin[key] = BinFillings(self._loads, bin_, found, load, common)
         return known
 
-    def _combinations(self, section: Section, bin_: Bin, vectors: int, load: int) -> set[tuple[int, int]]:
-        """The load of each set of items that fits, with what it uses of the common room."""
+    def _combinations(self, section: Section, bin_: Bin, vectors: int, load: int) -> set[Filling]:
         room, room_guards = section.room, section.shape.fields.guards
         count_guards = self._loads.counts.guards
         offered = load | count_guards
@@ -115,17 +149,22 @@ class Fillings:
                     raise TooManyFillingsError
         return {(taken, uses & bin_.common) for taken, uses, _ in found}
 
-    def _ranked(self, bin_: Bin, found: set[tuple[int, int]], offered: int) -> BinFillings:
-        loads = self._loads
-        self._budget.spend(2 * len(found))
-        room_for = dict.fromkeys(found, 0)
-        for type_ in {entry.type for entry in bin_.entries}:
-            bits, one = loads.counts.bits(type_), loads.of_one[type_]
-            for taken, uses in found:
-                if taken & bits and (smaller := (taken - one, uses)) in room_for:
-                    room_for[smaller] |= bits
-        fillings = [Filling(taken, uses, bits) for (taken, uses), bits in room_for.items()]
-        largest = loads.weights.largest
-        fillings.sort(key=lambda filling: (-(filling.load & largest), filling))
-        most = [max([taken >> shift & largest for taken, _ in found]) for shift in loads.weights.shifts]
-        return BinFillings(offered, fillings, most)
+    def limits(self, section: Section) -> list[int]:
+        """The most of each weight that the common room allows a section's bins between them."""
+        limits, shape = list(self._loads.totals), section.shape
+        if shape not in self._rates:
+            self._rates[shape] = list(self._rates_of(shape))
+        for index, axis, rates in self._rates[shape]:
+            room = shape.fields.get(section.room, axis)
+            limits[index] = min(limits[index], max([room * weight // use for weight, use in rates], default=0))
+        return limits
+
+    def _rates_of(self, shape: Shape) -> Iterator[_Rates]:
+        entries = {(entry.type, entry.uses) for each in shape.bins for entry in each.entries}
+        common = bitset.union(each.common for each in shape.bins)
+        for axis in (axis for axis in range(len(shape.fields.shifts)) if common & shape.fields.unit(axis)):
+            self._budget.spend(len(entries) + len(self._loads.totals))
+            uses = [(self._loads.weights_of[type_], shape.fields.get(uses, axis)) for type_, uses in entries]
+            for index in range(len(self._loads.totals)):
+                if all(use for weights, use in uses if weights[index]):
+                    yield _Rates(index, axis, {(weights[index], use) for weights, use in uses if use})

@@ -1,6 +1,6 @@
 """A node as sections of bins, given all the placements that claims could have on it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from math import gcd
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class _Site(NamedTuple):
     devices: int
     sets: list[int]  # Of plain devices: how many are free.
     capacities: list[tuple[int, int]]  # Position and index of a capacity: how much is left.
-    values: list[tuple[int, int]]  # A distinct constraint and a value: 1 while it is unused.
+    values: list[tuple[int, int]]  # A distinct constraint and a value: how many like constraints have not used it.
     cards: list[int]  # How many more of each kind of partition its yield can count.
     fields: Fields
 
@@ -64,9 +64,9 @@ class Hardware:
         pairs = (pair for site in self._sites for pair in combinations(site.sets, 2))
         return all(first & second in (0, first, second) for first, second in pairs)
 
-    def sections(self, state: State, constraints: Collection[int]) -> list[Section]:
-        """Only `constraints` have values in use. Leaving out those of finished claims keeps like cards equal."""
-        return [self._section(index, state, constraints) for index in range(len(self._sites))]
+    def sections(self, state: State, rules: Mapping[int, Sequence[int]]) -> list[Section]:
+        """`rules` are the open distinct constraints. Ignoring those of finished claims keeps like cards equal."""
+        return [self._section(index, state, rules) for index in range(len(self._sites))]
 
     def after(self, sections: Sequence[Section], placement: Placement) -> list[Section] | None:
         """None if the placement does not fit."""
@@ -92,7 +92,8 @@ class Hardware:
         units = [(axis, unit) for axis, unit in enumerate(self._units) if unit]
         rooms = [room[axis] // unit for _, room in problem.rooms for axis, unit in units]
         sets = {devices for placement in placements for devices, _ in placement.whole}
-        return max([1, *self._limits, *rooms, *map(int.bit_count, sets)])
+        distinct = sum(rule.distinct for rule in problem.constraints)
+        return max([1, distinct, *self._limits, *rooms, *map(int.bit_count, sets)])
 
     def _site(self, devices: int, placements: Sequence[Placement]) -> _Site:
         sets = sorted({some for placement in placements for some, _ in placement.whole})
@@ -141,11 +142,12 @@ class Hardware:
             return 0
         return sum(count * self._sweep.strides[self._kinds[kind]] for kind, count in placement.partitions)
 
-    def _section(self, index: int, state: State, constraints: Collection[int]) -> Section:
+    def _section(self, index: int, state: State, rules: Mapping[int, Sequence[int]]) -> Section:
         site = self._sites[index]
         capacities = [max(state.rooms[at][axis], 0) // self._units[axis] for at, axis in site.capacities]
         unused = [
-            int(rule not in constraints or bool(state.scopes[rule].devices & value)) for rule, value in site.values
+            sum([1 for each in rules[rule] if state.scopes[each].devices & value]) if rule in rules else 1
+            for rule, value in site.values
         ]
         key = (index, state.taken & site.devices, *capacities, *unused)
         if (section := self._sections.get(key)) is None:

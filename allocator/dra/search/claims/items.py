@@ -23,7 +23,7 @@ class Bundle(NamedTuple):
 
 
 class Singles(NamedTuple):
-    """A request for partitions that may go on several cards. Each partition is an item."""
+    """A request for partitions or shares that may go on several cards. Each of them is an item."""
 
     slot: int
     copies: int
@@ -80,6 +80,9 @@ def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Pla
                 loose = [each for slot in slots if (each := _singles(problem, slot, demands[slot], placements))]
                 singles += loose
                 is_whole &= bool(loose) and not is_matched and loose[0].kept_apart is not None
+                # Only a distinct constraint keeps two shares of one request off the same device.
+                shares = [each for each in loose if demands[each.slot].devices & problem.shareable]
+                is_whole &= all(each.kept_apart != each.type for each in shares)
         if bundles or singles:
             yield ItemGroup(bundles, singles, is_whole)
 
@@ -110,10 +113,11 @@ def _wants_one_device(problem: Problem, slot: int, placements: Placements) -> bo
 
 
 def _singles(problem: Problem, slot: int, demand: SlotDemand, placements: Placements) -> Singles | None:
-    if len(problem.slots[slot].options) > 1 or demand.devices & ~placements.partitioned:
+    in_bins = placements.partitioned if demand.option.usable & placements.partitioned else problem.shareable
+    if len(problem.slots[slot].options) > 1 or demand.devices & ~in_bins:
         return None
-    anywhere = placements.of_one_partition(demand)
+    anywhere = placements.of_one(demand)
     match = next((index for index in demand.option.constraints if not problem.constraints[index].distinct), None)
     values = () if match is None else problem.constraints[match].values
-    by_value = {value: placements.of_one_partition(demand.within(value)) for value in values}
+    by_value = {value: placements.of_one(demand.within(value)) for value in values}
     return Singles(slot, demand.wanted, anywhere, placements.kept_apart(demand), match, by_value)

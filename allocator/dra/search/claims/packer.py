@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
-from itertools import takewhile
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
-from allocator.dra.search.claims.completion import BinCompletion
-from allocator.dra.search.claims.fillings import Section, TooManyFillingsError
+from allocator.dra.search.claims.fillings import Loads, Section, TooManyFillingsError
 from allocator.dra.search.claims.hardware import Hardware
 from allocator.dra.search.claims.items import ItemGroup, Singles, item_groups
 from allocator.dra.search.claims.placements import ItemType, Placements
+from allocator.dra.search.claims.strategy import Strategy
 from allocator.dra.search.claims.weights import Scales
 from allocator.dra.search.demands import SlotDemand
 from allocator.dra.search.partitions import MAX_VECTORS, Kind, Partitions, TooIntricateError
@@ -19,9 +19,9 @@ from allocator.dra.search.problem import Problem, State
 from allocator.model import bitset
 
 _MOST_BINS = 400  # Each is a level of recursion.
-# Items under `distinctAttribute` are each of their own type, so the ways to fill a bin multiply with their number.
+# Items under `distinctAttribute` are mostly of their own type, so the ways to fill a bin multiply with their number.
 _MOST_KEPT_APART = 14
-_MOST_VALUE_CHOICES = 8  # Of constraints that are wider than a card. Each choice is packed on its own.
+_MOST_WIDE = 64  # Constraints that are given values. Each is a level of recursion.
 
 
 class Packing(Enum):
@@ -53,6 +53,7 @@ class _SingleLoads(NamedTuple):
     """The load of one of some `Singles`, as each of its types."""
 
     slot: int
+    copies: int
     match: int | None
     loose: int
     kept_apart: int
@@ -61,11 +62,26 @@ class _SingleLoads(NamedTuple):
     @classmethod
     def of(cls, singles: Singles, load: Mapping[ItemType, int]) -> "_SingleLoads":
         by_value = {value: load[each] for value, each in singles.by_value.items()}
-        return cls(singles.slot, singles.match, load[singles.type], load[singles.kept_apart or singles.type], by_value)
+        return cls(
+            singles.slot,
+            singles.copies,
+            singles.match,
+            load[singles.type],
+            load[singles.kept_apart or singles.type],
+            by_value,
+        )
 
     def of_one(self, keeps_apart: bool) -> int:
         """With no value chosen for `match`."""
         return self.kept_apart if keeps_apart else self.loose
+
+
+class _Wide(NamedTuple):
+    """The singles under a `matchAttribute` that is wider than a card."""
+
+    match: int
+    loose: int  # Their load while it has no value.
+    by_value: dict[int, int]
 
 
 class ClaimPacker:
@@ -73,7 +89,6 @@ class ClaimPacker:
         self, problem: Problem, group: ItemGroup, kinds: Sequence[Kind], placements: Placements, partitions: Partitions
     ) -> None:
         self.slots = group.slots
-        self._problem = problem
         self._placements = placements
         self._most_slots = len(self.slots)  # Lowered whenever bins turn out to have too many fillings.
         counts: Counter[ItemType] = Counter()
@@ -85,34 +100,66 @@ class ClaimPacker:
         weights = dict(zip(counts, Scales(selected, sizes, regions).weigh(list(counts)), strict=True))
         types = sorted(weights, key=weights.__getitem__, reverse=True)
         self._hardware = Hardware(problem, types, kinds, partitions)
-        self._completion = BinCompletion([(counts[each], weights[each]) for each in types], partitions.budget)
-        load = dict(zip(types, self._completion.loads, strict=True))
+        loads = Loads([(counts[each], weights[each]) for each in types])
+        # For loads without and with values for wide constraints. The first has far shorter lists of fillings.
+        self._loose, self._strict = Strategy(loads, partitions.budget), Strategy(loads, partitions.budget)
+        load = dict(zip(types, loads.of_one, strict=True))
         self._bundle_loads = [(bundle.slots, load[bundle.type]) for bundle in group.bundles]
         self._single_loads = [_SingleLoads.of(each, load) for each in group.singles]
+        self._values: dict[int, int] = {}  # That last fitted, by constraint.
         self._is_exact = group.is_whole and self._hardware.counts_exactly
 
-    def pack(self, state: State, demands: Mapping[int, SlotDemand], present: int) -> Packing:
-        """`demands` has what is left of slot `present` and of the later ones, by slot."""
-        slots_left = len(self.slots & demands.keys())
-        if slots_left > self._most_slots or self._hardware.bin_count > _MOST_BINS:
+    def pack(self, state: State, demands: Mapping[int, SlotDemand], present: int, *, is_wary: bool) -> Packing:
+        """`demands` has what is left of slot `present` and of the rest of its claim. Later claims are untouched.
+
+        Giving values to constraints that are wider than a card is dear and seldom matters, so it waits for `is_wary`.
+        """
+        left = [slot for slot in self.slots if slot > present or slot in demands]
+        if len(left) > self._most_slots or self._hardware.bin_count > _MOST_BINS:
             return Packing.UNKNOWN
         load, begun = self._bundles_left(state, demands, present)
-        singles = [(each, demands[each.slot].wanted) for each in self._single_loads if each.slot in demands]
-        keeps_apart = sum(each.kept_apart != each.loose for each, _ in singles) <= _MOST_KEPT_APART
+        singles = [
+            (each, demands[present].wanted if each.slot == present else each.copies)
+            for each in self._single_loads
+            if each.slot in left
+        ]
+        keeps_apart = len({each.kept_apart for each, _ in singles if each.kept_apart != each.loose}) <= _MOST_KEPT_APART
         loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in singles)
-        loads, offered = _loads_of_singles(singles, state, keeps_apart)
+        wide = _wide_claims(singles, state, keeps_apart) if is_wary else []
         try:
-            sections = self._hardware.sections(state, self._constraints_of_claim(present) if keeps_apart else ())
+            sections = self._hardware.sections(state, self._placements.open_rules(left) if keeps_apart else {})
             outcomes = self._outcomes(sections, [each for each in begun if each is not None])
-            # With no values chosen there are far fewer types of item, so most failures show sooner that way.
-            stages = [[load + loose], [load + more for more in loads]]
-            fits = any(self._completion.fits(stages, load + offered, after) for after in outcomes)
+            fits = any(
+                self._loose.fits(after, load + loose, load + loose) and self._values_fit(after, load + loose, wide)
+                for after in outcomes
+            )
         except (TooManyFillingsError, TooIntricateError):
-            self._most_slots = slots_left * 2 // 3
+            self._most_slots = len(left) * 2 // 3
             return Packing.UNKNOWN
         if not fits:
             return Packing.IMPOSSIBLE
         return Packing.FITS if self._is_exact and keeps_apart and None not in begun else Packing.ITEMS_FIT
+
+    def _values_fit(self, sections: list[Section], load: int, wide: list[_Wide]) -> bool:
+        """Whether each wide constraint can have a value. Those that fitted last time mostly do again."""
+        offered = load + sum(sum(set(each.by_value.values())) for each in wide)
+
+        def choose(load: int, rest: list[_Wide]) -> bool:
+            if not rest:
+                return True
+            match, loose, by_value = rest[0]
+            for value in sorted(by_value, key=lambda value: value != self._values.get(match)):
+                after = load - loose + by_value[value]
+                if self._strict.fits(sections, after, offered) and choose(after, rest[1:]):
+                    self._values[match] = value
+                    return True
+            return False
+
+        if wide and all(self._values.get(each.match) in each.by_value for each in wide):
+            change = sum(each.by_value[self._values[each.match]] - each.loose for each in wide)
+            if self._strict.fits(sections, load + change, offered):
+                return True
+        return choose(load, wide)
 
     def _bundles_left(
         self, state: State, demands: Mapping[int, SlotDemand], present: int
@@ -135,32 +182,21 @@ class ClaimPacker:
             if (after := self._hardware.after(sections, placement)) is not None:
                 yield from self._outcomes(after, begun[1:])
 
-    def _constraints_of_claim(self, slot: int) -> set[int]:
-        """Those that cover the slot, or a later one of its claim."""
-        slots = self._problem.slots
-        rest = takewhile(lambda each: each.claim == slots[slot].claim, slots[slot:])
-        return {index for each in rest for option in each.options for index in option.constraints}
 
-
-def _loads_of_singles(
-    singles: Sequence[tuple[_SingleLoads, int]], state: State, keeps_apart: bool
-) -> tuple[set[int], int]:
-    """Loads of which one must fit, by the values chosen for wide constraints, and a load that covers them all.
-
-    `singles` come with the number wanted. Values are chosen for the first constraint, then from the last backwards.
-    """
-    by_match: dict[int | None, list[tuple[_SingleLoads, int]]] = {}
-    for each, wanted in (*singles[:1], *reversed(singles[1:])):
-        by_match.setdefault(each.match, []).append((each, wanted))
-    loads, offered = {0}, 0
-    for match, together in by_match.items():
-        loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in together)
-        values = () if match is None else state.scopes[match].values
-        strict = {sum(wanted * each.by_value[value] for each, wanted in together) for value in values}
-        choices = strict if 0 < len(loads) * len(strict) <= _MOST_VALUE_CHOICES else {loose}
-        loads = {load + choice for load in loads for choice in choices}
-        offered += loose + sum(strict)
-    return loads, offered
+def _wide_claims(singles: Sequence[tuple[_SingleLoads, int]], state: State, keeps_apart: bool) -> list[_Wide]:
+    """`singles` come with the number wanted."""
+    by_match: dict[int, list[tuple[_SingleLoads, int]]] = {}
+    for each, wanted in singles:
+        if each.match is not None:
+            by_match.setdefault(each.match, []).append((each, wanted))
+    return [
+        _Wide(
+            match,
+            sum(wanted * each.of_one(keeps_apart) for each, wanted in together),
+            {value: sum(n * each.by_value[value] for each, n in together) for value in state.scopes[match].values},
+        )
+        for match, together in islice(by_match.items(), _MOST_WIDE)
+    ]
 
 
 def _kinds(problem: Problem, group: ItemGroup, cards: Sequence[int]) -> list[Kind]:

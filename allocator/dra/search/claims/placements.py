@@ -1,6 +1,7 @@
 """The places on a node where some requests that are matched together could go, and what they would use there."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
@@ -42,6 +43,15 @@ class Placements:
         self.partitioned = bitset.union(cards)
         self._budget = budget
         self._first_scopes = problem.start().scopes
+        self._rules = _distinct_rules(problem)
+
+    def open_rules(self, slots: Iterable[int]) -> dict[int, list[int]]:
+        """The distinct constraints that cover any of the slots, by the one that stands for them in `excludes`."""
+        found: dict[int, list[int]] = {}
+        options = (option for slot in slots for option in self._problem.slots[slot].options) if self._rules else ()
+        for index in {index for option in options for index in option.constraints if index in self._rules}:
+            found.setdefault(self._rules[index], []).append(index)
+        return found
 
     def of(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope] = ()) -> ItemType | None:
         """One for each choice of alternatives and of matched values. None if they cannot be listed."""
@@ -51,7 +61,10 @@ class Placements:
             return None
         return tuple(dict.fromkeys(found)) if len(found) <= _MOST_PLACEMENTS else None
 
-    def of_one_partition(self, demand: SlotDemand) -> ItemType:
+    def of_one(self, demand: SlotDemand) -> ItemType:
+        """For one of the partitions, or one of the shares, that it wants."""
+        if not demand.option.usable & self.partitioned:
+            return tuple(self._within([demand._replace(wanted=1)], [demand.devices], 0)) if demand.devices else ()
         one = ((demand.option.usable & self.partitioned, 1),)
         self._budget.spend(len(self.cards))
         return tuple(Placement((), (), one, card, card) for card in self.cards if card & demand.devices)
@@ -59,10 +72,10 @@ class Placements:
     def kept_apart(self, demand: SlotDemand) -> ItemType | None:
         """The same under the demand's distinct constraints. None if one of them tells a card's partitions apart."""
         rules = [(index, self._problem.constraints[index]) for index in demand.option.constraints]
-        values = [(index, value) for index, rule in rules if rule.distinct for value in rule.values]
+        values = [(self._rules[index], value) for index, rule in rules if rule.distinct for value in rule.values]
         found = []
-        for placement in self.of_one_partition(demand):
-            devices = placement.card & demand.devices
+        for placement in self.of_one(demand):
+            devices = placement.home & demand.devices
             excludes = tuple((index, value) for index, value in values if value & devices)
             if any(devices & ~value for _, value in excludes):
                 return None
@@ -116,3 +129,20 @@ class Placements:
             shares = tuple(sorted(share for each in chosen for share in each))
             home = card or (1 << shares[0][0] if shares else value)
             yield Placement(tuple(sorted(whole)), shares, tuple(sorted(partitions)), card, home)
+
+
+def _distinct_rules(problem: Problem) -> dict[int, int]:
+    """For each distinct constraint, the first that is like it: the same attribute, over one like request.
+
+    The items of n such requests need not be told apart, since they can be dealt out if no value has more than n.
+    """
+    options = [option for slot in problem.slots for option in slot.options]
+    covered = Counter(index for option in options for index in option.constraints)
+    first: dict[Hashable, int] = {}
+    rules = {}
+    for option in options:
+        for index in option.constraints:
+            if (rule := problem.constraints[index]).distinct:
+                likeness = (rule, option.count, option.usable, option.costs) if covered[index] == 1 else index
+                rules[index] = first.setdefault(likeness if len(option.constraints) == 1 else index, index)
+    return rules

@@ -12,18 +12,19 @@ from allocator.analysis.fixes.budgets import Budget
 from allocator.analysis.fixes.release import Keys, Released, smallest_release
 from allocator.analysis.fixes.replay import Goal, Queue
 from allocator.analysis.fixes.rerun import Confirmed, Reruns
+from allocator.analysis.fixes.rivals import Rivals
 from allocator.model.fixes import Fix
-from allocator.model.report import PodResult
 from allocator.scheduling import NodeSet
 
 _STEPS_OF_A_SEARCH = 100
 
 
 class ReleaseFixes:
-    def __init__(self, queue: Queue, results: Mapping[str, PodResult], budget: Budget) -> None:
+    def __init__(self, queue: Queue, budget: Budget) -> None:
         self._queue = queue
         self._trials = budget.trials
-        self._reruns = Reruns(queue, results, budget.replay_steps)
+        self._reruns = Reruns(queue, budget.replay_steps)
+        self._paring_steps = budget.paring_steps
 
     def of_pods(self, goals: Sequence[Goal]) -> dict[str, Fix]:
         """By pod. Each starts from the list of the like pod before it, and gets none if that got none."""
@@ -39,6 +40,33 @@ class ReleaseFixes:
                 latest[shape] = found.pods
                 fixes[goal.pod.key] = self._release_fix(goal, found, shortest[shape])
         return fixes
+
+    def with_rivals(
+        self, goals: Sequence[Goal], releases: Mapping[str, Fix], rivals: Mapping[str, Sequence[Rivals]]
+    ) -> dict[str, Fix]:
+        """The same releases, but for those that are missing or longer than a list with the pod's rivals."""
+        best = dict(releases)
+        unproved = []
+        for goal in goals:
+            for each in rivals.get(goal.pod.key, ()):
+                if each.release and (each.is_minimal or len(each.release.pods) == 1):
+                    self._keep_shorter(best, goal, each.release)
+                elif each.release:
+                    unproved.append((goal, each.release, each.release.takers if each.are_needed else ()))
+        reruns = Reruns(self._queue, self._reruns.steps_left + self._paring_steps)
+        unproved.sort(key=lambda each: reruns.paring_cost(*each))
+        for is_first_round in (True, False):  # Each pod gets some release before any gets a shorter one.
+            for goal, found, needed in unproved:
+                earlier = best.get(goal.pod.key)
+                is_wanted = earlier is None if is_first_round else earlier and _is_shorter(found, earlier)
+                if is_wanted and (minimal := reruns.pare(goal, found, needed)):
+                    self._keep_shorter(best, goal, minimal)
+        return best
+
+    def _keep_shorter(self, best: dict[str, Fix], goal: Goal, found: Confirmed) -> None:
+        if _is_shorter(found, best.get(goal.pod.key)):
+            ahead = tuple(key for key in found.pods if key in self._queue.pending)
+            best[goal.pod.key] = replace(self._release_fix(goal, found, Released(found.pods, False)), ahead=ahead)
 
     def of_group(self, goal: Goal, fix: Fix) -> Fix | None:
         """`fix` has the list that was found at the group's turn."""
@@ -64,7 +92,7 @@ class ReleaseFixes:
             if not self._reruns.can_reach(goal):
                 break
             rivals = sum(count for others, count in waiting.items() if others & goal.nodes)
-            priced.append((_STEPS_OF_A_SEARCH + 2 * (1 + rivals) * self._reruns.cost(goal), goal))
+            priced.append((_STEPS_OF_A_SEARCH + 2 * (1 + rivals) * self._queue.cost(goal.place), goal))
             waiting[goal.nodes] += 1
         priced.sort(key=lambda pair: pair[0])
         totals = accumulate(price for price, _ in priced)
@@ -77,12 +105,16 @@ class ReleaseFixes:
             for goal in sorted(goals, key=attrgetter("place")):
                 if (shape := self._queue.shape_of(goal)) not in lists:
                     replay.advance(goal.place + 1)
-                    lists[shape] = smallest_release(self._queue.scheduler, goal.pod, self._trials)
+                    lists[shape] = smallest_release(self._queue.scheduler, goal.pod, self._trials, self._queue.spared)
         return {shape: found for shape, found in lists.items() if found}
 
     def _release_fix(self, goal: Goal, found: Confirmed, shortest: Released) -> Fix:
         message = wording.release_message(self._queue.pods(found.pods), found.node, found.moves)
         return replace(_confirmed_release(message, found, shortest), node=found.node, moves=found.moves)
+
+
+def _is_shorter(found: Confirmed, fix: Fix | None) -> bool:
+    return fix is None or len(found.pods) < len(fix.release)
 
 
 def _confirmed_release(message: str, found: Confirmed, shortest: Released) -> Fix:

@@ -1,25 +1,20 @@
 """Lists of pods to release that hold for someone who deletes them and runs again, when earlier pods choose first."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property
-from itertools import accumulate, combinations
+from itertools import combinations
 from typing import NamedTuple
 
 from allocator.analysis.fixes.adviser import Adviser
+from allocator.analysis.fixes.budgets import MOST_EXTRA_PODS
 from allocator.analysis.fixes.release import (
     LARGEST_CHECKED_IN_FULL,
     Keys,
     placed_again,
     smallest_release,
 )
-from allocator.analysis.fixes.replay import SKIPPED_TURN, Goal, Queue, Replay
+from allocator.analysis.fixes.replay import Goal, Queue, Replay
 from allocator.model.groups import Group
-from allocator.model.report import PodResult
-from allocator.scheduling.simulation import pods_of
 
-MOST_EXTRA_PODS = 12  # That a list may gain for the sake of the pods ahead. A longer one is no help.
-_STEPS_OF_A_MOVE = 2  # There and back.
 _FEWEST_REPLAYS = 4  # The steps must pay for this many, or a list is not begun.
 _FURTHER_TRIALS = 20
 
@@ -36,12 +31,10 @@ class _OutOfStepsError(Exception):
 
 
 class Reruns:
-    def __init__(self, queue: Queue, results: Mapping[str, PodResult], steps: float) -> None:
+    def __init__(self, queue: Queue, steps: float) -> None:
         """`steps` is the budget of all that is done with the queue from now on."""
         self._queue = queue
         self._scheduler = queue.scheduler
-        self._nodes = {key: result.node for key, result in results.items() if result.outcome == "placed"}
-        self._costs = [0.0, *accumulate(self._estimated_steps(results))]  # Of reaching each turn.
         self._last_step = queue.steps + steps
         self._limit = 0.0  # Of the queue's steps, for the list in hand.
         self._enough: dict[frozenset[str], bool] = {}  # What the lists tried for the goal in hand came to.
@@ -50,12 +43,8 @@ class Reruns:
     def steps_left(self) -> float:
         return self._last_step - self._queue.steps
 
-    def cost(self, goal: Goal) -> float:
-        """The steps that one replay takes to reach the goal."""
-        return self._costs[goal.place]
-
     def can_reach(self, goal: Goal) -> bool:
-        return goal.place == 0 or self.cost(goal) * _FEWEST_REPLAYS <= self.steps_left
+        return goal.place == 0 or self._queue.cost(goal.place) * _FEWEST_REPLAYS <= self.steps_left
 
     def confirm(self, goal: Goal, keys: Keys, shortest: int) -> Confirmed | None:
         """Grows the list until it is enough, and pares it down. None if that takes too many pods, or too long.
@@ -72,6 +61,21 @@ class Reruns:
             return self._confirmed(goal, keys, shortest)
         except _OutOfStepsError:
             return None
+
+    def paring_cost(self, goal: Goal, found: Confirmed, needed: Keys) -> float:
+        return self._queue.cost(goal.place) * (_parts_to_replay(len(found.pods), 1) - len(needed))
+
+    def pare(self, goal: Goal, found: Confirmed, needed: Keys) -> Confirmed | None:
+        """A minimal part of a list that is enough. With the rest of it gone, none of `needed` can stay."""
+        if self.paring_cost(goal, found, needed) > self.steps_left:
+            return None
+        self._enough = {frozenset(found.pods) - {key}: False for key in needed}
+        self._limit = self._last_step
+        try:
+            fewer = self._pared(goal, found.pods)
+        except _OutOfStepsError:
+            return None
+        return found if fewer == found.pods else self._tried(goal, fewer)[0]
 
     def _confirmed(self, goal: Goal, keys: Keys, shortest: int) -> Confirmed | None:
         confirmed = None
@@ -105,14 +109,14 @@ class Reruns:
                 replay.remaining(turn), goal.pods, Adviser(self._scheduler, self._queue.options)
             )
             return fix.release if fix else ()
-        for spared in (self._queue.pending, ()):
+        for spared in (self._queue.pending, self._queue.spared):
             if found := smallest_release(self._scheduler, goal.pod, _FURTHER_TRIALS, spared):
                 return found.pods
         return ()
 
     def _takers(self, goal: Goal, replay: Replay, freed: set[str]) -> Keys:
         own = {pod.key for pod in goal.pods}
-        moved = (key for key, node in replay.nodes.items() if node in freed and self._nodes.get(key) != node)
+        moved = (key for key, node in replay.nodes.items() if node in freed and self._queue.nodes.get(key) != node)
         return tuple(key for key in moved if key not in own)
 
     def _pared(self, goal: Goal, keys: Keys) -> Keys:
@@ -134,47 +138,14 @@ class Reruns:
         if deleted not in self._enough:
             self._check_steps(goal)
             with self._queue.without(deleted) as replay:
-                if not self._fails_even_first(goal):
+                if goal.is_whole_group or not self._queue.is_shut_out(goal.pod):
                     replay.reach(goal)
             self._enough[deleted] = replay.node_of(goal) is not None
         return self._enough[deleted]
 
-    def _fails_even_first(self, goal: Goal) -> bool:
-        """Whether the pod lacks room before any other has been placed, and they can only take more."""
-        if goal.is_whole_group or self._others_make_room:
-            return False
-        attempt = self._scheduler.attempt(goal.pod)
-        may_fit_later = attempt.minds_neighbours or any(each.book.extender for each in attempt.needs)
-        return not (may_fit_later or attempt.feasible) and attempt.refusals()[0].cause.outcome == "unschedulable"
-
-    @cached_property
-    def _others_make_room(self) -> bool:
-        """Whether placing a pod can help another, by releasing pods, ending a nomination or sharing a claim."""
-        queue = self._queue
-        return any(
-            pod.displaces or pod.status.nominated_node_name or queue.shares_claim(pod) for pod in queue.pending.values()
-        )
-
     def _check_steps(self, goal: Goal, replays: int = 1) -> None:
-        if self._queue.steps + replays * self.cost(goal) > self._limit:
+        if self._queue.steps + replays * self._queue.cost(goal.place) > self._limit:
             raise _OutOfStepsError
-
-    def _estimated_steps(self, results: Mapping[str, PodResult]) -> Iterator[float]:
-        """Of each turn, from what it did in the run."""
-        refused: set[Hashable] = set()
-        for turn in self._queue.turns:
-            outcomes = [results[pod.key].outcome for pod in pods_of(turn) if pod.key in results]
-            shape = self._queue.shapes.get(turn.key)
-            if "undecided" in outcomes:  # It may take a whole search budget each time.
-                yield math.inf
-            elif shape in refused:
-                yield SKIPPED_TURN
-            else:
-                yield self._queue.steps_of(turn) + _STEPS_OF_A_MOVE * outcomes.count("placed")
-            if "placed" in outcomes:
-                refused.clear()
-            elif shape is not None:
-                refused.add(shape)
 
 
 def _parts_to_replay(length: int, shortest: int) -> int:

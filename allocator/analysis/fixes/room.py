@@ -9,8 +9,11 @@ from allocator.analysis.fixes.budgets import Budget, room_budget
 from allocator.analysis.fixes.drafts import Draft
 from allocator.analysis.fixes.edits import edit_if_emptied
 from allocator.analysis.fixes.priority import PriorityFixes
+from allocator.analysis.fixes.release import Keys
 from allocator.analysis.fixes.release_fixes import ReleaseFixes
 from allocator.analysis.fixes.replay import Goal, Queue
+from allocator.analysis.fixes.rivals import Contest, Rivals, find_rivals
+from allocator.analysis.fixes.wording import rivals_message
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.report import GroupResult, PodResult, Report
@@ -20,7 +23,8 @@ from allocator.scheduling.simulation import pods_of
 def add_room_fixes(queue: Queue, report: Report, crowded_out: Mapping[str, Crowding], is_thorough: bool) -> None:
     """Gives each of those pods the fixes that make room, and confirms the releases that groups already have."""
     shapes = {queue.shapes[key] for key in crowded_out}
-    room = _RoomFixes(queue, report, room_budget(len(report.pods), len(shapes), is_thorough))
+    turn_steps = sum(map(queue.steps_of, queue.turns))
+    room = _RoomFixes(queue, report, room_budget(len(report.pods), len(shapes), turn_steps, is_thorough))
     for place, turn in enumerate(queue.turns):
         if isinstance(turn, Group):
             room.confirm_group(place, turn)
@@ -52,7 +56,7 @@ class _RoomFixes:
         self._pods = {pod.name: pod for pod in report.pods}
         self._groups = {group.name: group for group in report.groups}
         self._budget = budget
-        self._releases = ReleaseFixes(queue, self._pods, budget)
+        self._releases = ReleaseFixes(queue, budget)
         self._priorities = PriorityFixes(queue, budget.trials)
         self._last_step = 0.0
 
@@ -77,17 +81,39 @@ class _RoomFixes:
     def _make_room(self, goals: Sequence[Goal]) -> list[Goal]:
         """Adds their fixes, and returns the goals that were searched for and still have none."""
         releases = self._releases.of_pods(goals)
+        priorities, unsought = {}, set()
+        for goal in goals:
+            release = releases.get(goal.pod.key)
+            may_search = self._has_steps and (release is None or bool(release.ahead))
+            if not self._has_steps:
+                unsought.add(goal.pod.key)
+            if priority := self._priorities.of_pod(goal, may_search=may_search):
+                priorities[goal.pod.key] = priority
+        rivals = find_rivals(self._queue, self._contests(goals, releases, priorities), self._budget)
+        releases = self._releases.with_rivals(goals, releases, rivals)
         hopeless = []
         for goal in goals:
-            result, has_steps = self._pods[goal.pod.key], self._has_steps
-            fixes = self._with_priority(goal, releases.get(goal.pod.key))
+            key, result = goal.pod.key, self._pods[goal.pod.key]
+            fixes = _offered(releases.get(key), priorities.get(key), rivals.get(key, ()))
             result.fixes += [_combined(goal.edit, fix) for fix in fixes] if goal.edit else fixes
             result.fixes.sort(key=_burden)
-            if not (fixes or has_steps):
+            if not fixes and key in unsought:
                 result.warnings.append(NOT_SOUGHT)
             elif not (result.fixes or goal.edit):
                 hopeless.append(goal)
         return hopeless
+
+    def _contests(
+        self, goals: Sequence[Goal], releases: Mapping[str, Fix], priorities: Mapping[str, Fix]
+    ) -> list[Contest]:
+        """For the pods that need less at the front of the queue than any release that they have so far."""
+        alike: dict[tuple[Hashable, Keys], list[Goal]] = {}
+        for goal in goals:
+            release, priority = releases.get(goal.pod.key), priorities.get(goal.pod.key)
+            is_alone = not (isinstance(self._queue.turns[goal.place], Group) or goal.pod.displaces)
+            if priority and is_alone and (release is None or len(release.leaving) > len(priority.leaving) + 1):
+                alike.setdefault((self._queue.shape_of(goal), priority.leaving), []).append(goal)
+        return [Contest(self._queue, like_goals, leaving) for (_, leaving), like_goals in alike.items()]
 
     def _with_faults_edited(self, goals: Sequence[Goal]) -> Iterator[Goal]:
         edits: dict[Hashable, Fix | None] = {}
@@ -102,13 +128,14 @@ class _RoomFixes:
     def _has_steps(self) -> bool:
         return self._queue.steps < self._last_step
 
-    def _with_priority(self, goal: Goal, release: Fix | None) -> list[Fix]:
-        """A priority is offered where there is no release, or where it spares some of the release's pods."""
-        needs_search = release is None or bool(release.ahead)
-        priority = self._priorities.of_pod(goal, may_search=needs_search and self._has_steps)
-        if release and priority and len(priority.leaving) >= len(release.leaving):
-            return [release]
-        return [fix for fix in (release, priority) if fix]
+
+def _offered(release: Fix | None, priority: Fix | None, rivals: Sequence[Rivals]) -> list[Fix]:
+    """A priority is offered if it spares some of the release's pods, or else says why there is no release."""
+    if release is None:
+        if priority and rivals and (why := rivals_message(rivals[0].number, rivals[0].is_complete)):
+            return [replace(priority, message=f"{priority.message} {why}")]
+        return [priority] if priority else []
+    return [release, priority] if priority and len(priority.leaving) < len(release.leaving) else [release]
 
 
 def _combined(edit: Fix, room: Fix) -> Fix:

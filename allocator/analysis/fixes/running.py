@@ -33,7 +33,7 @@ def simulate(
         if not (lacks_room or claim_edits):
             run.keep()
     if not run.kept:  # These fixes change the earlier turns too, so they are tried from the start of the queue.
-        queue = Queue(scheduler, options, turns, adviser.shapes)
+        queue = Queue(scheduler, options, turns, adviser.shapes, report)
         confirm_shared_edits(queue, claim_edits)
         add_room_fixes(queue, report, adviser.crowded_out, is_thorough=bool(options.all_fixes or only))
     return narrowed(report, only) if only else report

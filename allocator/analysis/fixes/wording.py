@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from allocator.model.pods import Pod
-from allocator.model.wording import listed
+from allocator.model.wording import counted, listed
 
 
 def release_message(leaving: Sequence[Pod], node: str, moves: Mapping[str, str]) -> str:
@@ -12,7 +12,8 @@ def release_message(leaving: Sequence[Pod], node: str, moves: Mapping[str, str])
     purpose = "to make room" if is_there else "so that it fits"
     message = f"Release {listed(keys)} {purpose} on {node}. {_afterwards(len(keys), node, moves)}"
     if pending := [pod.key for pod in leaving if not pod.is_bound]:
-        message += f" {listed(pending)} {'is' if len(pending) == 1 else 'are'} pending too, and would be placed first."
+        who = listed(pending) if len(pending) < len(keys) else "It" if len(keys) == 1 else "They"
+        message += f" {who} {'is' if len(pending) == 1 else 'are'} pending too, and would take the room first."
     return message
 
 
@@ -22,11 +23,18 @@ def group_release_message(keys: Sequence[str], where: str) -> str:
 
 def priority_message(priority: int, leaving: Sequence[Pod], node: str, moves: Mapping[str, str]) -> str:
     if not leaving:
-        reason = f"{node} has room now, but pending pods ahead in the queue take it"
-        return f"Give it a priority of {priority:,} or more. {reason}."
+        return f"Give it a priority of {priority:,} or more, so that it gets the room on {node} before the pods ahead."
     keys = listed([pod.key for pod in leaving])
     afterwards = _afterwards(len(leaving), node, moves, only_pod=keys)
     return f"Release {keys}, and give this pod {_overtaking(priority)} that room on {node}. {afterwards}"
+
+
+def rivals_message(number: int, is_complete: bool) -> str:
+    """Why a priority comes with no release. Empty if the pods ahead are not the reason."""
+    pods = f"{'' if is_complete else 'at least '}{counted(number, 'pod')}"
+    taking = f"Without the priority, {pods} ahead of it would take the room{', one after another' * (number > 1)}."
+    further = "The option --all-fixes (allFixes) looks further for a release."
+    return " ".join([taking] * bool(number) + [further] * (not is_complete))
 
 
 def group_priority_message(priority: int, keys: Sequence[str]) -> str:

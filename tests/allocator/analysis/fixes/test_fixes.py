@@ -189,7 +189,8 @@ def test_far_back_in_a_queue_a_release_comes_with_the_priority_that_keeps_the_ro
     assert all(fix.rerun for fix in found)
     assert found[-1].message == (
         "Release default/a0, and give this pod a priority of 8 or more, so that no pod ahead in the queue takes "
-        "that room on a. default/a0 would fit nowhere else."
+        "that room on a. default/a0 would fit nowhere else. Without the priority, at least 13 pods ahead of it would "
+        "take the room, one after another. The option --all-fixes (allFixes) looks further for a release."
     )
     first = allocator.simulate(apply_fix(cluster, "default/p399", found[-1])).pods[0]
     assert (first.name, first.node) == ("default/p399", "a")
@@ -207,7 +208,7 @@ def test_a_priority_is_enough_if_pending_pods_take_the_room_and_it_cannot_overta
 def test_a_priority_that_spares_every_running_pod_comes_before_the_release():
     objects = [*gpus("a", 2), *holders("a", 1), b.pod("early", templates=["t"]), *wanting()]
     assert messages(*objects) == [
-        "Give it a priority of 1 or more. a has room now, but pending pods ahead in the queue take it.",
+        "Give it a priority of 1 or more, so that it gets the room on a before the pods ahead.",
         "Release default/a0 to make room on a. It would fit nowhere else.",
     ]
 

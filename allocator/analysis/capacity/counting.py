@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from allocator.analysis.capacity.copies import Copies
 from allocator.analysis.capacity.filling import Filled, one_by_one
@@ -10,6 +12,7 @@ from allocator.analysis.capacity.node_by_node import node_by_node
 from allocator.analysis.capacity.values import MOST_ON_A_NODE, MOST_ONE_BY_ONE, Capacity, CapacityOptions, Limit
 from allocator.analysis.what_if.names import find_pod
 from allocator.dra.ordering import parse_ordering
+from allocator.model.causes import Cause
 from allocator.model.cluster import Cluster
 from allocator.model.errors import InputError
 from allocator.model.progress import Progress
@@ -38,6 +41,7 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
     progress = progress or (lambda _done, _total: None)
     sizes = None  # Of the largest gang in each domain, where that is not simply the domain's count.
     filled = node_by_node(scheduler, copies, progress)
+    is_left_full = filled is None
     if filled is None:
         sizes = gang_sizes(scheduler, copies, label, progress) if label else None
         filled = one_by_one(scheduler, copies, progress, scheduler.active)
@@ -51,7 +55,7 @@ def capacity(cluster: Cluster, options: CapacityOptions, progress: Progress | No
         by=label,
         domains=dict(sorted(domains.items())),
         gang=largest_gang(label, domains if sizes is None else sizes),
-        limits=_limits(filled),
+        limits=_limits(filled, partial(_explained, scheduler, copies, filled, is_left_full)),
         at_least=filled.is_cut_short,
         if_steered=filled.if_steered,
         warnings=[*copies.notices(), *scheduler.notices(pod), *_warnings(filled)],
@@ -66,7 +70,20 @@ def _label(cluster: Cluster, asked: str) -> str:
     return asked or next(racks, _ZONE if _ZONE in labels else "")
 
 
-def _limits(filled: Filled) -> list[Limit]:
+def _explained(scheduler: Scheduler, copies: Copies, filled: Filled, is_left_full: bool, node: str) -> Cause:
+    """What stops the next copy, with the details that a pending pod's cause has. Those need the node to be full."""
+    cause, only = filled.stops[node], scheduler.nodes.only[node]
+    made = (filled.if_steered or filled.counts.total()) if is_left_full else filled.counts[node]
+    if cause.outcome == "undecided":  # It would take the whole search budget again.
+        return cause
+    with scheduler.trial():
+        for number in range(0 if is_left_full else made):
+            scheduler.place(copies[number], only)
+        refusals = scheduler.attempt(copies[made], only).refusals()
+        return refusals[0].explain() if refusals and refusals[0].cause == cause else cause
+
+
+def _limits(filled: Filled, explained: Callable[[str], Cause]) -> list[Limit]:
     groups: dict[tuple[str, str], list[str]] = {}
     for node in sorted(filled.stops, key=lambda node: -filled.counts[node]):
         cause = filled.stops[node]
@@ -75,7 +92,7 @@ def _limits(filled: Filled) -> list[Limit]:
         Limit(
             code=code,
             resource=resource,
-            message=filled.stops[nodes[0]].sentence(nodes[0]),
+            message=explained(nodes[0]).sentence(nodes[0]),
             copies=sum(filled.counts[node] for node in nodes),
             nodes=tuple(nodes),
         )

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from allocator.analysis.fixes.budgets import most_shapes
 from allocator.analysis.fixes.drafts import Draft
-from allocator.analysis.fixes.edits import edit_if_emptied, find_edits, reconfirmed
+from allocator.analysis.fixes.edits import edit_if_emptied, find_edits, reconfirmed, sized_for_empty_nodes
 from allocator.analysis.fixes.release import crowded_nodes
 from allocator.model.base import to_json
 from allocator.model.fixes import Fix
@@ -104,13 +104,16 @@ class Adviser:
             if edits is not None and not attempt.minds_neighbours:
                 return earlier._replace(edits=edits, changes=self._changes)
         refusals = attempt.refusals()
-        edits, partial = (edits, None) if edits else find_edits(draft, refusals)
+        partial = None
+        if not edits:
+            placed, partial = find_edits(draft, refusals)
+            edits = [each.as_fix(each.destination() or "") for each in placed]
         crowding = None
         if nodes := crowded_nodes(refusals):
             crowding = Crowding(nodes)
-        elif edit := partial or (None if edits else edit_if_emptied(self._scheduler, draft.original)):
-            edited = Draft.of(self._scheduler, draft.original, edit.edit)
-            crowding = Crowding(crowded_nodes(edited.attempt().refusals()), edit)
+        elif partial or not edits:
+            edited = sized_for_empty_nodes(partial) if partial else edit_if_emptied(self._scheduler, draft.original)
+            crowding = edited and Crowding(crowded_nodes(edited.attempt().refusals()), edited.as_fix())
         return _Advice(code, edits, crowding, self._changes)
 
     def _shape_of(self, draft: Draft, attempt: Attempt) -> Hashable:

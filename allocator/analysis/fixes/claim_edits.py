@@ -1,17 +1,17 @@
 """Edits to a pod's claims that might remove a cause."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from msgspec.structs import replace
 
 from allocator.analysis.fixes.amounts import in_steps
-from allocator.analysis.fixes.drafts import Draft, Proposal
+from allocator.analysis.fixes.drafts import Dial, Draft, Proposal
 from allocator.dra import causes, clashes, faults
 from allocator.model.causes import Cause
 from allocator.model.claims import MAX_RESULTS, CapacityRequests, CelSelector, ClaimSpec, DeviceSelector, ExactRequest
 from allocator.model.fixes import FixKind, PodEdit
 from allocator.model.names import near_miss
+from allocator.model.quantity import Quantity
 from allocator.model.selectors import Taint, Toleration
 from allocator.model.wording import counted, listed, short_name
 
@@ -55,11 +55,32 @@ class _Request:
         claim = ClaimSpec(replace(self._devices, requests=tuple(requests)))
         return Proposal(kind, words, PodEdit(claims={self._claim: claim}), subject)
 
-    def with_count(self, noun: str, count: int) -> Proposal:
-        old = "all" if self._original.allocation_mode == "All" else self._original.count
-        words = f"ask for {counted(count, noun)} instead of {old} in {self.title}"
-        spec = replace(self.spec, stated_count=count, allocation_mode="ExactCount")
-        return self.proposal("count", words, spec, self.title)
+    def count_dial(self, noun: str) -> Dial:
+        is_all = self._original.allocation_mode == "All"
+        old = "all" if is_all else self._original.count
+
+        def propose(draft: Draft, count: int) -> Proposal:
+            request = _Request(draft, self._claim, self.name)
+            words = f"ask for {counted(count, noun)} instead of {old} in {self.title}"
+            spec = replace(request.spec, stated_count=count, allocation_mode="ExactCount")
+            return request.proposal("count", words, spec, self.title)
+
+        return Dial(MAX_RESULTS if is_all else self._original.count - 1, propose)
+
+    def capacity_dial(self, name: str) -> Dial:
+        steps = in_steps(_capacities(self._original)[name])
+
+        def propose(draft: Draft, count: int) -> Proposal:
+            request, amount = _Request(draft, self._claim, self.name), steps.amount(count)
+            words = f"ask for {amount} {short_name(name)} instead of {steps.quantity} in {self.title}"
+            spec = replace(request.spec, capacity=CapacityRequests(_capacities(request.spec) | {name: amount}))
+            return request.proposal("capacity", words, spec, f"{name} in {self.title}")
+
+        return Dial(steps.below, propose)
+
+
+def _capacities(request: ExactRequest) -> dict[str, Quantity]:
+    return request.capacity.requests if request.capacity else {}
 
 
 def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]:
@@ -73,7 +94,7 @@ def claim_proposals(draft: Draft, cause: Cause, node: str) -> Iterator[Proposal]
     elif isinstance(cause, faults.TooManyResults):
         for each in draft.claims[claim].devices.requests[:_MOST_REQUESTS]:
             request = _Request(draft, claim, next(iter(each.alternatives)))
-            if proposal := draft.largest(MAX_RESULTS, partial(request.with_count, "device"), node):
+            if proposal := draft.largest(request.count_dial("device"), MAX_RESULTS, node):
                 yield proposal
     elif cause.request:
         yield from _of_one_request(draft, _Request(draft, claim, cause.request), cause, node)
@@ -94,10 +115,11 @@ def _of_one_request(draft: Draft, request: _Request, cause: Cause, node: str) ->
             tolerations = (*request.spec.tolerations, *map(toleration_of, taints))
             yield request.proposal("toleration", words, replace(request.spec, tolerations=tolerations))
     if isinstance(cause, causes.CapacityExhausted):
-        yield from _less_capacity(draft, request, node)
+        dials = map(request.capacity_dial, _capacities(request.spec))
+        yield from filter(None, (draft.largest(dial, dial.most, node) for dial in dials))
     if isinstance(cause, causes.DeviceCause) and 0 < cause.available < cause.wanted:
-        with_count = partial(request.with_count, cause.noun)
-        yield draft.largest(cause.available, with_count, node) or with_count(cause.available)
+        dial = request.count_dial(cause.noun)
+        yield draft.largest(dial, cause.available, node) or draft.setting(dial, min(cause.available, dial.most))
 
 
 def toleration_of(taint: Taint) -> Toleration:
@@ -120,21 +142,6 @@ def _other_selectors(request: _Request, cause: faults.SelectorFails | causes.Not
             yield request.proposal("selector", words, replace(request.spec, selectors=own[:place] + own[place + 1 :]))
 
 
-def _less_capacity(draft: Draft, request: _Request, node: str) -> Iterator[Proposal]:
-    asked = request.spec.capacity.requests if request.spec.capacity else {}
-
-    def propose(name: str, steps: int) -> Proposal:
-        amount = in_steps(asked[name]).amount(steps)
-        words = f"ask for {amount} {short_name(name)} instead of {asked[name]} in {request.title}"
-        return request.proposal(
-            "capacity", words, replace(request.spec, capacity=CapacityRequests(asked | {name: amount}))
-        )
-
-    for name, amount in asked.items():
-        if proposal := draft.largest(in_steps(amount).below, partial(propose, name), node):
-            yield proposal
-
-
 def _without_a_constraint(draft: Draft, claim: str, first: int) -> Iterator[Proposal]:
     """Each constraint in turn, starting with the one that is not met."""
     devices = draft.claims[claim].devices
@@ -150,6 +157,6 @@ def _fewer_of_one(draft: Draft, cause: clashes.RequestsClash, node: str) -> Iter
     supplies = sorted((supply for supply in cause.supplies if supply.wanted > 1), key=lambda supply: -supply.wanted)
     for supply in supplies[:_MOST_REQUESTS]:
         for claim in _claims_with(draft, supply.request):
-            with_count = partial(_Request(draft, claim, supply.request).with_count, supply.noun)
-            if proposal := draft.largest(supply.wanted - 1, with_count, node):
+            dial = _Request(draft, claim, supply.request).count_dial(supply.noun)
+            if proposal := draft.largest(dial, supply.wanted - 1, node):
                 yield proposal

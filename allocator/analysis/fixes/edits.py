@@ -1,7 +1,8 @@
 """Follows the causes of a pod's refusal to edits that place it."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from allocator.analysis.fixes.pod_edits import pod_proposals
 from allocator.analysis.fixes.release import is_crowded, released
 from allocator.analysis.what_if.pods import belongs_to_node
 from allocator.dra.causes import NothingMatches
+from allocator.model.bitset import union
 from allocator.model.causes import Cause, Closeness
 from allocator.model.fixes import Fix
 from allocator.model.pods import Pod
@@ -19,65 +21,88 @@ from allocator.scheduling import Refusal, Scheduler
 from allocator.scheduling.causes import NodeTainted
 
 _GROUPS_TRIED = 3
+_NODES_EMPTIED = 12
+_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 _MOST_STEPS = 3  # Edits in one fix, for a pod that has several faults.
 
 
 class Edits(NamedTuple):
-    fixes: list[Fix]
-    partial: Fix | None = None  # If no single edit is enough, one after which the pod lacks only room.
+    placed: list[Draft]
+    partial: Draft | None = None  # If no single edit is enough, one after which the pod lacks only room.
 
 
 def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
-    """One fix of each kind at most, from the closest nodes that give one. Single edits are preferred to several."""
-    fixes: dict[str, Fix] = {}
+    """One edit of each kind at most, found on the closest nodes and sized on all. Single edits are preferred."""
+    placed: dict[str, Draft] = {}
     unfinished: list[tuple[Draft, Refusal]] = []
     for refusal in _worth_trying(refusals):
         for proposal in _proposals(draft, refusal):
-            if proposal.kind not in fixes:
+            if proposal.kind not in placed:
                 edited = draft.then(proposal)
-                if fix := _confirmed_near(edited, refusal):
-                    fixes[proposal.kind] = fix
+                if _is_placed_near(edited, refusal):
+                    placed[proposal.kind] = edited.raised()
                     if proposal.kind == "request":  # The rest are of this kind too, and each takes a search.
                         break
                 else:
                     unfinished.append((edited, refusal))
-    if fixes:
-        return Edits(list(fixes.values()))
+    first_of_each_kind = {edited.steps[-1].kind: edited for edited, _ in reversed(unfinished)}
+    for kind, edited in first_of_each_kind.items():  # What the closest node has against it, another may not.
+        if kind not in placed and (elsewhere := edited.lowered_until(lambda each: bool(each.destination()))):
+            placed[kind] = elsewhere.raised()
+    if placed:
+        return Edits(list(placed.values()))
     partial = None
     for edited, refusal in unfinished[:_GROUPS_TRIED]:
         further = _further_edits(edited, refusal)
         partial = partial or further.partial
-        if further.fixes:
-            return Edits(further.fixes, partial)
+        if further.placed:
+            return Edits(further.placed, partial)
     return Edits([], partial)
 
 
-def edit_if_emptied(scheduler: Scheduler, pod: Pod) -> Fix | None:
+def edit_if_emptied(scheduler: Scheduler, pod: Pod) -> Draft | None:
     """An edit that would place the pod if the closest node with the hardware were emptied."""
     refusals = scheduler.attempt(pod).refusals()
     if not (refusals and refusals[0].node and refusals[0].cause.closeness >= Closeness.TOO_SMALL):
         return None
     node = refusals[0].node
-    with released(scheduler, [each.key for each in scheduler.pods_on(node) if not belongs_to_node(each)]):
+    with _emptied(scheduler, [node]):
         refusals = scheduler.attempt(pod, scheduler.nodes.only[node]).refusals()
-        fixes = find_edits(Draft.of(scheduler, pod), refusals).fixes if refusals else []
-    return fixes[0] if fixes else None
+        placed = find_edits(Draft.of(scheduler, pod), refusals).placed if refusals else []
+    return sized_for_empty_nodes(placed[0]) if placed else None
+
+
+def sized_for_empty_nodes(draft: Draft) -> Draft:
+    """For an edit that comes with a release: its amounts as high as any kind of node allows once it is emptied."""
+    if not any(step.setting for step in draft.steps):
+        return draft
+    scheduler = draft.scheduler
+    refusals = scheduler.attempt(draft.original).refusals()
+    equipped = union(each.nodes for each in refusals if each.cause.closeness >= Closeness.TOO_SMALL)
+    kinds: dict[Hashable, list[str]] = {}
+    for name in scheduler.nodes.names_in(equipped or scheduler.active):
+        node = scheduler.nodes.objects[name]
+        kinds.setdefault((node.labels.get(_INSTANCE_TYPE), *node.status.allocatable.items()), []).append(name)
+    one_of_each_first = filter(None, chain.from_iterable(zip_longest(*kinds.values())))
+    with _emptied(scheduler, islice(one_of_each_first, _NODES_EMPTIED)):
+        return draft.raised()
+
+
+def _emptied(scheduler: Scheduler, nodes: Iterable[str]) -> AbstractContextManager[None]:
+    return released(
+        scheduler, [pod.key for node in nodes for pod in scheduler.pods_on(node) if not belongs_to_node(pod)]
+    )
 
 
 def reconfirmed(draft: Draft, fixes: Sequence[Fix]) -> list[Fix] | None:
     """The fixes of a like pod, with the nodes that this one would go to. None if any no longer holds."""
     confirmed = []
     for fix in fixes:
-        node = fix.edit and _destination(Draft.of(draft.scheduler, draft.original, fix.edit))
+        node = fix.edit and Draft.of(draft.scheduler, draft.original, fix.edit).destination()
         if not node:
             return None
         confirmed.append(replace(fix, node=node))
     return confirmed
-
-
-def _destination(draft: Draft) -> str | None:
-    attempt = draft.attempt()
-    return attempt.choice if attempt.grants is not None else None
 
 
 def _worth_trying(refusals: Sequence[Refusal]) -> Iterator[Refusal]:
@@ -99,15 +124,12 @@ def _proposals(draft: Draft, refusal: Refusal) -> Iterator[Proposal]:
     return chain(claim_proposals(draft, cause, refusal.node), pod_proposals(draft, cause, refusal.node))
 
 
-def _confirmed_near(draft: Draft, refusal: Refusal) -> Fix | None:
-    """The draft as a fix, if it is placed. To save asking every node, the one that refused it is asked first."""
+def _is_placed_near(draft: Draft, refusal: Refusal) -> bool:
+    """To save asking every node, the one that refused it is asked first."""
     is_about_node = (
         refusal.node and refusal.cause.closeness > Closeness.EXCLUDED and refusal.cause.outcome == "unschedulable"
     )
-    if is_about_node and not draft.fits_on(refusal.node):
-        return None
-    node = _destination(draft)
-    return None if node is None else draft.as_fix(node)
+    return (not is_about_node or draft.fits_on(refusal.node)) and draft.destination() is not None
 
 
 def _further_edits(draft: Draft, origin: Refusal) -> Edits:
@@ -119,12 +141,12 @@ def _further_edits(draft: Draft, origin: Refusal) -> Edits:
         if not refusals:
             break
         if partial is None and is_crowded(refusals[0]):
-            partial = draft.as_fix()
+            partial = draft
         drafts = [draft.then(proposal) for proposal in _proposals(draft, refusals[0])]
         if not drafts:
             break
         for each in drafts:
-            if fix := _confirmed_near(each, refusals[0]):
-                return Edits([fix], partial)
+            if each.destination():
+                return Edits([each.raised()], partial)
         draft = drafts[0]
     return Edits([], partial)

@@ -1,18 +1,19 @@
 """Changes after which the scheduler would place a refused group. Each is tried before it is offered."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from allocator.analysis.fixes.drafts import Draft
-from allocator.analysis.fixes.edits import find_edits
+from msgspec import structs
+
+from allocator.analysis.fixes.drafts import Draft, edited_group
+from allocator.analysis.fixes.edits import edit_if_emptied, find_edits, sized_for_empty_nodes
 from allocator.analysis.fixes.group_release import could_fit_if_empty, fits_in, group_release
 from allocator.analysis.fixes.release import released
 from allocator.analysis.fixes.wording import group_release_message
 from allocator.analysis.what_if.editing import claim_specs
 from allocator.model.cluster import Cluster
 from allocator.model.fixes import Fix, GroupEdit, PodEdit
-from allocator.model.groups import Group
 from allocator.model.levels import ANYWHERE, Level, likely_levels
 from allocator.model.pods import Pod
 from allocator.scheduling import Options
@@ -20,7 +21,7 @@ from allocator.scheduling.groups import GroupScheduler
 from allocator.scheduling.groups.cycle import Cycle
 from allocator.scheduling.groups.placer import Placer
 from allocator.scheduling.groups.site import Domain
-from allocator.scheduling.groups.survey import Shortfall
+from allocator.scheduling.groups.survey import Shortfall, survey
 
 _DOMAINS_TRIED = 3
 
@@ -36,18 +37,56 @@ class GroupAdviser:
         """`found` has the closest domain first. The members are edited only if nothing else helps."""
         closest = found[0]
         fixes = (
-            self._release(placer, cycle, found),
+            self._release(placer, cycle, lambda: found),
             _smaller(placer, cycle, closest),
             _wider(placer, cycle, closest.domain),
         )
-        return [fix for fix in fixes if fix] or list(_member_edits(placer, cycle, self._options))
+        return [fix for fix in fixes if fix] or self._member_edits(placer, cycle)
 
-    def _release(self, placer: Placer, cycle: Cycle, found: list[Shortfall]) -> Fix | None:
+    def _release(self, placer: Placer, cycle: Cycle, shortfalls: Callable[[], list[Shortfall]]) -> Fix | None:
         likeness = _likeness(cycle)
         if likeness not in self._releases or not _still_holds(placer, cycle, self._releases[likeness]):
-            self._releases[likeness] = _new_release(placer, cycle, found)
+            self._releases[likeness] = _new_release(placer, cycle, shortfalls())
         release = self._releases[likeness]
         return release[0] if release else None
+
+    def _member_edits(self, placer: Placer, cycle: Cycle) -> list[Fix]:
+        """The edits that place a member which fits nowhere even alone, made to all members like it.
+
+        If the group then still lacks room, one of them comes with the pods to release at its turn, yet to be confirmed.
+        """
+        scheduler = placer.scheduler
+        refused = next((pod for pod in cycle.queued if scheduler.attempt(pod).grants is None), None)
+        if refused is None:
+            return []
+        members = [pod for pod in cycle.queued if _is_like(scheduler.cluster, pod, refused)]
+        groups = GroupScheduler(scheduler, self._options)
+
+        def is_placed(draft: Draft) -> bool:
+            with scheduler.trial():
+                return bool(groups.place(edited_group(scheduler, cycle.group, members, draft.edit)))
+
+        def release_for(draft: Draft) -> Fix | None:
+            group = edited_group(scheduler, cycle.group, members, draft.edit)
+            edited_placer = groups.placer(group)
+            edited = edited_placer.cycle(group, cycle.within)
+            return self._release(edited_placer, edited, lambda: survey(edited_placer, edited))
+
+        def lowered(drafts: Iterable[Draft | None], works: Callable[[Draft], bool]) -> Iterator[Draft]:
+            own = (draft for draft in drafts if draft and not _edits_shared_claim(cycle, refused, draft.edit))
+            return filter(None, (draft.lowered_until(works) for draft in own))
+
+        placed, partial = find_edits(Draft.of(scheduler, refused), scheduler.attempt(refused).refusals())
+        if enough := [_for_members(draft, members) for draft in lowered(placed, is_placed)]:
+            return enough
+        drafts = [*map(sized_for_empty_nodes, filter(None, [*placed, partial])), edit_if_emptied(scheduler, refused)]
+        for draft in lowered(drafts, lambda each: is_placed(each) or bool(release_for(each))):
+            if is_placed(draft):
+                return [_for_members(draft, members)]
+            if release := release_for(draft):
+                fix = _for_members(draft, members)
+                return [structs.replace(fix, also_release=release.release, fewest=release.fewest)]
+        return []
 
 
 def _likeness(cycle: Cycle) -> Hashable:
@@ -106,23 +145,10 @@ def _wider(placer: Placer, cycle: Cycle, closest: Domain) -> Fix | None:
     return None
 
 
-def _member_edits(placer: Placer, cycle: Cycle, options: Options) -> Iterator[Fix]:
-    """The edits that place a member which fits nowhere even alone, made to all members like it."""
-    scheduler = placer.scheduler
-    refused = next((pod for pod in cycle.queued if scheduler.attempt(pod).grants is None), None)
-    if refused is None:
-        return
-    members = [pod for pod in cycle.queued if _is_like(scheduler.cluster, pod, refused)]
-    for fix in find_edits(Draft.of(scheduler, refused), scheduler.attempt(refused).refusals()).fixes:
-        if fix.edit is None or _edits_shared_claim(cycle, refused, fix.edit):
-            continue
-        edited = {pod.key: Draft.of(scheduler, pod, fix.edit).with_claims() for pod in members}
-        with scheduler.trial():
-            is_placed = bool(GroupScheduler(scheduler, options).place(_with_pods(cycle.group, edited)))
-        if is_placed:
-            whom = refused.key if len(members) == 1 else f"{len(members):,} members"
-            message = f"For {whom}: {fix.message[0].lower()}{fix.message[1:]}"
-            yield Fix(message=message, kind=fix.kind, edit=fix.edit, members=tuple(edited))
+def _for_members(draft: Draft, members: Sequence[Pod]) -> Fix:
+    fix, whom = draft.as_fix(), draft.original.key if len(members) == 1 else f"{len(members):,} members"
+    message = f"For {whom}: {fix.message[0].lower()}{fix.message[1:]}"
+    return structs.replace(fix, message=message, members=tuple(pod.key for pod in members))
 
 
 def _is_like(cluster: Cluster, pod: Pod, other: Pod) -> bool:
@@ -138,8 +164,3 @@ def _is_like(cluster: Cluster, pod: Pod, other: Pod) -> bool:
 def _edits_shared_claim(cycle: Cycle, pod: Pod, edit: PodEdit) -> bool:
     keys = {pod.claim_key(entry) for entry in pod.spec.resource_claims if entry.name in edit.claims}
     return any(other.key != pod.key and not keys.isdisjoint(other.claim_keys) for other in cycle.group.members)
-
-
-def _with_pods(group: Group, pods: Mapping[str, Pod]) -> Group:
-    own = tuple(pods.get(pod.key, pod) for pod in group.pods)
-    return replace(group, pods=own, children=tuple(_with_pods(child, pods) for child in group.children))

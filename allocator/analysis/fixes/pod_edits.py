@@ -1,20 +1,19 @@
 """Edits to a pod's own spec that might remove a cause."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from allocator.analysis.container_order import fitting_order
 from allocator.analysis.fixes.amounts import Steps, in_steps
 from allocator.analysis.fixes.claim_edits import toleration_of
-from allocator.analysis.fixes.drafts import Draft, Proposal
+from allocator.analysis.fixes.drafts import Dial, Draft, Proposal, containers_of
 from allocator.cpu.causes import Rejection
 from allocator.dra import extended
 from allocator.dra.causes import DeviceCause
 from allocator.model.causes import Cause
 from allocator.model.fixes import PodEdit
 from allocator.model.levels import HOSTNAME
-from allocator.model.pods import Container, Resources
+from allocator.model.pods import Container, Pod, Resources
 from allocator.model.quantity import UNIT, Quantity
 from allocator.model.selectors import untolerated
 from allocator.model.wording import listed
@@ -55,59 +54,65 @@ def _tolerating(draft: Draft, node: str) -> Proposal:
     return Proposal("toleration", words, PodEdit(tolerations=tuple(map(toleration_of, taints))))
 
 
-def _containers(draft: Draft) -> tuple[Container, ...]:
-    spec = draft.pod.spec
-    return *spec.containers, *spec.init_containers
-
-
 def _extended_resources(draft: Draft) -> list[str]:
-    names = (name for each in _containers(draft) for name in each.resources.effective_requests)
+    names = (name for each in containers_of(draft.pod) for name in each.resources.effective_requests)
     return [name for name in dict.fromkeys(names) if "/" in name]
 
 
 def _largest_first(draft: Draft, resource: str) -> list[Container]:
-    asking = [each for each in _containers(draft) if resource in each.resources.effective_requests]
+    asking = [each for each in containers_of(draft.pod) if resource in each.resources.effective_requests]
     return sorted(asking, key=lambda each: -each.resources.effective_requests[resource].nanos)[:_MOST_CONTAINERS]
 
 
-def _requesting(container: Container, resource: str, amount: Quantity) -> Proposal:
-    """A limit that equals the request changes with it, so that the pod keeps its QoS class."""
-    old = container.resources.effective_requests[resource]
+def _named(pod: Pod, name: str) -> Container:
+    return next(each for each in containers_of(pod) if each.name == name)
+
+
+def _asked(pod: Pod, name: str, resource: str) -> Quantity:
+    return _named(pod, name).resources.effective_requests[resource]
+
+
+def _requesting(draft: Draft, name: str, resource: str, amount: Quantity) -> Proposal:
+    """A limit that equals the original request changes with it, so that the pod keeps its QoS class."""
+    old, original = _asked(draft.original, name, resource), _named(draft.original, name).resources
+    present = _named(draft.pod, name).resources
     requests, limits = (
-        amounts | {resource: amount} if amounts.get(resource) == old else amounts
-        for amounts in (container.resources.requests, container.resources.limits)
+        amounts | {resource: amount} if at_first.get(resource) == old else amounts
+        for amounts, at_first in ((present.requests, original.requests), (present.limits, original.limits))
     )
     new_text, old_text = (each.value if "/" in resource else each for each in (amount, old))  # 9000, not 9k.
-    words = f"request {new_text} {resource} instead of {old_text} for container {container.name}"
-    return Proposal("request", words, PodEdit(resources={container.name: Resources(requests, limits)}))
+    words = f"request {new_text} {resource} instead of {old_text} for container {name}"
+    return Proposal("request", words, PodEdit(resources={name: Resources(requests, limits)}), f"{resource} for {name}")
 
 
-def _requesting_steps(container: Container, resource: str, steps: Steps, count: int) -> Proposal:
-    return _requesting(container, resource, steps.amount(count))
+def _dial(name: str, resource: str, steps: Steps) -> Dial:
+    return Dial(steps.below, lambda draft, count: _requesting(draft, name, resource, steps.amount(count)))
 
 
 def _less_of(draft: Draft, resource: str, node: str, shortfall: int = 0) -> Iterator[Proposal]:
     """`shortfall` is in thousandths for CPU, and otherwise in whole units."""
     for container in _largest_first(draft, resource):
-        old = container.resources.effective_requests[resource]
-        steps = in_steps(old, is_divisible=resource == "cpu")
-        left = old.nanos - shortfall * (UNIT // 1000 if resource == "cpu" else UNIT)
-        most = min(steps.below, left // steps.size.nanos)
-        lowered = partial(_requesting_steps, container, resource, steps)
-        if found := draft.largest(most, lowered, node):
+        steps = in_steps(_asked(draft.original, container.name, resource), is_divisible=resource == "cpu")
+        present = container.resources.effective_requests[resource].nanos
+        left = present - max(1, shortfall * (UNIT // 1000 if resource == "cpu" else UNIT))
+        dial, most = _dial(container.name, resource, steps), min(steps.below, left // steps.size.nanos)
+        if found := draft.largest(dial, most, node):
             yield found
         elif shortfall and most > 0:  # Something else is short too.
-            yield lowered(most)
+            yield draft.setting(dial, most)
 
 
 def _other_cpu_counts(draft: Draft, name: str, node: str) -> Iterator[Proposal]:
     """The largest smaller counts that kubelet admits, or else a few more, which may make whole cores."""
     for container in _largest_first(draft, "cpu"):
         if name in ("", container.name):
-            old = container.resources.effective_requests["cpu"].value
-            counts = [*range(old - 1, 0, -1)[:_MOST_CPU_COUNTS], *range(old + 1, old + _MOST_THREADS)]
-            proposals = (_requesting(container, "cpu", Quantity(count * UNIT)) for count in counts)
-            yield from islice((each for each in proposals if draft.then(each).fits_on(node)), 2)
+            asked = _asked(draft.original, container.name, "cpu")
+            dial = _dial(container.name, "cpu", Steps(asked, Quantity(UNIT), asked.value - 1))
+            present = container.resources.effective_requests["cpu"].value
+            fewer = (draft.setting(dial, count) for count in range(present - 1, 0, -1)[:_MOST_CPU_COUNTS])
+            counts = range(present + 1, present + _MOST_THREADS)
+            more = (_requesting(draft, container.name, "cpu", Quantity(count * UNIT)) for count in counts)
+            yield from islice((each for each in chain(fewer, more) if draft.then(each).fits_on(node)), 2)
 
 
 def _steered(draft: Draft) -> Iterator[Proposal]:

@@ -29,7 +29,7 @@ class PriorityFixes:
 
     def of_pod(self, goal: Goal, *, may_search: bool) -> Fix | None:
         """Without `may_search`, it has pods to release only if a search for a like pod has found them."""
-        turn = self._queue.turns[goal.place]
+        turn = goal.turn
         if isinstance(turn, Group):
             can_overtake = turn.is_loose and goal.place >= self._first_place
         else:
@@ -44,7 +44,7 @@ class PriorityFixes:
 
     def of_group(self, goal: Goal) -> Fix | None:
         """All pending members get the priority. It must leave them in the order that they have."""
-        group = self._queue.turns[goal.place]
+        group = goal.turn
         members = [pod for pod in pods_of(group) if pod.is_pending]
         priorities = {(pod.spec.priority, pod.spec.priority_class_name) for pod in members}
         if not isinstance(group, Group) or goal.place <= self._first_place or len(priorities) > 1:

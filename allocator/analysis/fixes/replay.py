@@ -30,10 +30,11 @@ class Goal(NamedTuple):
     """Some pods of one turn, of which one is to be placed."""
 
     place: int  # Of the turn in the queue.
+    turn: Turn
     pods: tuple[Pod, ...]
     is_whole_group: bool = False
     nodes: NodeSet = 0  # Where room may be made for a single pod.
-    edit: Fix | None = None  # Set if the pod differs from the one in the queue, by this edit.
+    edit: Fix | None = None  # Set if the turn differs from the one in the queue, by this edit.
 
     @property
     def pod(self) -> Pod:
@@ -190,7 +191,10 @@ class Replay:
             self.advance(goal.place + 1)
             return
         self.advance(goal.place)
-        self._take_pod(goal.pod, shape=None)
+        if isinstance(goal.turn, Group):
+            self._take_group(self.remaining(goal.turn))
+        else:
+            self._take_pod(goal.turn, shape=None)
         self.taken += 1
 
     def node_of(self, goal: Goal) -> str | None:

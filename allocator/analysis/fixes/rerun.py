@@ -103,7 +103,7 @@ class Reruns:
 
     def _in_the_way(self, goal: Goal, replay: Replay) -> Keys:
         """Running pods if those are enough, or else any."""
-        turn = self._queue.turns[goal.place]
+        turn = goal.turn
         if goal.is_whole_group and isinstance(turn, Group):
             fix = self._queue.group_release(
                 replay.remaining(turn), goal.pods, Adviser(self._scheduler, self._queue.options)

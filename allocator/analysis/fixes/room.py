@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from allocator.analysis.fixes.adviser import NOT_SOUGHT, Crowding
 from allocator.analysis.fixes.budgets import Budget, room_budget
-from allocator.analysis.fixes.drafts import Draft
+from allocator.analysis.fixes.drafts import Draft, edited_group
 from allocator.analysis.fixes.edits import edit_if_emptied
 from allocator.analysis.fixes.priority import PriorityFixes
 from allocator.analysis.fixes.release import Keys
 from allocator.analysis.fixes.release_fixes import ReleaseFixes
 from allocator.analysis.fixes.replay import Goal, Queue
 from allocator.analysis.fixes.rivals import Contest, Rivals, find_rivals
-from allocator.analysis.fixes.wording import rivals_message
+from allocator.analysis.fixes.wording import group_release_message, rivals_message
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.model.report import GroupResult, PodResult, Report
@@ -35,7 +35,7 @@ def _goals(queue: Queue, crowded_out: Mapping[str, Crowding]) -> Iterator[Goal]:
     for place, turn in enumerate(queue.turns):
         for pod in pods_of(turn):
             if crowding := crowded_out.get(pod.key):
-                goal = Goal(place, (pod,), nodes=crowding.nodes)
+                goal = Goal(place, turn, (pod,), nodes=crowding.nodes)
                 if crowding.edit is None:
                     yield goal
                 elif edited := _edited(queue, goal, crowding.edit):
@@ -45,9 +45,14 @@ def _goals(queue: Queue, crowded_out: Mapping[str, Crowding]) -> Iterator[Goal]:
 def _edited(queue: Queue, goal: Goal, fix: Fix) -> Goal | None:
     """None if the edit could change the turns of other pods too."""
     edit = fix.edit or PodEdit()
-    if isinstance(queue.turns[goal.place], Group) or (edit.claims and queue.shares_claim(goal.pod)):
+    members = queue.pods(fix.members or [goal.pod.key])
+    if edit.claims and any(map(queue.shares_claim, members)):
         return None
-    return goal._replace(pods=(Draft.of(queue.scheduler, goal.pod, edit).with_claims(),), edit=fix)
+    if isinstance(goal.turn, Group):
+        group, keys = edited_group(queue.scheduler, goal.turn, members, edit), {pod.key for pod in goal.pods}
+        return goal._replace(turn=group, pods=tuple(pod for pod in group.members if pod.key in keys), edit=fix)
+    pod = Draft.of(queue.scheduler, goal.pod, edit).with_claims()
+    return goal._replace(turn=pod, pods=(pod,), edit=fix)
 
 
 class _RoomFixes:
@@ -65,12 +70,22 @@ class _RoomFixes:
         members = [self._pods[pod.key] for pod in group.members if pod.key in self._pods]
         results = [self._groups[each.key] for each in group.tree() if each.key in self._groups]
         holders: list[PodResult | GroupResult] = [*members, *results]
-        for fix in [fix for result in results for fix in result.fixes if fix.release]:
+        for fix in [fix for result in results for fix in result.fixes if fix.leaving]:
             pods = self._queue.pods(pod.name for pod in members if fix in pod.fixes)
-            goal = Goal(place, tuple(pods), is_whole_group=True)
-            confirmed = self._releases.of_group(goal, fix) or self._priorities.of_group(goal)
+            confirmed = self._confirmed(Goal(place, group, tuple(pods), is_whole_group=True), fix)
             for holder in holders:
                 holder.fixes = list(filter(None, (confirmed if each is fix else each for each in holder.fixes)))
+
+    def _confirmed(self, goal: Goal, fix: Fix) -> Fix | None:
+        if fix.edit is None:
+            return self._releases.of_group(goal, fix) or self._priorities.of_group(goal)
+        if (edited := _edited(self._queue, goal, fix)) is None:
+            return None
+        message = group_release_message(fix.leaving, "for the group")
+        room = self._confirmed(edited, Fix(message=message, kind="release", release=fix.leaving, fewest=fix.fewest))
+        if room is None or (room.members and set(room.members) != set(fix.members)):  # A fix has only one edit.
+            return None
+        return _combined(fix, room)
 
     def fix_pods(self, goals: Sequence[Goal]) -> None:
         """If no room helps a pod, those in its way may hide a fault of its own, so it is tried again with an edit."""
@@ -110,7 +125,7 @@ class _RoomFixes:
         alike: dict[tuple[Hashable, Keys], list[Goal]] = {}
         for goal in goals:
             release, priority = releases.get(goal.pod.key), priorities.get(goal.pod.key)
-            is_alone = not (isinstance(self._queue.turns[goal.place], Group) or goal.pod.displaces)
+            is_alone = not (isinstance(goal.turn, Group) or goal.pod.displaces)
             if priority and is_alone and (release is None or len(release.leaving) > len(priority.leaving) + 1):
                 alike.setdefault((self._queue.shape_of(goal), priority.leaving), []).append(goal)
         return [Contest(self._queue, like_goals, leaving) for (_, leaving), like_goals in alike.items()]
@@ -120,7 +135,8 @@ class _RoomFixes:
         for goal in goals:
             shape = self._queue.shape_of(goal)
             if shape not in edits and self._has_steps:
-                edits[shape] = edit_if_emptied(self._queue.scheduler, goal.pod)
+                draft = edit_if_emptied(self._queue.scheduler, goal.pod)
+                edits[shape] = draft.as_fix() if draft else None
             if (edit := edits.get(shape)) and (edited := _edited(self._queue, goal, edit)):
                 yield edited
 
@@ -144,6 +160,7 @@ def _combined(edit: Fix, room: Fix) -> Fix:
         room,
         message=f"{edit.message} Also {room.message[0].lower()}{room.message[1:]}",
         kind=edit.kind,
+        members=edit.members,
         edit=(edit.edit or PodEdit()).then(room.edit or PodEdit()),
         release=(),
         also_release=room.leaving,

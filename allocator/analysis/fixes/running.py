@@ -29,7 +29,7 @@ def simulate(
     with scheduler.trial() as run:
         report = run_queue(scheduler, turns, options, progress, lambda _: adviser)
         claim_edits = edits_behind_sharers(turns, report)
-        lacks_room = adviser.crowded_out or any(fix.release for group in report.groups for fix in group.fixes)
+        lacks_room = adviser.crowded_out or any(fix.leaving for group in report.groups for fix in group.fixes)
         if not (lacks_room or claim_edits):
             run.keep()
     if not run.kept:  # These fixes change the earlier turns too, so they are tried from the start of the queue.

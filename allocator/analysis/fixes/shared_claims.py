@@ -34,7 +34,7 @@ def edits_behind_sharers(turns: Sequence[Turn], report: Report) -> list[SharedEd
             keys = {entry.name: pod.claim_key(entry) for entry in pod.spec.resource_claims}
             users = {name: first_users.setdefault(key, pod.key) for name, key in keys.items() if key}
             for fix in failed[pod.key].fixes:
-                edited = fix.edit.claims if fix.edit else {}
+                edited = fix.edit.claims if fix.edit and not fix.leaving else {}
                 sharers = [
                     user for name, user in users.items() if name in edited and user not in (pod.key, *fix.members)
                 ]

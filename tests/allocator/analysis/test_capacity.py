@@ -11,9 +11,10 @@ from allocator.model.errors import InputError
 from allocator.model.facts import NodeFacts
 from allocator.model.kubelet import KubeletSettings
 from allocator.readers import assemble
-from allocator.scheduling import Options, Scheduler
+from allocator.scheduling import Options, Scheduler, simulate
 from tests import builders as b
 from tests.allocator.analysis.worlds import shape, world
+from tests.allocator.sharing import hami
 from tests.hardware import machine
 
 
@@ -55,6 +56,14 @@ def test_it_adds_up_by_rack_and_says_what_runs_out_on_each_node():
         ("gpu", ("a", "c"), "Wants 1 GPU. a has 4 matching, but none is free."),
         ("cpu", ("b",), "Wants 2 cpu. b has 1 free."),
     ]
+
+
+@pytest.mark.parametrize("objects", [[], [hami.quota(gpumem=10**6)]])
+def test_what_stops_the_next_is_worded_as_a_pending_pods_cause_with_each_card(objects):
+    pods = [hami.pod(name, hami.gpu(memory=30000)) for name in "pqr"]
+    (limit,) = count(hami.gpu_node(), *pods, *objects).limits
+    assert "card 1 " in limit.message
+    assert limit.message == simulate(Cluster([hami.gpu_node(), *pods, *objects])).pods[-1].cause.message
 
 
 def test_pending_pods_are_left_aside_even_if_nominated():

@@ -8,6 +8,7 @@ from allocator.model.kubelet import KubeletSettings
 from tests import builders as b
 from tests import hardware
 from tests.allocator.scheduling.groups.racks import pod_group
+from tests.allocator.sharing import hami
 
 ROOT = f"{b.GPU}/root"
 LINK = "link.example.com"
@@ -138,3 +139,38 @@ def busy_world(seed, pending=8):
         else:
             objects.append(b.pod(f"pod-{number}", **fields))
     return world(seed, pending=0).changed(put=objects)
+
+
+def uneven_world(seed, pending=8):
+    """Nodes that differ in every amount, and pods and gangs that ask for too much or have a typo."""
+    rng = random.Random(f"uneven {seed}")
+    objects, facts = [b.device_class(), *TEMPLATES], {}
+    for number in range(rng.randint(3, 6)):
+        name = f"n{number}"
+        if rng.random() < 0.3:
+            memory = rng.choice([16000, 24000, 40000])
+            objects.append(hami.gpu_node(name, rng.choice([1, 2, 4]), devmem=memory))
+            for n in range(rng.randint(0, 2)):
+                share = rng.choice([4000, 8000])
+                objects.append(hami.running(f"{name}-{n}", name, f"{name}-0,NVIDIA,{share},0:;", hami.gpu(1, share)))
+            continue
+        objects.append(b.node(name, {"rack": str(number % 2)}, cpu=rng.choice([8, 10, 14]), memory="32Gi"))
+        objects += _gpu_node(rng, name)
+        if rng.random() < 0.3:
+            settings = KubeletSettings("static", {}, "single-numa-node", reserved_system_cpus="0,8")
+            facts[name] = NodeFacts(hardware.machine(), settings)
+    for number in range(pending):
+        amounts = {"cpu": rng.choice([1, 1, 2, 9, 20]), "memory": rng.choice(["1Gi", "1Gi", "20Gi", "48Gi"])}
+        fields = {
+            "containers": [{"name": "main", "resources": {rng.choice(["requests", "limits"]): amounts}}],
+            "templates": [rng.choice(["gpus-1", "gpus-2", "gpus-3", "gpus-5", "pair", "both", "typo", "value"])],
+        }
+        if (kind := rng.random()) < 0.25:
+            objects.append(hami.pod(f"pod-{number}", hami.gpu(rng.choice([1, 1, 3]), rng.choice([15000, 50000]))))
+        elif kind < 0.5:
+            name, size = f"group-{number}", rng.choice([2, 3])
+            objects.append(pod_group(name, size, rng.choice(["rack", ""])))
+            objects += [b.pod(f"{name}-{n}", **fields, schedulingGroup={"podGroupName": name}) for n in range(size)]
+        else:
+            objects.append(b.pod(f"pod-{number}", **fields))
+    return Cluster(objects, facts)

@@ -121,6 +121,26 @@ def test_an_extended_resource_that_a_class_serves_is_lowered():
     ]
 
 
+def test_a_count_is_sized_on_the_node_that_allows_most():
+    closest = [*gpus("a", 8), *holders("a", 7)]  # It would fit if it were empty.
+    assert messages(*closest, *gpus("b", 3), *wanting(b.request(count=6)))[0].startswith("Ask for 3 GPUs instead of 6")
+
+
+def test_a_share_of_a_card_is_sized_on_the_node_that_allows_most():
+    nodes = [hami.gpu_node(name, 1, devmem=size) for name, size in (("a", 16000), ("b", 40000), ("c", 24000))]
+    wish = hami.pod("p", hami.gpu(memory=90000))
+    held = [hami.running(name, name, f"{name}-0,NVIDIA,{size},0:;") for name, size in (("a", 16000), ("c", 24000))]
+    alone = fixes(*nodes, wish)["request"]
+    after_release = fixes(*nodes, *held, hami.running("b", "b", "b-0,NVIDIA,40000,0:;"), wish)["request"]
+    assert [(fix.message.split()[1], fix.node) for fix in (alone, after_release)] == [("40000", "b")] * 2
+
+
+def test_an_edit_that_is_enough_on_another_node_than_the_closest_comes_with_no_release():
+    typo = wanting(b.request(selector=attribute("model", "h100")))
+    (fix,) = fixes(*gpus("a", 1), *holders("a", 1), *gpus("b", 1), *typo).values()
+    assert (fix.kind, fix.node, fix.leaving) == ("selector", "b", ())
+
+
 def test_nothing_is_offered_that_would_not_work():
     assert messages(b.node("a"), *wanting(b.request(deviceClassName="gpu.exmaple.com"))) == []
 
@@ -194,6 +214,30 @@ def test_far_back_in_a_queue_a_release_comes_with_the_priority_that_keeps_the_ro
     )
     first = allocator.simulate(apply_fix(cluster, "default/p399", found[-1])).pods[0]
     assert (first.name, first.node) == ("default/p399", "a")
+
+
+def long_queue(rivals, *objects):
+    """Hundreds of pods that need no GPU are ahead of p, and then some that do."""
+    others = [b.pod(f"other{n}") for n in range(600)]
+    waiting = [b.pod(f"rival{n}", templates=["t"]) for n in range(rivals)]
+    return Cluster([b.device_class(), *objects, *others, *waiting, *wanting()])
+
+
+def test_in_a_long_queue_the_pods_that_would_take_the_last_room_are_a_release():
+    cluster = long_queue(4, *gpus("a", 2, pods=999))
+    fix = allocator.simulate(cluster).pods[-1].fixes[-1]
+    assert fix.release == fix.ahead == ("default/rival1", "default/rival2", "default/rival3")
+    assert allocator.simulate(apply_fix(cluster, "default/p", fix)).pods[-1].outcome == "placed"
+
+
+def test_a_pod_that_is_asked_about_is_told_how_many_would_take_its_room():
+    (fix,) = allocator.simulate(long_queue(40, *gpus("a", 2, pods=999)), only=["p"]).pods[0].fixes
+    assert fix.message.endswith("Without the priority, 39 pods ahead of it would take the room, one after another.")
+
+
+def test_a_pod_that_is_asked_about_gets_a_large_holder_in_place_of_many_rivals():
+    cluster = long_queue(20, *gpus("a", 22, pods=999), *holders("a", 1, 1, 20))
+    assert allocator.simulate(cluster, only=["p"]).pods[0].fixes[0].release == ("default/a0", "default/a2")
 
 
 def test_a_priority_is_enough_if_pending_pods_take_the_room_and_it_cannot_overtake_the_systems_own():

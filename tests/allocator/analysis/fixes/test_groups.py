@@ -34,11 +34,19 @@ def test_members_that_fit_nowhere_all_get_the_edit():
     )
 
 
-@pytest.mark.parametrize(
-    ("nodes", "messages"), [([4, 4], ["For 2 members: ask for 4 GPUs instead of 8 in request gpu."]), ([4], [])]
-)
-def test_an_edit_is_offered_only_if_the_whole_gang_then_fits(nodes, messages):
+@pytest.mark.parametrize(("nodes", "count"), [([4, 4], "4 GPUs"), ([4], "2 GPUs"), ([6, 3], "3 GPUs"), ([1], None)])
+def test_an_edit_is_sized_so_that_the_whole_gang_fits(nodes, count):
+    messages = [f"For 2 members: ask for {count} instead of 8 in request gpu."] if count else []
     assert [fix.message for fix in fixes(*racks(a=nodes), *gang("g", [8, 8]))] == messages
+
+
+@pytest.mark.parametrize(("ahead", "priority"), [(0, None), (400, 1)])
+def test_a_gang_with_a_fault_on_a_full_rack_gets_its_edit_with_the_pods_to_release(ahead, priority):
+    held = [item for node in ("a0", "a1") for item in b.running(node, node, *(f"gpu-{n}" for n in range(4)))]
+    waiting = [b.pod(f"p{n}", templates=["gpus-1"]) for n in range(ahead)]
+    (fix,) = fixes(*racks(a=[4, 4]), *held, *waiting, *gang("g", [8, 8]))
+    assert fix.message.startswith("For 2 members: ask for 4 GPUs instead of 8 in request gpu. Also release default/a0")
+    assert (fix.release, fix.also_release, fix.edit.priority) == ((), ("default/a0", "default/a1"), priority)
 
 
 @pytest.mark.parametrize(("held", "release"), [([], ()), (["gpu-0"], ("default/old",))])

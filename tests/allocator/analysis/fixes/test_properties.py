@@ -9,12 +9,17 @@ from allocator import scheduling
 from allocator.analysis.fixes import budgets, simulate
 from allocator.analysis.fixes.release import released
 from allocator.analysis.what_if import apply_fix
+from allocator.analysis.what_if.editing import claim_specs
 from allocator.model.base import from_json, to_json
+from allocator.model.pods import Resources
+from allocator.model.quantity import UNIT, Quantity
 from allocator.model.report import Report
-from tests.allocator.analysis.worlds import busy_world, world
+from tests.allocator.analysis.worlds import busy_world, uneven_world, world
 
 SEEDS = range(80)
+STEPS = {"memory": 2**30, "nvidia.com/gpumem": 1000}
 WORLDS = [*((world, seed) for seed in SEEDS), *((busy_world, seed) for seed in SEEDS)]
+WORLDS += [(uneven_world, seed) for seed in SEEDS[:40]]
 
 
 def nodes_after(cluster, names, fix):
@@ -33,6 +38,25 @@ def fixes_of(cluster):
     yield from (([pod.name], fix) for pod in report.pods for fix in pod.fixes if fix.node)
 
 
+def smaller_edits(cluster, name, edit):
+    """The edit with one of its lowered amounts a step nearer to what the pod asked for."""
+    pod = cluster.pods.get(name)
+    for claim, spec in edit.claims.items() if pod else ():
+        requests = spec.devices.requests
+        for at, (new, old) in enumerate(zip(requests, claim_specs(cluster, pod)[claim].devices.requests, strict=True)):
+            if new.exactly and new.exactly.count < old.exactly.count:
+                more = replace(new, exactly=replace(new.exactly, stated_count=new.exactly.count + 1))
+                devices = replace(spec.devices, requests=(*requests[:at], more, *requests[at + 1 :]))
+                yield replace(edit, claims=edit.claims | {claim: replace(spec, devices=devices)})
+    for container in pod.spec.containers if pod else ():
+        new = edit.resources.get(container.name, container.resources)
+        for resource, old in container.resources.effective_requests.items():
+            amount = Quantity(new.effective_requests[resource].nanos + STEPS.get(resource, 1) * UNIT)
+            if amount.nanos <= old.nanos:
+                more = (each | {resource: amount} if resource in each else each for each in (new.requests, new.limits))
+                yield replace(edit, resources=edit.resources | {container.name: Resources(*more)})
+
+
 def check_fixes(cluster):
     for names, fix in fixes_of(cluster):
         nodes = nodes_after(cluster, names, fix)
@@ -42,6 +66,8 @@ def check_fixes(cluster):
         size, field = len(fix.leaving), "release" if fix.release else "also_release"
         for part in (part for fewer in range(size) for part in combinations(fix.leaving, fewer) if size <= 6):
             assert not nodes_after(cluster, names, replace(fix, **{field: part})), (names, fix.message)
+        for edit in smaller_edits(cluster, names[0], fix.edit) if fix.edit else ():
+            assert not nodes_after(cluster, names, replace(fix, edit=edit)), (names, fix.message, edit)
         yield fix
 
 

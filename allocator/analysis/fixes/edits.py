@@ -21,6 +21,7 @@ from allocator.scheduling import Refusal, Scheduler
 from allocator.scheduling.causes import NodeTainted
 
 _GROUPS_TRIED = 3
+_EDITS_TRIED_ELSEWHERE = 4
 _NODES_EMPTIED = 12
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 _MOST_STEPS = 3  # Edits in one fix, for a pod that has several faults.
@@ -45,8 +46,8 @@ def find_edits(draft: Draft, refusals: Sequence[Refusal]) -> Edits:
                         break
                 else:
                     unfinished.append((edited, refusal))
-    first_of_each_kind = {edited.steps[-1].kind: edited for edited, _ in reversed(unfinished)}
-    for kind, edited in first_of_each_kind.items():  # What the closest node has against it, another may not.
+    for edited, _ in unfinished[:_EDITS_TRIED_ELSEWHERE]:  # What the closest node has against it, another may not.
+        kind = edited.steps[-1].kind
         if kind not in placed and (elsewhere := edited.lowered_until(lambda each: bool(each.destination()))):
             placed[kind] = elsewhere.raised()
     if placed:

@@ -98,8 +98,8 @@ def _less_of(draft: Draft, resource: str, node: str, shortfall: int = 0) -> Iter
         dial, most = _dial(container.name, resource, steps), min(steps.below, left // steps.size.nanos)
         if found := draft.largest(dial, most, node):
             yield found
-        elif shortfall and most > 0:  # Something else is short too.
-            yield draft.setting(dial, most)
+        elif most > 0:  # Something else is short too. The amount is raised again once that is mended.
+            yield draft.setting(dial, most if shortfall else 1)
 
 
 def _other_cpu_counts(draft: Draft, name: str, node: str) -> Iterator[Proposal]:

@@ -113,7 +113,8 @@ class Adviser:
             crowding = Crowding(nodes)
         elif partial or not edits:
             edited = sized_for_empty_nodes(partial) if partial else edit_if_emptied(self._scheduler, draft.original)
-            crowding = edited and Crowding(crowded_nodes(edited.attempt().refusals()), edited.as_fix())
+            if edited:
+                crowding = Crowding(crowded_nodes(edited.attempt().refusals()), edited.as_fix())
         return _Advice(code, edits, crowding, self._changes)
 
     def _shape_of(self, draft: Draft, attempt: Attempt) -> Hashable:

@@ -26,6 +26,9 @@ class ReleaseFixes:
         self._reruns = Reruns(queue, budget.replay_steps)
         self._paring_steps = budget.paring_steps
 
+    def can_reach(self, goal: Goal) -> bool:
+        return self._reruns.can_reach(goal)
+
     def of_pods(self, goals: Sequence[Goal]) -> dict[str, Fix]:
         """By pod. Each starts from the list of the like pod before it, and gets none if that got none."""
         goals = self._affordable(goals)

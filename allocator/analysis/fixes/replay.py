@@ -16,7 +16,7 @@ from allocator.model.fixes import Fix
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.model.report import Report
-from allocator.scheduling import NodeSet, Options, Scheduler
+from allocator.scheduling import Attempt, NodeSet, Options, Scheduler
 from allocator.scheduling.simulation import Turn, pods_of
 
 if TYPE_CHECKING:
@@ -39,6 +39,11 @@ class Goal(NamedTuple):
     @property
     def pod(self) -> Pod:
         return self.pods[0]
+
+
+def may_fit_later(attempt: Attempt) -> bool:
+    """Whether another pod's coming can help it: affinity wants company, and HAMi chooses greedily."""
+    return attempt.minds_neighbours or any(each.book.extender for each in attempt.needs)
 
 
 class Queue:
@@ -88,8 +93,9 @@ class Queue:
         if self._others_make_room or self.shares_claim(pod):
             return False
         attempt = self.scheduler.attempt(pod)
-        may_fit_later = attempt.minds_neighbours or any(each.book.extender for each in attempt.needs)
-        return not (may_fit_later or attempt.feasible) and attempt.refusals()[0].cause.outcome == "unschedulable"
+        return (
+            not (may_fit_later(attempt) or attempt.feasible) and attempt.refusals()[0].cause.outcome == "unschedulable"
+        )
 
     @cached_property
     def _others_make_room(self) -> bool:

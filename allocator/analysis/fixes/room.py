@@ -11,7 +11,7 @@ from allocator.analysis.fixes.edits import edit_if_emptied
 from allocator.analysis.fixes.priority import PriorityFixes
 from allocator.analysis.fixes.release import Keys
 from allocator.analysis.fixes.release_fixes import ReleaseFixes
-from allocator.analysis.fixes.replay import Goal, Queue
+from allocator.analysis.fixes.replay import Goal, Queue, may_fit_later
 from allocator.analysis.fixes.rivals import Contest, Rivals, find_rivals
 from allocator.analysis.fixes.wording import group_release_message, rivals_message
 from allocator.model.fixes import Fix, PodEdit
@@ -126,9 +126,14 @@ class _RoomFixes:
         for goal in goals:
             release, priority = releases.get(goal.pod.key), priorities.get(goal.pod.key)
             is_alone = not (isinstance(goal.turn, Group) or goal.pod.displaces)
-            if priority and is_alone and (release is None or len(release.leaving) > len(priority.leaving) + 1):
+            if priority and is_alone and _may_be_shorter(priority, release) and self._can_be_pared(goal):
                 alike.setdefault((self._queue.shape_of(goal), priority.leaving), []).append(goal)
         return [Contest(self._queue, like_goals, leaving) for (_, leaving), like_goals in alike.items()]
+
+    def _can_be_pared(self, goal: Goal) -> bool:
+        """Whether a list of its rivals would need no replays to be shown minimal, or they can be afforded."""
+        needs_replays = may_fit_later(self._queue.scheduler.attempt(goal.pod))
+        return self._budget.is_thorough or not needs_replays or self._releases.can_reach(goal)
 
     def _with_faults_edited(self, goals: Sequence[Goal]) -> Iterator[Goal]:
         edits: dict[Hashable, Fix | None] = {}
@@ -143,6 +148,11 @@ class _RoomFixes:
     @property
     def _has_steps(self) -> bool:
         return self._queue.steps < self._last_step
+
+
+def _may_be_shorter(priority: Fix, release: Fix | None) -> bool:
+    """Whether a list of rivals could beat the release. It has the priority's pods, and at least one more."""
+    return release is None or len(release.leaving) > len(priority.leaving) + 1
 
 
 def _offered(release: Fix | None, priority: Fix | None, rivals: Sequence[Rivals]) -> list[Fix]:

@@ -156,6 +156,7 @@ CACHES = {
         "BACKEND": "dra_web.file_cache.UncompressedFileCache",
         "LOCATION": DATA_DIR / "cache",
         "KEY_PREFIX": version("dra-web"),
+        "VERSION": 2,  # Entries of the first were compressed.
         "TIMEOUT": None,
         "OPTIONS": {"MAX_ENTRIES": 100},
     }

@@ -194,7 +194,7 @@ class StoredObject(Versioned):
             models.Index(fields=["cluster", "kind", "key", "until", "since", "namespace"], name="object_by_key"),
             models.Index("cluster", "kind", Length("key"), "key", "until", "since", name="object_by_length"),
             models.Index(fields=["cluster", "kind", "node", "key", "until", "since"], name="object_by_node"),
-            models.Index(fields=["cluster", "kind", "pool", "until", "driver"], name="object_by_pool"),
+            models.Index(fields=["cluster", "kind", "pool", "until", "since", "driver"], name="object_by_pool"),
             models.Index(fields=["cluster", "kind", "state", "key", "until", "since"], name="object_by_state"),
             models.Index(
                 fields=["cluster", "kind", "family", "until"],

@@ -22,14 +22,22 @@ _CLUSTERS_KEPT = 2
 _Version = tuple[int, int | None]
 
 
-class _Prepared(Value, frozen=True):
+class _Stamp(Value, frozen=True):
+    revision: int = -1
     version: _Version | None = None
+
+    def holds_for(self, cluster: Cluster) -> bool:
+        return self.revision == cluster.revision or self.version == _version(cluster, cluster.created, cluster.revision)
+
+
+class _Prepared(Value, frozen=True):
+    stamp: _Stamp = _Stamp()
     contents: Contents = Contents()
     pools: bytes = b"{}"  # The version of each, as JSON that is decoded only when some have changed.
     renewals: int = 0  # Of pools, since all were read. What has gone leaves traces, and new ids are not noticed.
 
 
-_loaded: dict[Hashable, Catalogue] = {}  # Oldest first.
+_loaded: dict[Hashable, tuple[_Stamp, Catalogue]] = {}  # Oldest first.
 _loading = threading.Lock()  # Requests that arrive during a load wait for it, instead of each starting one.
 
 
@@ -40,29 +48,37 @@ def try_on(cluster: Cluster, expression: str, device_class: str = "") -> Selecto
 
 def catalogue_of(cluster: Cluster) -> Catalogue:
     """The first call on a large cluster takes a while, unless a worker has prepared it."""
-    key = cluster.pk, cluster.created, _version(cluster, cluster.created, cluster.revision)
-    if catalogue := _loaded.get(key):
+    key = cluster.pk, cluster.created, bool(cluster.past)
+    if catalogue := _at_hand(key, cluster):
         return catalogue
     with _loading:
-        if key not in _loaded:
-            if len(_loaded) == _CLUSTERS_KEPT:
+        if not (catalogue := _at_hand(key, cluster)):
+            prepared = prepare_devices(cluster)
+            catalogue = Catalogue(prepared.contents, FeatureGates())
+            _loaded.pop(key, None)
+            _loaded[key] = prepared.stamp, catalogue
+            if len(_loaded) > _CLUSTERS_KEPT:
                 del _loaded[next(iter(_loaded))]
-            _loaded[key] = Catalogue(prepare_devices(cluster), FeatureGates())
-        return _loaded[key]
+        return catalogue
+
+
+def _at_hand(key: Hashable, cluster: Cluster) -> Catalogue | None:
+    loaded = _loaded.get(key)
+    return loaded[1] if loaded and loaded[0].holds_for(cluster) else None
 
 
 @collector_paused()
-def prepare_devices(cluster: Cluster) -> Contents:
+def prepare_devices(cluster: Cluster) -> _Prepared:
     """Reads only the pools that differ from those of the revision that was last prepared."""
-    version = _version(cluster, cluster.created, cluster.revision)
     prepared = read_prepared(cluster, "devices", _Prepared) or _Prepared()
-    if prepared.version != version:
-        prepared = _renewed(prepared, _rows(cluster, Slice.KIND), version)
+    if not prepared.stamp.holds_for(cluster):
+        prepared = _renewed(prepared, cluster)
         write_prepared(cluster, "devices", prepared)
-    return prepared.contents
+    return prepared
 
 
-def _renewed(earlier: _Prepared, slices: QuerySet[StoredObject], version: _Version) -> _Prepared:
+def _renewed(earlier: _Prepared, cluster: Cluster) -> _Prepared:
+    slices = _rows(cluster, Slice.KIND)
     rows = slices.values_list("pool").annotate(count=Count("*"), newest=Max("since"))
     pools = {pool: (count, since) for pool, count, since in rows}
     changed = {pool for pool, _ in pools.items() ^ from_json(earlier.pools, dict[str, _Version]).items()}
@@ -72,7 +88,8 @@ def _renewed(earlier: _Prepared, slices: QuerySet[StoredObject], version: _Versi
     else:
         queries = [slices.filter(pool__in=some) for some in chunks(changed)]
     contents = earlier.contents.renewed(EngineCluster(decode(*queries)).slices.values(), changed)
-    return _Prepared(version, contents, to_json(pools), renewals)
+    stamp = _Stamp(cluster.revision, _version(cluster, cluster.created, cluster.revision))
+    return _Prepared(stamp, contents, to_json(pools), renewals)
 
 
 @lru_cache(maxsize=16)

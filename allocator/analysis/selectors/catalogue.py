@@ -53,10 +53,7 @@ class _Driver(NamedTuple):
 
     start: int
     devices: DriverDevices
-
-    @property
-    def bits(self) -> int:
-        return ((1 << self.devices.size) - 1) << self.start
+    bits: int
 
 
 class Catalogue:
@@ -69,8 +66,9 @@ class Catalogue:
         self._drivers: dict[str, _Driver] = {}
         self._size = 0
         for name, packed in contents.packed.items():
-            self._drivers[name] = _Driver(self._size, DriverDevices(name, packed))
-            self._size += self._drivers[name].devices.size
+            devices = DriverDevices(name, packed)
+            self._drivers[name] = _Driver(self._size, devices, ((1 << devices.size) - 1) << self._size)
+            self._size += devices.size
         self.select = lru_cache(_MOST_SELECTIONS_KEPT)(self._select)
         self.values = lru_cache(_MOST_LISTS_KEPT)(self._values)
         self.forms_in = lru_cache(_MOST_LISTS_KEPT)(self._forms_in)
@@ -87,7 +85,7 @@ class Catalogue:
         matching = 0
         for name in self.drivers(reached):
             if not selector.rules_out(name):
-                start, devices = self._drivers[name]
+                start, devices, _ = self._drivers[name]
                 verdicts = devices.verdicts(selector)
                 if FAILURE in verdicts:
                     failing |= (bits_of(verdicts.translate(_FAILURES)) << start) & reached
@@ -101,7 +99,7 @@ class Catalogue:
     @cached_property
     def _by_copies(self) -> dict[int, int]:
         by_copies: defaultdict[int, int] = defaultdict(int)
-        for start, devices in self._drivers.values():
+        for start, devices, _ in self._drivers.values():
             for copies, bits in devices.by_copies().items():
                 by_copies[copies] |= bits << start
         return by_copies

@@ -134,7 +134,7 @@ class DriverDevices:
             key = name if name in form.attributes else name.removeprefix(f"{self.name}/")
             if attribute := form.attributes.get(key):
                 if (place := dict(entry.slots).get(key)) is not None:
-                    found.update([self._listings[number].ids[place] for number in numbers])
+                    found.update([listing.ids[place] for listing in map(self._listings.__getitem__, numbers)])
                 else:
                     found[attribute if attribute.string is None else attribute.string] += len(numbers)
         return found

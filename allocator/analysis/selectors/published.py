@@ -31,8 +31,10 @@ def published_names(driver: DriverDevices) -> list[PublishedName]:
 
 
 def distinct_scalars(values: Iterable[Attribute | str]) -> list[Scalar]:
-    each = ((value,) if isinstance(value, str) else value.elements[1] for value in values)
-    return list(dict.fromkeys(scalar for scalars in each for scalar in scalars))
+    scalars: list[Scalar] = []
+    for value in values:
+        scalars += (value,) if isinstance(value, str) else value.elements[1]
+    return list(dict.fromkeys(scalars))
 
 
 def _attribute(

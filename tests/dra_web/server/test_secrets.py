@@ -4,10 +4,8 @@ import base64
 import gzip
 import json
 import os
-import pickle
 import re
 import sqlite3
-import zlib
 from contextlib import closing
 
 import psycopg
@@ -59,10 +57,7 @@ def readable(value):
 
 
 def cache_entries(server):
-    for path in server.data_dir.glob("cache/*.djcache"):
-        with path.open("rb") as entry:
-            pickle.load(entry)  # When it expires.
-            yield zlib.decompress(entry.read())
+    return [path.read_bytes() for path in server.data_dir.glob("cache/*.djcache")]
 
 
 def everything_kept(server):

@@ -49,7 +49,7 @@ def plan_scale_up(cluster: Cluster, options: ScaleOptions, progress: Progress | 
     optional_runs = bench.runs_left if policy.simulations is None else policy.simulations
 
     bench.runs_left = optional_runs
-    best, is_minimal = search.trim(grown, caps)
+    best, is_minimal = search.trim(grown, caps, may_overrun=policy.simulations is None)
     moves = _default_moves(*size) if policy.scale_down_moves is None else policy.scale_down_moves
     scale_down = bench.after(best, lambda: ScaleDown(bench, accounts, best, moves))
 

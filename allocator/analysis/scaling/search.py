@@ -7,18 +7,18 @@ may find none whole. So each count is simulated, raised for the pods that it str
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from allocator.analysis.scaling.caps import Caps
+from allocator.analysis.scaling.draining import drained
 from allocator.analysis.scaling.forecast import Forecast
 from allocator.analysis.scaling.packing import Packer, Served
 from allocator.analysis.scaling.templates import Counts
-from allocator.analysis.scaling.usage import load
+from allocator.analysis.scaling.trimming import trimmed
 from allocator.analysis.scaling.workbench import Outcome, Workbench
 
 _FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
-_WORTH_RESIZING = 0.85  # A group is cut back if it needs less than this share of its nodes.
+_WORTH_RESIZING = 0.9  # A group is cut back if it needs less than this share of its nodes.
 _DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
 _HEADROOM = 0.5  # The margin under most-allocated scoring, where nodes that are not needed stay empty and are dropped.
 
@@ -27,7 +27,6 @@ class _Estimate(NamedTuple):
     counts: Counter[str]
     served: Served
     whole_node_pods: set[str]
-    loads: dict[str, float]  # Of the packed nodes, for the groups that got many.
 
 
 class Search:
@@ -45,10 +44,10 @@ class Search:
         first = self._first_estimate(caps)
         self.packed = self.packed or first.counts.total()
         if self._scheduler_packs:
-            for group in first.loads:
+            for group in _large(first.counts):
                 _add(first.counts, math.ceil(first.counts[group] * _HEADROOM), [group], caps)
         latest = self.bench.simulate(first.counts)
-        return self._reach_stranded(self.baseline, latest, caps, self._underused(latest, first.loads))
+        return self._reach_stranded(self.baseline, latest, caps, self._cut_back(latest))
 
     def _first_estimate(self, caps: Caps) -> _Estimate:
         """Small nodes waste least, but can use up a limit under which larger ones would take every pod."""
@@ -89,30 +88,22 @@ class Search:
         def pack() -> _Estimate:
             packer = Packer(self.bench, outcome)
             served = packer.pack(caps, groups, chain)
-            large = [group for group, count in packer.counts.items() if count >= _FEWEST_TO_RESIZE]
-            loads = self._loads(packer.counts, large) if outcome is self.baseline else {}
-            return _Estimate(packer.counts, served, packer.whole_node_pods, loads)
+            return _Estimate(packer.counts, served, packer.whole_node_pods)
 
         if not any(caps.room(group, outcome.counts) for group in self._wanted(outcome).intersection(groups)):
-            return _Estimate(outcome.counts.copy(), {}, set(), {})
+            return _Estimate(outcome.counts.copy(), {}, set())
         return self.bench.after(outcome, pack)
 
     def _wanted(self, outcome: Outcome) -> set[str]:
         """The groups that might take a stranded pod."""
         return {group for pod in outcome.stranded for group in self.bench.fitting[pod]}
 
-    def _loads(self, counts: Counts, groups: Sequence[str]) -> dict[str, float]:
-        return {group: load(self.bench, self.bench.spares(group, 0, counts[group])) for group in groups}
-
-    def _underused(self, outcome: Outcome, packed_loads: dict[str, float]) -> Counts:
-        """Lower counts for the groups whose pods the scheduler has largely sent to other groups."""
+    def _cut_back(self, outcome: Outcome) -> Counts:
+        """Lower counts for the large groups that no stranded pod wants, whose pods may have gone to other groups."""
         wanted = self._wanted(outcome)
-        groups = [group for group, packed in packed_loads.items() if packed and group not in wanted]
-        if not groups:
-            return {}
-        loads = self.bench.after(outcome, partial(self._loads, outcome.counts, groups))
-        needed = {g: math.ceil(outcome.counts[g] * loads[g] / packed_loads[g]) for g in groups}
-        return {group: count for group, count in needed.items() if count < _WORTH_RESIZING * outcome.counts[group]}
+        groups = [group for group in _large(outcome.counts) if group not in wanted]
+        needed = drained(self.bench, outcome, groups)
+        return {group: needed[group] + 1 for group in groups if needed[group] + 1 < _WORTH_RESIZING * outcome.counts[group]}
 
     def _last_served(self, estimate: _Estimate) -> list[str]:
         """Of each kind of pod that got nodes, the last in the queue. Those that fit fewest groups come first."""
@@ -120,50 +111,36 @@ class Search:
         last = {(fitting[pod], pod in estimate.whole_node_pods): pod for pod in fitting if pod in estimate.served}
         return sorted(last.values(), key=lambda pod: len(fitting[pod]))
 
-    def trim(self, grown: Outcome, caps: Caps) -> tuple[Outcome, bool]:
+    def trim(self, grown: Outcome, caps: Caps, *, may_overrun: bool) -> tuple[Outcome, bool]:
         """An outcome that places at least the same pods, and whether it is known that no group can spare a node.
 
         It stops when the workbench has no runs left, but always drops the nodes that got no pod.
         """
         while True:
-            best, is_minimal = self._smallest(self._without_empty_nodes(grown))
-            capped = [group for group in self.bench.templates.groups if not caps.room(group, grown.counts)]
-            if not any(caps.room(group, best.counts) for group in capped):
+            best, is_minimal = trimmed(self.bench, grown, may_overrun=may_overrun)
+            if not self._has_freed_room(grown, best, caps):
                 return best, is_minimal
             grown = self._reach_stranded(best, best, caps, {})  # The room that was freed may serve a stranded pod.
             if not grown.placed.keys() > best.placed.keys():
                 return best, is_minimal
 
-    def _without_empty_nodes(self, outcome: Outcome) -> Outcome:
-        taken, names = set(outcome.placed.values()), self.bench.templates.names
-        in_use = {group: len(taken.intersection(names(group, count))) for group, count in outcome.counts.items()}
-        return self._if_as_good(outcome, in_use) or outcome
-
-    def _smallest(self, best: Outcome) -> tuple[Outcome, bool]:
-        """For each group it takes away one node, then ever more, and bisects once that fails."""
-        while True:
-            before = best
-            for group, _ in best.counts.most_common():
-                too_few, step = -1, 1
-                while best.counts[group] - too_few > 1:
-                    if self.bench.runs_left <= 0:
-                        return best, False
-                    count = max(best.counts[group] - step, (best.counts[group] + too_few) // 2)
-                    if smaller := self._if_as_good(best, {**best.counts, group: count}):
-                        best, step = smaller, step * 4
-                    else:
-                        too_few = count
-            if best is before:
-                return best, True
-
-    def _if_as_good(self, best: Outcome, counts: Counts) -> Outcome | None:
-        other = self.bench.simulate(counts)
-        return other if other.placed.keys() >= best.placed.keys() else None
+    def _has_freed_room(self, grown: Outcome, best: Outcome, caps: Caps) -> bool:
+        """Whether a stranded pod could now have more nodes than it was tried with."""
+        cuts = grown.counts - best.counts
+        return any(
+            not caps.room(group, grown.counts) and caps.room(group, best.counts) > sum(cuts[each] for each in groups)
+            for groups in {self.bench.fitting[pod] for pod in best.stranded}
+            for group in groups
+        )
 
 
 def _rank(outcome: Outcome) -> tuple[int, int]:
     """Lower is better."""
     return -len(outcome.placed), outcome.counts.total()
+
+
+def _large(counts: Counts) -> list[str]:
+    return [group for group, count in counts.items() if count >= _FEWEST_TO_RESIZE]
 
 
 def _add(counts: Counter[str], nodes: int, groups: Sequence[str], caps: Caps) -> None:

@@ -93,6 +93,7 @@ class Accounts:
         self._uncovered: Counter[str] = Counter()
         self._uncovered_nodes: Counter[str] = Counter()
         self._uncovered_by_group: dict[str, list[Hardware]] = {}
+        self._has_other_sources = False  # Whether some of it is not published through DRA.
         self._spellings: dict[str, str] = {}
         self._count_shared(self._count_nodes(census, self._count_templates(bench)))
         self.warnings += self._warnings()
@@ -174,7 +175,9 @@ class Accounts:
         amounts = {meter: meter.amount(node, hardware, covered) for meter in meters}
         if any(meter.account.limit.unit == "cores" and meter.account.limit.max is not None for meter in meters):
             covered.update(place for place, piece in enumerate(hardware) if piece.kind == "cpu")
-        return amounts, [piece for place, piece in enumerate(hardware) if place not in covered]
+        uncovered = [piece for place, piece in enumerate(hardware) if place not in covered]
+        self._has_other_sources |= any(piece.source != "dra" for piece in uncovered)
+        return amounts, uncovered
 
     def _warnings(self) -> Iterator[Notice]:
         for account in self.limits:
@@ -182,6 +185,8 @@ class Accounts:
             if not (account.used or any(account.by_group.values())):
                 subject = "" if limit.name == limit.subject else f": {limit.subject}"
                 message = f"{limit.name} counts nothing on any node or template. Check its spelling{subject}."
+                if self._has_other_sources and (limit.driver or limit.device_class or limit.cel):
+                    message += " It counts only DRA devices. For HAMi's or a device plugin's, write type or gpu."
                 yield Notice("limit_matches_nothing", message)
             elif limit.most is not None and account.used > limit.most:
                 message = f"{limit.name} is at {used}, over its maximum already. No node that adds to it is planned."

@@ -1,5 +1,6 @@
 """The maximums that new nodes must stay within."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -37,10 +38,19 @@ class Caps:
         """A total that is over already stops only the nodes that would add to it."""
         return [account for account, most in self.maximums.items() if account.after(counts) > max(most, account.used)]
 
-    def raised_for(self, groups: Collection[str], counts: Counts) -> "Caps":
-        """With those that stop these groups raised just enough to allow the counts."""
+    def raised_for(self, groups: Collection[str], counts: Counter[str], extra: Counter[str] | None = None) -> "Caps":
+        """With those that stop these groups raised just enough to allow the counts, and `extra` nodes on top."""
         in_the_way = [each for each in self.broken_by(counts) if any(map(each.by_group.get, groups))]
-        return replace(self, maximums={**self.maximums, **{each: each.after(counts) for each in in_the_way}})
+        allowed = counts + extra if extra else counts
+        return replace(self, maximums={**self.maximums, **{each: each.after(allowed) for each in in_the_way}})
+
+    def above(self, other: "Caps") -> list[Account]:
+        return [account for account, most in self.maximums.items() if most > other.maximums[account]]
+
+    def without_a_node(self, group: str, floor: "Caps") -> "Caps":
+        """Each lowered by what a node of the group adds to it, but not below the floor's."""
+        lower = {account: most - account.by_group.get(group, 0) for account, most in self.maximums.items()}
+        return replace(self, maximums={account: max(most, floor.maximums[account]) for account, most in lower.items()})
 
     def lifted(self) -> "Caps":
         """Only the built-in ones, doubled so that a pod beyond them can be told so."""

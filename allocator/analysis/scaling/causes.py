@@ -52,11 +52,13 @@ class LimitReached(Cause, frozen=True, kw_only=True):
 class NewNodesTaken(Cause, frozen=True, kw_only=True):
     code = "new_nodes_taken"
     group: str
+    scheduler_spreads: bool
 
     def sentence(self, node: str) -> str:
+        advice = ", or with most-allocated scoring" if self.scheduler_spreads else ""
         return (
-            f"An empty node of {self.group} would take it, but the scheduler spreads the pods ahead of it over the new "
-            "nodes. Plan again once those pods run, or with most-allocated scoring."
+            f"An empty node of {self.group} would take it once the other pods run, but not at its turn in the queue, "
+            f"however many are added. Plan again when they run{advice}."
         )
 
 

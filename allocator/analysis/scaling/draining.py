@@ -6,46 +6,63 @@ It costs a small part of a simulation, and mostly ends within a node or two of t
 from collections import Counter
 from collections.abc import Collection
 
-from allocator.analysis.scaling.workbench import Outcome, Workbench
-from allocator.model.pods import Pod
-from allocator.scheduling import Scheduler
+from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in
+from allocator.model.groups import Group
+from allocator.scheduling.groups import GroupScheduler
 
 
 def drained(bench: Workbench, outcome: Outcome, groups: Collection[str]) -> Counter[str]:
     """The outcome's counts, less the nodes of these groups whose pods fit elsewhere."""
-    return bench.after(outcome, lambda: _drain(bench, outcome, groups)) if groups else outcome.counts.copy()
+    return bench.after(outcome, lambda: _Drain(bench, outcome).counts(groups)) if groups else outcome.counts.copy()
 
 
-def _drain(bench: Workbench, outcome: Outcome, groups: Collection[str]) -> Counter[str]:
-    """Goes from the node that got its first pod last, since up to that pod's turn a run without it is the same."""
-    counts, shrinking = outcome.counts.copy(), set(groups)
-    group_of = {node: group for group in groups for node in bench.spares(group, 0, counts[group])}
-    openers: dict[str, str] = {}  # By node, its first pod.
-    for key, node in outcome.placed.items():
-        if node in group_of:
-            openers.setdefault(node, key)
-    for node in reversed([*openers, *(node for node in group_of if node not in openers)]):
-        if group_of[node] not in shrinking:
-            continue
-        bench.tick()
-        pods = [pod for pod in bench.scheduler.pods_on(node) if pod.key in outcome.placed]
-        stuck = _move_off(bench.scheduler, node, pods)
-        if stuck is None:
-            counts[group_of[node]] -= 1
-            continue
-        shrinking.remove(group_of[node])
-        if stuck.key == openers.get(node):  # It gets an empty node only if the pods ahead of it have had theirs.
-            shrinking -= bench.fitting[stuck.key]
-    return counts
+class _Drain:
+    """It starts from the state in which the outcome left the workbench, and changes that state."""
 
+    def __init__(self, bench: Workbench, outcome: Outcome) -> None:
+        self._bench = bench
+        self._outcome = outcome
+        self._scheduler = bench.scheduler
+        self._gangs = GroupScheduler(bench.scheduler, bench.options)
+        self._turn_of = {pod.key: turn for turn in bench.turns for pod in pending_in(turn)}
 
-def _move_off(scheduler: Scheduler, node: str, pods: Collection[Pod]) -> Pod | None:
-    """Switches the node off, or else changes nothing and returns the pod that fits nowhere else."""
-    with scheduler.trial() as trial:
-        scheduler.switch(node, False)
-        for pod in pods:
-            scheduler.release(pod.key)
-        stuck = next((pod for pod in pods if not scheduler.place(pod)), None)
-        if stuck is None:
+    def counts(self, groups: Collection[str]) -> Counter[str]:
+        """Starts with the node that was the last to get a pod, since until then a run without it is the same."""
+        counts, shrinking = self._outcome.counts.copy(), set(groups)
+        group_of = {node: group for group in groups for node in self._bench.spares(group, 0, counts[group])}
+        openers: dict[str, str] = {}  # By node, its first pod.
+        for key, node in self._outcome.placed.items():
+            if node in group_of:
+                openers.setdefault(node, key)
+        for node in reversed([*openers, *(node for node in group_of if node not in openers)]):
+            if group_of[node] not in shrinking:
+                continue
+            if (stuck := self._move_off(node)) is None:
+                counts[group_of[node]] -= 1
+                continue
+            shrinking.remove(group_of[node])
+            if stuck == openers.get(node):  # It gets an empty node only if the pods ahead of it have had theirs.
+                shrinking -= self._bench.fitting[stuck]
+        return counts
+
+    def _move_off(self, node: str) -> str | None:
+        """Switches the node off, or else changes nothing and returns the first pod that fits nowhere else."""
+        self._bench.tick()
+        with self._scheduler.trial() as trial:
+            self._scheduler.switch(node, False)
+            for key in [pod.key for pod in self._scheduler.pods_on(node) if pod.key in self._outcome.placed]:
+                located = self._scheduler.locate(key)
+                if located and located[1] == node and not self._move(key):
+                    return key
             trial.keep()
-    return stuck
+        return None
+
+    def _move(self, key: str) -> bool:
+        """A member takes its gang along, which must stay in one domain."""
+        turn = self._turn_of[key]
+        placed = {pod.key for pod in pending_in(turn) if self._scheduler.locate(pod.key)}
+        for each in sorted(placed):
+            self._scheduler.release(each)
+        return (
+            self._gangs.place(turn).keys() >= placed if isinstance(turn, Group) else bool(self._scheduler.place(turn))
+        )

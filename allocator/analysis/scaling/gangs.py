@@ -4,19 +4,11 @@ from bisect import bisect_left
 from collections.abc import Hashable, Mapping
 from functools import partial
 
-from allocator.analysis.scaling.workbench import Workbench, pending_in
+from allocator.analysis.scaling.workbench import Workbench, pending_in, shape_of
 from allocator.model.groups import Group
-from allocator.scheduling import Attempt
 from allocator.scheduling.groups import GroupScheduler
 
 NewNodes = Mapping[str, list[str]]  # By node group.
-
-
-def shape_of(attempt: Attempt) -> Hashable:
-    """Equal for pods to which every node gives the same answer."""
-    spec = attempt.pod.spec
-    rules = tuple(spec.node_selector.items()), spec.affinity.node_affinity, spec.tolerations
-    return attempt.pod.key if attempt.minds_neighbours else (rules, attempt.hopeless, *attempt.needs)
 
 
 class Gangs:

@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from allocator.analysis.scaling.caps import Caps
 from allocator.analysis.scaling.causes import no_template_fits
-from allocator.analysis.scaling.gangs import shape_of
 from allocator.analysis.scaling.search import Search
 from allocator.analysis.scaling.shortfalls import Shortfalls
-from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in
+from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in, shape_of
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.model.report import PodCause, PodResult
@@ -31,9 +30,8 @@ def explain(search: Search, caps: Caps, plan: Outcome) -> list[PodResult]:
     beyond_help = [pod for pod in waiting if pod.key not in shortfalls.pods]
     causes = bench.after(plan, lambda: _causes_on_empty_nodes(bench, beyond_help, results))
     worded = cache(plain_cause)
-    for pod in waiting:
-        if pod.key in shortfalls.pods:
-            causes[pod.key] = worded(shortfalls.cause(pod.key, sizes.get(pod.key, 1)))
+    capped = {pod.key: sizes.get(pod.key, 1) for pod in waiting if pod.key in shortfalls.pods}
+    causes |= {pod: worded(cause) for pod, cause in shortfalls.causes(capped).items()}
     return [replace(result, cause=causes.get(key, result.cause)) for key, result in results.items()]
 
 

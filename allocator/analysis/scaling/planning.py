@@ -2,7 +2,8 @@
 
 `templates` makes each group's nodes, and the `workbench` simulates the queue with any number of them. `accounts` totals
 the limits, from which `caps` says how many nodes may be added. `search` finds the counts, with estimates from `packing`
-and `forecast`. `leftovers` and `shortfalls` say why pods still wait, and `scale_down` which nodes could go.
+and `forecast`, and `trimming` lowers them, with one from `draining`. `leftovers` and `shortfalls` say why pods still
+wait, and `scale_down` which nodes could go.
 """
 
 from collections import Counter

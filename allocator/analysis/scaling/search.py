@@ -17,9 +17,8 @@ from allocator.analysis.scaling.templates import Counts
 from allocator.analysis.scaling.trimming import trimmed
 from allocator.analysis.scaling.workbench import Outcome, Workbench
 
-_FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, how full they are says little.
-_WORTH_RESIZING = 0.9  # A group is cut back if it needs less than this share of its nodes.
-_DOUBT = 0.07  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
+_FEWEST_TO_RESIZE = 8  # Nodes of a group. With fewer, a guess at its size is not worth a simulation.
+_DOUBT = 0.05  # The margin on a forecast, doubled each round: a few nodes too many cost less than a simulation.
 _HEADROOM = 0.5  # The margin under most-allocated scoring, where nodes that are not needed stay empty and are dropped.
 
 
@@ -33,8 +32,8 @@ class Search:
     def __init__(self, bench: Workbench, chain: Sequence[str]) -> None:
         """`chain` names the expanders."""
         self.bench = bench
-        self._chain = chain
-        self._scheduler_packs = bench.options.scoring == "most-allocated"
+        self.chain = chain
+        self.scheduler_packs = bench.options.scoring == "most-allocated"
         self.baseline = bench.simulate({})
         self.forecast = Forecast(bench, self.baseline)
         self.packed = 0  # The nodes of the first estimate.
@@ -43,7 +42,7 @@ class Search:
         """The outcome that places most pods, adding nodes while the caps allow any for a stranded pod."""
         first = self._first_estimate(caps)
         self.packed = self.packed or first.counts.total()
-        if self._scheduler_packs:
+        if self.scheduler_packs:
             for group in _large(first.counts):
                 _add(first.counts, math.ceil(first.counts[group] * _HEADROOM), [group], caps)
         latest = self.bench.simulate(first.counts)
@@ -52,10 +51,10 @@ class Search:
     def _first_estimate(self, caps: Caps) -> _Estimate:
         """Small nodes waste least, but can use up a limit under which larger ones would take every pod."""
         groups = list(self.bench.templates.groups)
-        estimate = self._estimate(self.baseline, caps, groups, self._chain)
+        estimate = self._estimate(self.baseline, caps, groups, self.chain)
         left = self.baseline.stranded - estimate.served.keys()
-        if self._chain[0] == "least-waste" and len(groups) > 1 and any(self.bench.fitting[pod] for pod in left):
-            fullest = self._estimate(self.baseline, caps, groups, ["most-pods", *self._chain])
+        if self.chain[0] == "least-waste" and len(groups) > 1 and any(self.bench.fitting[pod] for pod in left):
+            fullest = self._estimate(self.baseline, caps, groups, ["most-pods", *self.chain])
             if fullest.served.keys() > estimate.served.keys():
                 return fullest
         return estimate
@@ -64,15 +63,16 @@ class Search:
         """Adds nodes and simulates, round after round. `cut_back` has counts to try in place of the latest ones."""
         groups = list(self.bench.templates.groups)
         best, previous = min(start, latest, key=_rank), start
-        doubt = _HEADROOM if self._scheduler_packs else _DOUBT
+        doubt = _HEADROOM if self.scheduler_packs else _DOUBT
         while groups:
-            estimate = self._estimate(latest, caps, groups, self._chain)
+            estimate = self._estimate(latest, caps, groups, self.chain)
             counts = Counter({**estimate.counts, **cut_back})
             if counts != latest.counts:
                 for pod in self._last_served(estimate):
                     fitting = [group for group in groups if group in self.bench.fitting[pod]]
                     fills_a_node = pod in estimate.whole_node_pods
-                    more = self.forecast.more_nodes(latest, previous, pod, fills_a_node=fills_a_node, doubt=doubt)
+                    more = self.forecast.more_nodes(latest, previous, pod, fills_a_node=fills_a_node)
+                    more = self.forecast.with_margin(latest, pod, more, doubt)
                     more -= sum(max(0, counts[group] - latest.counts[group]) for group in fitting)
                     _add(counts, more, [*estimate.served[pod], *fitting], caps)
                 previous, latest = latest, self.bench.simulate(counts)
@@ -99,23 +99,22 @@ class Search:
         return {group for pod in outcome.stranded for group in self.bench.fitting[pod]}
 
     def _cut_back(self, outcome: Outcome) -> Counts:
-        """Lower counts for the large groups that no stranded pod wants, whose pods may have gone to other groups."""
+        """Lower counts for the large groups that no stranded pod wants, each with a node to spare."""
         wanted = self._wanted(outcome)
         groups = [group for group in _large(outcome.counts) if group not in wanted]
         needed = drained(self.bench, outcome, groups)
-        return {group: needed[group] + 1 for group in groups if needed[group] + 1 < _WORTH_RESIZING * outcome.counts[group]}
+        return {group: needed[group] + 1 for group in groups if needed[group] + 1 < outcome.counts[group]}
 
     def _last_served(self, estimate: _Estimate) -> list[str]:
-        """Of each kind of pod that got nodes, the last in the queue. Those that fit fewest groups come first."""
+        """Of each kind of pod that got nodes, the last in the queue. Those that fit fewest groups come first,
+        but those that need a whole node last, since one of them can use up a limit.
+        """
         fitting = self.bench.fitting
         last = {(fitting[pod], pod in estimate.whole_node_pods): pod for pod in fitting if pod in estimate.served}
-        return sorted(last.values(), key=lambda pod: len(fitting[pod]))
+        return sorted(last.values(), key=lambda pod: (pod in estimate.whole_node_pods, len(fitting[pod])))
 
     def trim(self, grown: Outcome, caps: Caps, *, may_overrun: bool) -> tuple[Outcome, bool]:
-        """An outcome that places at least the same pods, and whether it is known that no group can spare a node.
-
-        It stops when the workbench has no runs left, but always drops the nodes that got no pod.
-        """
+        """As `trimmed`, and then grows again if that has freed room for a stranded pod."""
         while True:
             best, is_minimal = trimmed(self.bench, grown, may_overrun=may_overrun)
             if not self._has_freed_room(grown, best, caps):

@@ -7,13 +7,14 @@ from allocator.analysis.scaling.draining import drained
 from allocator.analysis.scaling.templates import Counts
 from allocator.analysis.scaling.workbench import Outcome, Workbench
 
-_WORTH_A_RUN = 0.02  # A cut of more than this share of a plan's nodes is tried even when no runs are left.
+_WORTH_A_RUN = 0.05  # A cut of more than this share of a plan's nodes is tried even when no runs are left.
 
 
 def trimmed(bench: Workbench, grown: Outcome, *, may_overrun: bool) -> tuple[Outcome, bool]:
     """An outcome that places at least the same pods, and whether it is known that no group can spare a node.
 
-    It stops when the workbench has no runs left, but always drops the nodes that got no pod.
+    It stops when the workbench has no runs left, except for a large cut if it `may_overrun`. It always drops the
+    nodes that got no pod.
     """
     best, is_minimal = _group_by_group(bench, _all_at_once(bench, grown, may_overrun))
     return _if_as_good(bench, best, _in_use(bench, best)) or best, is_minimal
@@ -27,21 +28,21 @@ def _in_use(bench: Workbench, outcome: Outcome) -> Counter[str]:
 def _all_at_once(bench: Workbench, best: Outcome, may_overrun: bool) -> Outcome:
     """Tries an estimate for every group, and gives ever more nodes back to those whose pods that strands."""
 
-    def is_worth_trying(cuts: Counter[str]) -> bool:
-        is_large = cuts.total() > max(1, _WORTH_A_RUN * best.counts.total())
-        return bool(cuts) and (bench.runs_left > 0 or (may_overrun and is_large))
+    def is_worth_trying(cut: int) -> bool:
+        is_large = cut > max(1, _WORTH_A_RUN * best.counts.total())
+        return cut > 0 and (bench.runs_left > 0 or (may_overrun and is_large))
 
-    if not is_worth_trying(best.counts):
+    if not is_worth_trying(best.counts.total()):
         return best
     counts, stride = drained(bench, best, list(best.counts)), 1
     if bench.runs_left <= 0:  # An estimate is often one too low, and a second try would be another run too many.
-        counts = (counts + Counter(best.counts.keys())) & _in_use(bench, best)
+        counts = (counts + Counter((+counts).keys())) & _in_use(bench, best)
     unknown: Counter[str] = Counter()  # By group, the counts between one that was too low and the one to try.
-    while is_worth_trying(cuts := best.counts - counts):
+    while is_worth_trying((cuts := best.counts - counts).total()):
         other = bench.simulate(counts)
         if lost := best.placed.keys() - other.placed.keys():
             for group, pods in _blamed(bench, lost, cuts).items():
-                more = min(stride * pods, (cuts[group] + 1) // 2)
+                more = min(stride * pods, (cuts[group] + 1) // 2) if is_worth_trying(cuts[group]) else cuts[group]
                 counts[group] += more
                 unknown[group] = more - 1
             stride *= 2

@@ -4,7 +4,7 @@ Its nodes keep their verdicts from one simulation to the next, so each costs a f
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,6 +73,7 @@ class Workbench:
         # Spares take time to make. These cost a small part of a simulation, and more are made if they run out.
         share = max(len(templates.cluster.nodes), len(self.pods), 200) // max(1, len(templates.groups))
         self._build(dict.fromkeys(templates.groups, min(2 * len(self.pods), share, MOST_NODES_OF_A_GROUP)))
+        self.shapes: dict[str, Hashable] = {}  # By pod.
         self.fitting = self._fitting_groups()  # By pod, the groups that might take it or a member of its gang.
 
     def _build(self, spares: Counts) -> None:
@@ -107,7 +108,9 @@ class Workbench:
         with self.empty_nodes() as empty:
             everywhere = union(empty.values())
             for pods in map(pending_in, self.turns):
-                nodes = union(_suiting(self.scheduler.attempt(pod, everywhere)) for pod in pods)
+                attempts = [self.scheduler.attempt(pod, everywhere) for pod in pods]
+                self.shapes |= {attempt.pod.key: shape_of(attempt) for attempt in attempts}
+                nodes = union(map(_suiting, attempts))
                 if nodes not in by_nodes:
                     by_nodes[nodes] = frozenset(group for group, node in empty.items() if node & nodes)
                 for pod in pods:
@@ -195,6 +198,13 @@ class Workbench:
         spares = {group: len(names) for group, names in self._spares.items()}
         if short := {group: 3 * count for group, count in counts.items() if count > spares[group]}:
             self._build(spares | short)
+
+
+def shape_of(attempt: Attempt) -> Hashable:
+    """Equal for pods to which every node gives the same answer."""
+    spec = attempt.pod.spec
+    rules = tuple(spec.node_selector.items()), spec.affinity.node_affinity, spec.tolerations
+    return attempt.pod.key if attempt.minds_neighbours else (rules, attempt.hopeless, *attempt.needs)
 
 
 def _suiting(attempt: Attempt) -> NodeSet:

@@ -382,3 +382,61 @@ def test_exported_nodes_read_back_as_those_that_were_simulated(group):
     policy = typed_policy({"nodeGroups": [{"name": group, "like": "a-new-1"}]})
     exported = read(nodes_yaml(cluster, policy, {group: 11}).encode(), "nodes.yaml").objects
     assert exported == list(Templates(cluster, policy).objects({group: 11}))
+
+
+def test_a_long_queue_keeps_no_nodes_that_were_tried_for_a_pod_out_of_reach():
+    """Each pod ahead of an 8-GPU pod takes an empty node: the first such pod needs 12 nodes, and the second 43."""
+    long_queue = [pod(f"gated-{index}", schedulingGates=[{"name": "g"}]) for index in range(1500)]
+    objects = [*full_node("a"), *wanting(*[1] * 11, 8, *[1] * 30, 8, cpu=1), *long_queue]
+    result = plan(objects, [*like("a", max=20), {"name": "b", "like": "a", "max": 20}])
+    assert result.placed == 42
+    assert sum(result.add.values()) <= 13
+
+
+def test_one_simulation_trims_every_group():
+    sides = [item for side in "ab" for item in full_node(side, labels={"side": side})]
+    queue = [*[1] * 11, 8, *[1] * 30, 8]
+    pods = [
+        pod(f"{side}{place}", {"cpu": 1}, templates=[f"gpus-{count}"], nodeSelector={"side": side})
+        for side in "ab"
+        for place, count in enumerate(queue)
+    ]
+    assert plan([*sides, *pods], like("a", "b", max=40), simulations=0).add == {"a": 40, "b": 40}
+    assert plan([*sides, *pods], like("a", "b", max=40), simulations=1).add == {"a": 12, "b": 12}
+
+
+def test_a_value_counts_the_planned_nodes_that_a_gang_would_take_from_those_behind_it():
+    objects = [*racked("a", "r1"), *gang("first", [4] * 4), *gang("second", [4])]
+    result = plan(objects, like("a", max=3))
+    assert (result.add, result.pods[0].cause.wanted, result.pods[0].cause.details["confirmed"]) == ({"a": 1}, 4, True)
+
+
+def test_an_estimate_allows_for_the_groups_that_share_the_limit():
+    objects, groups = [*full_node("a", 8), *full_node("b", 2)], [*like("a"), *like("b", priority=1)]
+    objects += wanting(8, *[2] * 6)
+    cause = plan(objects, groups, [gpu_limit(10)], expander="priority", simulations=0).pods[0].cause
+    assert not cause.details["confirmed"]
+    assert plan(objects, groups, [gpu_limit(cause.wanted)], expander="priority", simulations=0).pods[0].node
+
+
+def test_an_estimate_allows_for_small_pods_breaking_up_the_new_nodes():
+    objects = [*full_node("a"), *wanting(*[1] * 30, 6, 1, cpu=1)]
+    cause = plan(objects, like("a", max=8), simulations=0).pods[30].cause
+    assert 11 <= cause.wanted <= 16
+    assert plan(objects, like("a", max=cause.wanted), simulations=0).placed == 32
+
+
+def test_a_limit_on_a_driver_is_told_that_shared_cards_are_not_its_devices():
+    [warning] = plan([hami_node("a")], limits=[gpu_limit(4)]).warnings
+    assert warning.message.endswith("It counts only DRA devices. For HAMi's or a device plugin's, write type or gpu.")
+    [misspelled] = plan(full_node("a"), limits=[gpu_limit(4, driver="gpu.exmaple.com")]).warnings
+    assert misspelled.message.endswith("Check its spelling: gpu.exmaple.com.")
+
+
+@pytest.mark.parametrize(("scoring", "advised"), [("least-allocated", True), ("most-allocated", False)])
+def test_a_pod_that_no_number_of_nodes_serves_at_its_turn_is_not_advised_the_scoring_in_use(scoring, advised):
+    term = {"topologyKey": RACK, "labelSelector": {"matchLabels": {"app": "x"}}}
+    beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    pods = [pod("early", templates=["gpus-1"], affinity=beside), pod("late", metadata={"labels": {"app": "x"}})]
+    cause = plan([*racked("a", "r1"), *pods], like("a"), scoring=scoring).pods[0].cause
+    assert (cause.code, "most-allocated" in cause.message) == ("new_nodes_taken", advised)

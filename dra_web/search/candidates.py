@@ -8,6 +8,7 @@ from allocator.dra.reach import SlicesByNode
 from allocator.model.cluster import Cluster as EngineCluster
 from allocator.model.meta import KubernetesObject
 from allocator.model.nodes import Node as NodeObject
+from dra_web.database import chunks
 from dra_web.inventory.loading import bare_nodes, decode, load_nodes
 from dra_web.inventory.models import Attachment, Claim, Cluster, Node, Pod
 from dra_web.inventory.text_search import NODES_AND_DEVICES, PLUGIN_DEVICE_FILES, contains, with_key_containing
@@ -35,7 +36,9 @@ def _pods_and_claims(cluster: Cluster, query: Query, count: int) -> list[Kuberne
     for model in (Pod, Claim):
         objects = model.objects.current(cluster)
         matches = with_key_containing(objects, [word.text for word in query]).order_by(Length("key"), "key")
-        queries.append(objects.filter(key__in=matches.values("key")[:count]))  # So that a scan reads only an index.
+        # Keys first, so that a scan reads only an index. And no subquery: PostgreSQL, while it has no statistics on a
+        # cluster, would run one again for each row.
+        queries.append(objects.filter(key__in=list(matches.values_list("key", flat=True)[:count])))
     return list(decode(*queries))
 
 
@@ -64,8 +67,9 @@ def _nodes_with_plugin_ids(cluster: Cluster, query: Query, count: int) -> list[s
     with_devices = cluster.topologies.filter(body__contains="pluginDevices")
     for word in (word for word in query if word.in_ids):
         files = with_devices.filter(PLUGIN_DEVICE_FILES.may_hold([word.text]), contains("body", word.text))
-        attachments = Attachment.objects.current(cluster).filter(topology__in=files)
-        names += attachments.order_by(Length("node"), "node").values_list("node", flat=True).distinct()[:count]
+        for ids in chunks(files.values_list("id", flat=True)):
+            attachments = Attachment.objects.current(cluster).filter(topology__in=ids)
+            names += attachments.order_by(Length("node"), "node").values_list("node", flat=True).distinct()[:count]
     return names
 
 

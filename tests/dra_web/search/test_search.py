@@ -163,6 +163,12 @@ def test_the_number_of_queries_does_not_grow_with_the_cluster(api, lab):
     assert list(map(count, asked)) == before
 
 
+def test_a_scan_is_no_subquery_which_postgresql_could_repeat_for_each_row(api, lab):
+    with CaptureQueriesContext(connection) as queries:
+        find(api, "yq")
+    assert [query["sql"] for query in queries if "(SELECT" in query["sql"]] == []
+
+
 @pytest.mark.parametrize(("words", "cause"), [("a " * 9, "at most 8 words"), ("a" * 601, "at most 600 characters")])
 def test_too_long_a_search_is_refused_with_the_limit(api, viewer, lab, words, cause):
     refusal = api.get("/api/v1/clusters/lab/search/", {"q": words})

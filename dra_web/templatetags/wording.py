@@ -16,11 +16,13 @@ from django.utils.timesince import timesince
 from allocator.analysis.occupancy import TypeUsage
 from allocator.model.claims import DeviceRequest, DeviceResult
 from allocator.model.facts import NodeFacts
+from allocator.model.levels import noun_of
 from allocator.model.wording import counted, short_name, some_of
 from dra_web.charts.wording import KIND_NOUNS, decimal
 
 register = template.Library()
 register.filter("counted", counted)
+register.filter("noun_of", noun_of)
 register.filter("first_three", some_of)
 register.filter("without_namespace", short_name)
 

@@ -1,5 +1,7 @@
 """From a pending pod to its cause, to a fix, to a run in which it is placed."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -69,3 +71,9 @@ def test_capacity_from_a_pods_page_on_a_phone(open_page, demo_server):
     page.get_by_role("button", name="Count").click()
     expect(page.locator(".lead")).to_contain_text("4 more pods like research/pair-one-root fit, on 1 node.")
     assert fits_the_screen()
+
+
+def test_a_long_cause_leads_with_its_first_clause_and_loses_nothing(page):
+    page.goto("/clusters/demo/pods/research/summarise-0/")
+    expect(page.locator(".lead")).to_have_text(re.compile(r"can give none \(4/4 CardInsufficientMemory\):$"))
+    expect(page.locator(".lead + p")).to_contain_text("card 1 has 11,028")

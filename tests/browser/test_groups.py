@@ -45,6 +45,7 @@ def test_each_fix_of_a_group_is_tried_with_a_button(page, group, fix, change, me
     row = page.locator("#results").get_by_role("row", name=f"training/{group}")
     expect(row).to_contain_text("Placed" if members == "2 / 2" else "Partly placed")
     expect(row).to_contain_text(members)
+    expect(page.get_by_role("link", name="Compare with run")).to_be_visible()
     expect(row).not_to_contain_text("depends on how")
 
 
@@ -55,3 +56,9 @@ def test_a_members_page_tries_its_groups_fix_and_the_what_if_form_keeps_it(page)
     page.get_by_role("link", name="Edit").click()
     page.get_by_role("button", name="Run with these changes").click()
     expect(page.locator("#groups").get_by_role("row", name="training/latecomer")).to_contain_text("1 / 2")
+
+
+def test_a_member_leads_to_its_group(page):
+    page.goto("/clusters/demo/pods/training/shards-gang-0/")
+    page.get_by_role("link", name="its group").click()
+    expect(page.locator("#group > header")).to_contain_text("training/shards-gang")

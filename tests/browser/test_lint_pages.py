@@ -31,3 +31,9 @@ def test_picking_a_published_name_adds_a_clause_that_fails_on_no_other_driver(pa
     expect(page.locator("#clauses tbody tr")).to_have_count(2)
     expect(page.locator("#matches")).to_be_visible()
     expect(page.locator("#verdict .badge.bad")).to_have_count(0)
+
+
+def test_a_finding_leads_to_its_object(page):
+    page.goto("/clusters/demo/lint/")
+    page.get_by_role("link", name="batch/missing-class").click()
+    expect(page.locator("#results").get_by_role("rowheader")).to_have_text(["batch/missing-class"])

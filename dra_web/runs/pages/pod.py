@@ -1,5 +1,7 @@
 """One pod: why it waits, what would place it, and what it asks for."""
 
+import re
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -19,6 +21,9 @@ from dra_web.runs.pages.funnels import node_groups
 from dra_web.runs.pages.pod_specs import Demand, load_demand
 from dra_web.runs.pages.starting import refusal_shown
 from dra_web.runs.variations import start_fix, start_group_fix
+
+_LONGEST_LEAD = 120  # Characters: about one line.
+_END_OF_CLAUSE = re.compile(r"[.:](?= [^\d])")
 
 
 def pod_page(request: HttpRequest, cluster: str, key: str) -> HttpResponse:
@@ -88,7 +93,9 @@ def _explained(cluster: Cluster, result: PodResult, demand: Demand | None) -> di
 
 
 def _sentences(cause: PodCause) -> dict[str, str]:
-    """Splits the message into what it says of the closest nodes and what it says of the others."""
+    """Splits the message into what it says of the closest nodes and the rest. A long lead is cut at a clause."""
     starts = (cause.message.find(f" {finding(other.message, cause.message)}") for other in cause.others)
     end = min((start for start in starts if start > 0), default=len(cause.message))
+    if end > _LONGEST_LEAD and (stops := list(_END_OF_CLAUSE.finditer(cause.message, 0, _LONGEST_LEAD))):
+        end = stops[-1].end()
     return {"lead": cause.message[:end], "aside": cause.message[end:]}

@@ -5,7 +5,9 @@ from typing import get_args
 from django import template
 from django.utils.safestring import SafeString
 
+from allocator.analysis.variants import Variant
 from allocator.model.causes import Outcome
+from allocator.model.wording import counted
 from dra_web.runs.kinds import title_of
 from dra_web.runs.models import Run
 from dra_web.templatetags.components import badge
@@ -36,9 +38,15 @@ register.filter("kind_title", title_of)
 
 
 @register.filter
-def outcomes(run: Run) -> list[tuple[str, int]]:
+def outcomes(run: Run | Variant) -> list[tuple[str, int]]:
     """Returns each outcome with its count of pods, always in the same order."""
     return [(outcome, run.outcomes[outcome]) for outcome in get_args(Outcome) if outcome in run.outcomes]
+
+
+@register.simple_tag
+def outcome_badge(outcome: str, pods: int) -> SafeString:
+    words = {"placed": f"{pods:,} would fit", "error": counted(pods, "error")}
+    return badge(outcome, words.get(outcome, f"{pods:,} {outcome}"))
 
 
 @register.filter

@@ -40,3 +40,18 @@ def test_thousands_of_marks_take_few_elements(page, demo_server):
     page.goto("/clusters/marks/nodes/a/?claim=template:default/last")
     expect(page.locator("#trace")).to_contain_text("4,064 passed over")
     assert 32 < page.locator(STRIP).evaluate("figure => figure.querySelectorAll('svg path').length") < 500
+
+
+def test_a_claim_alone_is_enough_to_compare_orderings_on(page, demo_server):
+    demo_server.upload("claims-only", b"{apiVersion: v1, kind: Node, metadata: {name: a}}")
+    page.goto("/clusters/claims-only/slice-order/")
+    expect(page.get_by_role("heading", name="No pod is pending")).to_be_visible()
+
+    demo_server.upload(
+        "claims-only",
+        b"{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c},"
+        b" spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}}",
+    )
+    page.reload()
+    page.get_by_role("button", name="Compare orderings").click()
+    expect(page.locator("#summary")).to_contain_text("0 of 1 pod")

@@ -11,7 +11,7 @@ from allocator.analysis.ordering.comparison import SHUFFLES, CompareOptions, Com
 from allocator.dra.ordering import ORDERINGS, parse_ordering
 from allocator.model.base import from_plain
 from dra_web.charts.comparison import comparison_chart
-from dra_web.inventory.models import Cluster, Slice
+from dra_web.inventory.models import Claim, Cluster, Slice
 from dra_web.pages import find_cluster, posted, render_tab
 from dra_web.runs.headlines import of_comparison
 from dra_web.runs.jobs import start_run
@@ -60,7 +60,9 @@ def compare(request: HttpRequest, cluster: str) -> HttpResponse:
     earlier = row.runs.filter(kind=COMPARE)[:_RUNS_LISTED]
     orderings = [(kind.name, kind.summary, not kind.not_exportable) for kind in ORDERINGS.values()]
     context = {"form": form, "earlier": earlier, "orderings": orderings, "node": _node_with_slices(row)}
-    return render_tab(request, "runs/compare.html", row, "compare", **context)
+    # A claim that no pod uses stands for a pod.
+    has_work = row.pending_pods or Claim.objects.current(row).filter(state=Claim.State.PENDING).exists()
+    return render_tab(request, "runs/compare.html", row, "compare", has_work=has_work, **context)
 
 
 def _node_with_slices(cluster: Cluster) -> str | None:

@@ -14,7 +14,7 @@ from dra_web.inventory.models import Cluster
 from dra_web.pages import find_cluster, number_in, render_tab
 from dra_web.runs.automatic import ensure_baseline
 from dra_web.runs.finding import find_run
-from dra_web.runs.kinds import SIMULATE
+from dra_web.runs.kinds import SIMULATE, options_of
 from dra_web.runs.models import Run, Verdict
 from dra_web.runs.pages.differences import against_origin
 from dra_web.runs.pages.funnels import node_groups
@@ -76,6 +76,10 @@ def _render(
     verdict: Verdict | None,
 ) -> HttpResponse:
     context = _explained(cluster, verdict.value, demand) | against_origin(run) if run and verdict else {}
+    if run and verdict and not options_of(run).all_fixes:
+        fixes = verdict.value.fixes
+        has_priority = any(fix.kind == "priority" for fix in fixes)
+        context["may_have_release"] = has_priority and not any(fix.release for fix in fixes)
     return render_tab(request, "runs/pod.html", cluster, tab, key=key, demand=demand, run=run, **context)
 
 

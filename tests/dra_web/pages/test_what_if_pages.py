@@ -48,6 +48,14 @@ def test_the_pod_page_waits_for_the_run_then_shows_the_funnel_and_the_edit(opera
     assert "Try this fix" not in viewer.get(address).text
 
 
+def test_a_pod_that_has_only_a_priority_is_offered_a_longer_search_once(operator, submit):
+    pods = [b.pod(f"p{n:02}", templates=["one"]) for n in range(30)]
+    for all_fixes, is_offered in (("", True), ("on", False)):
+        run = submit(manifests=manifest(b.template("one"), *pods).decode(), all_fixes=all_fixes).context["run"]
+        page = operator.get(f"/runs/{run.pk}/pods/default/p29/").text
+        assert ("ahead of it would take the room" in page, "A longer search" in page) == (True, is_offered)
+
+
 def test_a_running_pod_has_a_page_and_an_unknown_one_has_none(viewer, lab):
     assert "It runs on" in viewer.get("/clusters/lab/pods/default/holder/").text
     assert viewer.get("/clusters/lab/pods/default/nobody/").status_code == 404

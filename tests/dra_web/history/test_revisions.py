@@ -118,8 +118,9 @@ def test_the_page_of_changes_shows_the_shift_in_use_and_keeps_text_text(viewer, 
 
 
 def test_the_chart_shows_each_revision_for_as_long_as_it_held(lab):
+    now = timezone.now()
     for number, hours in ((1, 10), (2, 6), (3, 3), (4, 3)):
-        lab.revisions.filter(number=number).update(created=timezone.now() - timedelta(hours=hours))
+        lab.revisions.filter(number=number).update(created=now - timedelta(hours=hours))
     chart = draw_timeline(lab, None)
     assert [(row.values[1], row.values[3], row.values[-1]) for row in chart.table.rows] == [
         ("4", "2", "6"),

@@ -42,7 +42,7 @@ def _is_fault(message):
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(browser, start_server):  # So that pages close before a test's own servers stop.
     """Call it with a server, and any options of a browser context. `page.goto` then takes a path.
 
     `page.faults` lists what went wrong; a test that provokes a refusal takes it out.

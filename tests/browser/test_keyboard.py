@@ -19,14 +19,19 @@ def tab_to(control):
     pytest.fail(f"{MOST_TABS} presses of Tab do not reach {control}")
 
 
-def press(page, role, name, key="Enter"):
+def reach(page, role, name):
     tab_to(page.get_by_role(role, name=name, exact=True).first)
-    page.keyboard.press(key)
+
+
+def press(page, role, name):
+    reach(page, role, name)
+    page.keyboard.press("Enter")
 
 
 def follow(page, role, name):
+    reach(page, role, name)
     with page.expect_navigation():
-        press(page, role, name)
+        page.keyboard.press("Enter")
 
 
 @pytest.fixture

@@ -43,6 +43,7 @@ class GroupEdit(Value, frozen=True, forbid_unknown_fields=True):
     name: str
     minimum: Annotated[int, Meta(ge=1)] | None = None  # Of its members.
     level: str | None = None  # The node label within one value of which it must stay. If empty, it may go anywhere.
+    lift_gates: bool = False  # Its members' scheduling gates.
 
 
 class Fix(Value, frozen=True, kw_only=True):

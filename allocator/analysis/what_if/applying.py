@@ -53,10 +53,12 @@ def apply_fix(cluster: Cluster, pod: str, fix: Fix) -> Cluster:
 
 def _with_group_edit(cluster: Cluster, edit: GroupEdit) -> Cluster:
     from allocator.readers.groups.edits import carrying  # Most runs import nothing about groups.
+    from allocator.scheduling.groups.arrival import ungated
 
     group = find_group(cluster, edit.name)
     members = (cluster.pods[pod.key] for pod in group.members if pod.is_pending)
-    return cluster.changed(put=[carrying(pod, replace(edit, name=group.key)) for pod in members])
+    edited = [carrying(pod, replace(edit, name=group.key)) for pod in members]
+    return cluster.changed(put=list(map(ungated, edited)) if edit.lift_gates else edited)
 
 
 def _with_objects(cluster: Cluster, objects: Sequence[KubernetesObject]) -> Cluster:

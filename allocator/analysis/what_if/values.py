@@ -106,6 +106,8 @@ class WhatIf(Value, frozen=True, forbid_unknown_fields=True):
                 yield f"Set the minimum of {group.name} to {group.minimum:,}."
             if group.level is not None:
                 yield f"Let {group.name} run {f'in one {noun_of(group.level)}' if group.level else 'on any nodes'}."
+            if group.lift_gates:
+                yield f"Lift the scheduling gates of {group.name}."
 
 
 def _spelled(value: object) -> str:

@@ -20,10 +20,10 @@ _WAYS: tuple[Arriving, ...] = ("together", "one-by-one")
 def without_gates(group: Group) -> Group:
     """The members that were gated come last."""
     pods = sorted(group.pods, key=lambda pod: bool(pod.spec.scheduling_gates))
-    return replace(group, pods=tuple(map(_ungated, pods)), children=tuple(map(without_gates, group.children)))
+    return replace(group, pods=tuple(map(ungated, pods)), children=tuple(map(without_gates, group.children)))
 
 
-def _ungated(pod: Pod) -> Pod:
+def ungated(pod: Pod) -> Pod:
     if not pod.spec.scheduling_gates:
         return pod
     return structs.replace(pod, spec=structs.replace(pod.spec, scheduling_gates=()))
@@ -95,6 +95,8 @@ def arrival_fixes(placer: Placer, group: Group, outcomes: tuple[Arrival, ...]) -
     gang = replace(without_gates(group), min_pods=together.placed)
     newly_placed = len(placer.cycle(gang).queued) - len(together.stranded)
     if not group.children and len(planned(placer, gang, "one-by-one").pods) == newly_placed:
-        message = f"Make it a gang of {together.placed:,}, which runs in {together.domain} however its members arrive."
-        fixes.insert(0, Fix(message=message, kind="gang", group=GroupEdit(group.key, minimum=together.placed)))
+        edit = GroupEdit(group.key, together.placed, lift_gates=any(pod.spec.scheduling_gates for pod in group.pods))
+        change = f"Make it a gang of {together.placed:,}{' and lift its gates' if edit.lift_gates else ''}"
+        message = f"{change}: it then runs in {together.domain} however its members arrive."
+        fixes.insert(0, Fix(message=message, kind="gang", group=edit))
     return fixes

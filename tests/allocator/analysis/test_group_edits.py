@@ -9,7 +9,7 @@ from allocator.model.errors import InputError
 from allocator.model.fixes import GroupEdit
 from allocator.model.groups import KUEUE_GROUP, KUEUE_QUEUE, KUEUE_REQUIRED
 from tests import builders as b
-from tests.allocator.scheduling.groups.racks import BLOCK, RACK, composite, gang, racks
+from tests.allocator.scheduling.groups.racks import BLOCK, RACK, composite, gang, member, racks
 
 
 def groups_after(objects, *edits):
@@ -42,6 +42,16 @@ def test_every_offered_edit_places_its_group_in_a_new_run():
             assert len(after.nodes) >= (fix.group.minimum or group.minimum), (seed, fix.message)
             tried.add((group.source, fix.group.level))
     assert tried == {(source, level) for source in ("Kubernetes", "Kueue") for level in (None, BLOCK, "")}
+
+
+def test_making_a_gang_lifts_the_gates_that_hold_its_last_member():
+    last = member("g", 1, 4, schedulingGates=[{"name": "wait"}])
+    cluster = Cluster([*racks(a=[4, 4], b=[4]), *gang("g", [4], minimum=0), last])
+    before = allocator.simulate(cluster)
+    fix = before.pods[1].fixes[0]
+    assert [pod.outcome for pod in before.pods] == ["placed", "waiting"]
+    assert fix.message.startswith("Make it a gang of 2 and lift its gates")
+    assert [pod.outcome for pod in allocator.simulate(apply_fix(cluster, last.key, fix)).pods] == ["placed"] * 2
 
 
 def test_edits_add_up_and_the_last_wins():

@@ -65,7 +65,7 @@ class Hardware:
         return all(first & second in (0, first, second) for first, second in pairs)
 
     def sections(self, state: State, rules: Mapping[int, Sequence[int]]) -> list[Section]:
-        """`rules` are the open distinct constraints. Ignoring those of finished claims keeps like cards equal."""
+        """`rules` are the open ones that keep items apart. Ignoring those of finished claims keeps like cards equal."""
         return [self._section(index, state, rules) for index in range(len(self._sites))]
 
     def after(self, sections: Sequence[Section], placement: Placement) -> list[Section] | None:
@@ -92,8 +92,7 @@ class Hardware:
         units = [(axis, unit) for axis, unit in enumerate(self._units) if unit]
         rooms = [room[axis] // unit for _, room in problem.rooms for axis, unit in units]
         sets = {devices for placement in placements for devices, _ in placement.whole}
-        distinct = sum(rule.distinct for rule in problem.constraints)
-        return max([1, distinct, *self._limits, *rooms, *map(int.bit_count, sets)])
+        return max([len(problem.slots) + len(problem.constraints), *self._limits, *rooms, *map(int.bit_count, sets)])
 
     def _site(self, devices: int, placements: Sequence[Placement]) -> _Site:
         sets = sorted({some for placement in placements for some, _ in placement.whole})
@@ -146,7 +145,7 @@ class Hardware:
         site = self._sites[index]
         capacities = [max(state.rooms[at][axis], 0) // self._units[axis] for at, axis in site.capacities]
         unused = [
-            sum([1 for each in rules[rule] if state.scopes[each].devices & value]) if rule in rules else 1
+            sum([1 for devices in rules[rule] if devices & value]) if rule in rules else 1
             for rule, value in site.values
         ]
         key = (index, state.taken & site.devices, *capacities, *unused)

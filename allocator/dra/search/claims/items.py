@@ -9,8 +9,8 @@ from allocator.dra.search.partitions import connected
 from allocator.dra.search.problem import Problem, Slot
 from allocator.model import bitset
 
-# Packing pays for a group with so many constraints or fallbacks, or so many shares of several capacities at once.
-# With fewer, trying values and devices one by one is quicker.
+# Packing pays for a group with so many constraints or fallbacks, or so many shares if they are of several capacities or
+# some are constrained together. With fewer, trying values and devices one by one is quicker.
 _FEWEST_CONSTRAINTS = 4
 _FEWEST_SHARES = 8
 
@@ -28,7 +28,7 @@ class Singles(NamedTuple):
     slot: int
     copies: int
     type: ItemType  # Without regard to constraints.
-    kept_apart: ItemType | None  # Under its `distinctAttribute` constraints.
+    kept_apart: ItemType | None  # Under its `distinctAttribute` constraints; for shares, on distinct devices at least.
     match: int | None  # A `matchAttribute` constraint that is wider than a card.
     by_value: Mapping[int, ItemType]  # Under each value of that.
 
@@ -53,8 +53,9 @@ class ItemGroup(NamedTuple):
 
 def pays_to_pack(slots: Sequence[Slot]) -> bool:
     constraints = {index for slot in slots for option in slot.options for index in option.constraints}
-    costs = [slot.options[0].costs[0][1] for slot in slots if slot.options[0].costs]
-    shares = sum(1 for cost in costs if len(cost) - cost.count(0) > 1)
+    sharing = [slot.options[0] for slot in slots if slot.options[0].costs]
+    is_spread = any(option.count > 1 and option.constraints for option in sharing)
+    shares = sum(1 for option in sharing if is_spread or sum(map(bool, option.costs[0][1])) > 1)
     fallbacks = sum(1 for slot in slots if len(slot.options) > 1 and not slot.options[0].costs)
     return max(len(constraints), fallbacks) >= _FEWEST_CONSTRAINTS or shares >= _FEWEST_SHARES
 
@@ -80,9 +81,6 @@ def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Pla
                 loose = [each for slot in slots if (each := _singles(problem, slot, demands[slot], placements))]
                 singles += loose
                 is_whole &= bool(loose) and not is_matched and loose[0].kept_apart is not None
-                # Only a distinct constraint keeps two shares of one request off the same device.
-                shares = [each for each in loose if demands[each.slot].devices & problem.shareable]
-                is_whole &= all(each.kept_apart != each.type for each in shares)
         if bundles or singles:
             yield ItemGroup(bundles, singles, is_whole)
 
@@ -120,4 +118,4 @@ def _singles(problem: Problem, slot: int, demand: SlotDemand, placements: Placem
     match = next((index for index in demand.option.constraints if not problem.constraints[index].distinct), None)
     values = () if match is None else problem.constraints[match].values
     by_value = {value: placements.of_one(demand.within(value)) for value in values}
-    return Singles(slot, demand.wanted, anywhere, placements.kept_apart(demand), match, by_value)
+    return Singles(slot, demand.wanted, anywhere, placements.kept_apart(slot, demand), match, by_value)

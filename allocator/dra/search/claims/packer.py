@@ -127,7 +127,9 @@ class ClaimPacker:
         loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in singles)
         wide = _wide_claims(singles, state, keeps_apart) if is_wary else []
         try:
-            sections = self._hardware.sections(state, self._placements.open_rules(left) if keeps_apart else {})
+            sections = self._hardware.sections(
+                state, self._placements.open_rules(left, state, demands) if keeps_apart else {}
+            )
             outcomes = self._outcomes(sections, [each for each in begun if each is not None])
             fits = any(
                 self._loose.fits(after, load + loose, load + loose) and self._values_fit(after, load + loose, wide)

@@ -1,13 +1,13 @@
 """The places on a node where some requests that are matched together could go, and what they would use there."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from allocator.dra.search.budget import Budget
 from allocator.dra.search.demands import SlotDemand, matched
-from allocator.dra.search.problem import Amounts, Problem, Scope
+from allocator.dra.search.problem import Amounts, Problem, Scope, State
 from allocator.model import bitset
 
 _MOST_PLACEMENTS = 256
@@ -19,7 +19,7 @@ class Placement(NamedTuple):
     partitions: tuple[tuple[int, int], ...]  # Kinds of partition, as the devices of that kind on all cards, and counts.
     card: int  # The devices of the card that those partitions are on.
     home: int  # The narrowest part of the node that it is tied to: a card, a shared device or an attribute's value.
-    excludes: tuple[tuple[int, int], ...] = ()  # `distinctAttribute` constraints, each with a value that it uses up.
+    excludes: tuple[tuple[int, int], ...] = ()  # Rules that keep items apart, each with a value that it uses up.
 
     @property
     def devices(self) -> int:
@@ -45,13 +45,16 @@ class Placements:
         self._first_scopes = problem.start().scopes
         self._rules = _distinct_rules(problem)
 
-    def open_rules(self, slots: Iterable[int]) -> dict[int, list[int]]:
-        """The distinct constraints that cover any of the slots, by the one that stands for them in `excludes`."""
-        found: dict[int, list[int]] = {}
-        options = (option for slot in slots for option in self._problem.slots[slot].options) if self._rules else ()
-        for index in {index for option in options for index in option.constraints if index in self._rules}:
-            found.setdefault(self._rules[index], []).append(index)
-        return found
+    def open_rules(self, slots: Iterable[int], state: State, demands: Mapping[int, SlotDemand]) -> dict[int, list[int]]:
+        """For each rule in `excludes`, the devices that are still open to each like constraint on these slots."""
+        found: dict[int, dict[int, int]] = {}
+        for slot in slots if self._rules else ():
+            for index in (index for option in self._problem.slots[slot].options for index in option.constraints):
+                if index in self._rules:
+                    found.setdefault(self._rules[index], {})[index] = state.scopes[index].devices
+            if ~slot in self._rules:
+                found.setdefault(self._rules[~slot], {})[~slot] = demands[slot].devices if slot in demands else -1
+        return {rule: list(each.values()) for rule, each in found.items()}
 
     def of(self, demands: Sequence[SlotDemand], scopes: Sequence[Scope] = ()) -> ItemType | None:
         """One for each choice of alternatives and of matched values. None if they cannot be listed."""
@@ -69,10 +72,12 @@ class Placements:
         self._budget.spend(len(self.cards))
         return tuple(Placement((), (), one, card, card) for card in self.cards if card & demand.devices)
 
-    def kept_apart(self, demand: SlotDemand) -> ItemType | None:
+    def kept_apart(self, slot: int, demand: SlotDemand) -> ItemType | None:
         """The same under the demand's distinct constraints. None if one of them tells a card's partitions apart."""
         rules = [(index, self._problem.constraints[index]) for index in demand.option.constraints]
         values = [(self._rules[index], value) for index, rule in rules if rule.distinct for value in rule.values]
+        if ~slot in self._rules:
+            values = [(self._rules[~slot], 1 << position) for position in bitset.members(demand.devices)]
         found = []
         for placement in self.of_one(demand):
             devices = placement.home & demand.devices
@@ -135,14 +140,18 @@ def _distinct_rules(problem: Problem) -> dict[int, int]:
     """For each distinct constraint, the first that is like it: the same attribute, over one like request.
 
     The items of n such requests need not be told apart, since they can be dealt out if no value has more than n.
+    A request for several shares with no constraint has the rule `~slot`, which keeps them on distinct devices.
     """
-    options = [option for slot in problem.slots for option in slot.options]
-    covered = Counter(index for option in options for index in option.constraints)
+    covered = Counter(index for slot in problem.slots for option in slot.options for index in option.constraints)
     first: dict[Hashable, int] = {}
     rules = {}
-    for option in options:
-        for index in option.constraints:
-            if (rule := problem.constraints[index]).distinct:
-                likeness = (rule, option.count, option.usable, option.costs) if covered[index] == 1 else index
-                rules[index] = first.setdefault(likeness if len(option.constraints) == 1 else index, index)
+    for position, slot in enumerate(problem.slots):
+        for option in slot.options:
+            request = option.count, option.usable, option.costs
+            if option.count > 1 and option.costs and not option.constraints and len(slot.options) == 1:
+                rules[~position] = first.setdefault(request, ~position)
+            for index in option.constraints:
+                if (rule := problem.constraints[index]).distinct:
+                    is_alone = covered[index] == len(option.constraints) == 1
+                    rules[index] = first.setdefault((rule, request) if is_alone else index, index)
     return rules

@@ -1,4 +1,4 @@
-"""Families of claims on which kube-scheduler times out: nine at 40 random sizes, and the crowded ones on 8 cards."""
+"""Claims on which kube-scheduler times out: nine families at 40 sizes, and the crowded ones on 8 and 16 cards."""
 
 from collections import defaultdict
 from functools import partial
@@ -28,3 +28,18 @@ def run(seed):
     for name, taken in times.items():
         yield Figure(f"{name}: median", median(taken), "ms")
         yield Figure(f"{name}: worst", max(taken), "ms", at_most=100)
+    yield from on_sixteen_cards(random)
+
+
+def on_sixteen_cards(random):
+    """These take longer than 100 ms too often for that to guard against getting worse. All should be decided."""
+    outcomes = []
+
+    def decide(cluster, claims, _):
+        outcomes.append(allocate(cluster, families.NODE, claims, FeatureGates()).outcome)
+
+    for family in crowded.FAMILIES:
+        taken = [cpu_seconds(partial(decide, *family(random, 16))) * 1e3 for _ in range(20)]
+        yield Figure(f"{family.__name__}, 16 cards: median", median(taken), "ms")
+        yield Figure(f"{family.__name__}, 16 cards: worst", max(taken), "ms")
+    yield Figure("undecided on 16 cards", outcomes.count("undecided"), at_most=0)

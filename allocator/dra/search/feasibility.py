@@ -104,7 +104,7 @@ class Lookahead:
     @cached_property
     def _packers(self) -> list[ClaimPacker]:
         problem = self.problem
-        if not pays_to_pack(problem.slots):
+        if not pays_to_pack(problem, problem.slots):
             return []
         start = problem.start()
         demands = [demand for slot in range(len(problem.slots)) if (demand := self._demand(slot, start, 0))]

@@ -56,6 +56,7 @@ def pack_from(monkeypatch):
 
     def set_threshold(count):
         monkeypatch.setattr(items, "_FEWEST_CONSTRAINTS", count)
+        monkeypatch.setattr(items, "_FEWEST_PARTITIONS", count)
         monkeypatch.setattr(items, "_FEWEST_SHARES", count)
         solver._solve_with_lookahead.cache_clear()
 

@@ -9,9 +9,10 @@ from allocator.dra.search.partitions import connected
 from allocator.dra.search.problem import Problem, Slot
 from allocator.model import bitset
 
-# Packing pays for a group with so many constraints or fallbacks, or so many shares if they are of several capacities or
-# some are constrained together. With fewer, trying values and devices one by one is quicker.
+# Packing pays for a group with so many constraints or fallbacks, requests for partitions, or requests for shares that
+# are of several capacities or constrained together. With fewer, trying values and devices one by one is quicker.
 _FEWEST_CONSTRAINTS = 4
+_FEWEST_PARTITIONS = 12
 _FEWEST_SHARES = 8
 
 
@@ -51,13 +52,18 @@ class ItemGroup(NamedTuple):
             yield from ((variant, each.copies) for variant in variants if variant is not None)
 
 
-def pays_to_pack(slots: Sequence[Slot]) -> bool:
+def pays_to_pack(problem: Problem, slots: Sequence[Slot]) -> bool:
     constraints = {index for slot in slots for option in slot.options for index in option.constraints}
     sharing = [slot.options[0] for slot in slots if slot.options[0].costs]
     is_spread = any(option.count > 1 and option.constraints for option in sharing)
     shares = sum(1 for option in sharing if is_spread or sum(map(bool, option.costs[0][1])) > 1)
     fallbacks = sum(1 for slot in slots if len(slot.options) > 1 and not slot.options[0].costs)
-    return max(len(constraints), fallbacks) >= _FEWEST_CONSTRAINTS or shares >= _FEWEST_SHARES
+    partitions = sum(1 for slot in slots if slot.options[0].usable & problem.counters.drawing)
+    return (
+        max(len(constraints), fallbacks) >= _FEWEST_CONSTRAINTS
+        or partitions >= _FEWEST_PARTITIONS
+        or shares >= _FEWEST_SHARES
+    )
 
 
 def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Placements) -> Iterator[ItemGroup]:
@@ -65,7 +71,7 @@ def item_groups(problem: Problem, demands: Sequence[SlotDemand], placements: Pla
     matching, distinct = _covered_slots(problem, distinct=False), _covered_slots(problem, distinct=True)
     tied = connected(matching, (1 << len(demands)) - 1)
     for rivals in connected([*_competing_slots(demands, placements.cards), *tied, *distinct], 0):
-        if not pays_to_pack([problem.slots[slot] for slot in bitset.members(rivals)]):
+        if not pays_to_pack(problem, [problem.slots[slot] for slot in bitset.members(rivals)]):
             continue
         bundles: list[Bundle] = []
         singles: list[Singles] = []

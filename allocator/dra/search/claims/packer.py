@@ -19,8 +19,8 @@ from allocator.dra.search.problem import Problem, State
 from allocator.model import bitset
 
 _MOST_BINS = 400  # Each is a level of recursion.
-# Items under `distinctAttribute` are mostly of their own type, so the ways to fill a bin multiply with their number.
-_MOST_KEPT_APART = 14
+# Partitions under `distinctAttribute` are mostly of their own type, and the ways to fill a card multiply with those.
+_MOST_KEPT_APART, _MOST_KEPT_APART_IF_WARY = 11, 14
 _MOST_WIDE = 64  # Constraints that are given values. Each is a level of recursion.
 
 
@@ -54,6 +54,7 @@ class _SingleLoads(NamedTuple):
 
     slot: int
     copies: int
+    is_partition: bool
     match: int | None
     loose: int
     kept_apart: int
@@ -62,14 +63,9 @@ class _SingleLoads(NamedTuple):
     @classmethod
     def of(cls, singles: Singles, load: Mapping[ItemType, int]) -> "_SingleLoads":
         by_value = {value: load[each] for value, each in singles.by_value.items()}
-        return cls(
-            singles.slot,
-            singles.copies,
-            singles.match,
-            load[singles.type],
-            load[singles.kept_apart or singles.type],
-            by_value,
-        )
+        loose, kept_apart = load[singles.type], load[singles.kept_apart or singles.type]
+        is_partition = any(placement.card for placement in singles.type)
+        return cls(singles.slot, singles.copies, is_partition, singles.match, loose, kept_apart, by_value)
 
     def of_one(self, keeps_apart: bool) -> int:
         """With no value chosen for `match`."""
@@ -123,7 +119,8 @@ class ClaimPacker:
             for each in self._single_loads
             if each.slot in left
         ]
-        keeps_apart = len({each.kept_apart for each, _ in singles if each.kept_apart != each.loose}) <= _MOST_KEPT_APART
+        apart = {each.kept_apart for each, _ in singles if each.kept_apart != each.loose and each.is_partition}
+        keeps_apart = len(apart) <= (_MOST_KEPT_APART_IF_WARY if is_wary else _MOST_KEPT_APART)
         loose = sum(wanted * each.of_one(keeps_apart) for each, wanted in singles)
         wide = _wide_claims(singles, state, keeps_apart) if is_wary else []
         try:

@@ -21,6 +21,7 @@ class Check(Struct, frozen=True):
     reason: str  # HAMi's name for the refusal.
     detail: str  # Follows the card's name. A format of `card`, `want` and `quota`.
     refuses: Callable[[Card, "Fitting"], object]
+    concerns: Callable[["Request"], object] = bool  # Other requests skip the check.
 
 
 class Demand(Struct, frozen=True):
@@ -46,6 +47,10 @@ class Request(Struct, frozen=True, dict=True):
     def outline(self) -> tuple[object, ...]:
         """The request without its amounts. A node's bonus range and remembered refusals depend on no more."""
         return self.container, self.vendor, self.policy, self.demand.count, self.demand.cores == 100
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [check for check in self.vendor.checks if check.concerns(self)]
 
     def score(self, card: Card) -> float:
         slots, cores, memory = card.used_slots, card.used_cores, card.used_memory
@@ -94,7 +99,7 @@ class Fitting:
 
     def walk(self, enough: int = 0, checks: Sequence[Check] = ()) -> list[Card]:
         """The cards that pass every check, stopping once there are enough."""
-        checks = checks or self.vendor.checks
+        checks = [check for check in checks if check.concerns(self.request)] or self.request.checks
         for card in self.candidates:
             self.want = self.vendor.want(card, self)
             while self._passes(card, checks):

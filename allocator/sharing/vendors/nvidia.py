@@ -32,8 +32,8 @@ def _instance(card: Card, memory: int, given: int) -> tuple[Profile, MigInstance
 
 
 def _start_over(card: Card, fit: Fitting) -> None:
-    """Never refuses this card, but under NUMA binding drops those that passed on another NUMA node."""
-    if fit.policy.numa_bind and fit.passed and fit.passed[-1].numa != card.numa:
+    """Never refuses this card, but drops those that passed on another NUMA node."""
+    if fit.passed and fit.passed[-1].numa != card.numa:
         fit.refused += [(dropped, NUMA) for dropped in fit.passed if not fit.policy.by_links]
         fit.passed = []
 
@@ -51,7 +51,7 @@ def _best_linked(passed: list[Card], fit: Fitting) -> list[Card]:
 
 
 CORDON = Check("CardCordoned", "is cordoned", lambda card, _: card.cordoned)
-NUMA = Check("NumaNotFit", "is on NUMA node {card.numa}, where too few fit", _start_over)
+NUMA = Check("NumaNotFit", "is on NUMA node {card.numa}, where too few fit", _start_over, lambda r: r.policy.numa_bind)
 MIG = Check(
     "CardMigTopologyInfeasible",
     "has no free place for a MIG instance of {want.memory:,} MiB",
@@ -61,6 +61,7 @@ SHARING_MODE = Check(
     TYPE.reason,
     "is in {card.mode} mode, which the pod's vgpu-mode leaves out",
     lambda card, fit: card.mode not in fit.policy.get(MODE, card.mode),
+    lambda request: request.policy.get(MODE) is not None,
 )
 
 

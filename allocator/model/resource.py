@@ -73,8 +73,8 @@ class Assuming(Protocol):
 class Extender(Protocol[Ranked]):
     """A resource that picks the node itself, and can often tell which without a verdict from every node."""
 
-    def best_first(self, need: Ranked) -> Iterable[tuple[str, float]]:
-        """The nodes that may fit, each with the most that its `Grant.rank` could be, in falling order of that."""
+    def best_first(self, need: Ranked, nodes: Iterable[str]) -> list[tuple[str, float]]:
+        """Those nodes that may fit, each with the most that its `Grant.rank` could be, in falling order of that."""
 
 
 def highest_ranked(

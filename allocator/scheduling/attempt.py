@@ -135,10 +135,20 @@ class Attempt:
     def _sifted(self) -> _Sifted:
         return self._sift(self._open)
 
+    @cached_property
+    def _ranking(self) -> list[tuple[str, float]] | None:
+        """The open nodes that an extender may take, best first. None without one, or with no choice of nodes."""
+        last = self._filters[-1] if self._filters else None
+        if last is None or last.book.extender is None or self._open.bit_count() < 2:
+            return None
+        return last.book.extender.best_first(last.need, self._nodes.names_in(self._open))
+
     def _sift(self, nodes: NodeSet) -> _Sifted:
         """Puts the nodes to each filter in turn. An undecided node counts only while the later filters pass it."""
         undecided: list[Refusal] = []
         for verdicts in self._filters:
+            if verdicts.book.extender and nodes.bit_count() > 1 and self._ranking is not None:
+                nodes &= self._nodes.select(node for node, _ in self._ranking)
             if undecided:
                 undecided = self._narrowed(undecided, verdicts.fitting(bitset.union(each.nodes for each in undecided)))
             if unsettled := verdicts.unsettled(nodes):
@@ -151,7 +161,7 @@ class Attempt:
 
     def _extenders_pick(self) -> str | None:
         """An extender that can list nodes best first is asked about only as many as it takes."""
-        if not self._filters or (extender := self._filters[-1].book.extender) is None:
+        if not self._ranking:
             return None
         *others, last = self._filters
         nodes, only = self._open, self._nodes.only
@@ -160,7 +170,7 @@ class Attempt:
                 if verdicts.unsettled(nodes):
                     return None
                 nodes = verdicts.fitting(nodes)
-        ranking = (entry for entry in extender.best_first(last.need) if nodes & only[entry[0]])
+        ranking = (entry for entry in self._ranking if nodes & only[entry[0]])
         found = highest_ranked(ranking, last.on, lambda node: all(each.fitting(only[node]) for each in others))
         return found[0] if found else None
 

@@ -38,6 +38,7 @@ class NodeCards:
                 self._note(node, f"The {vendor.name} cards of {node.name} cannot be read", error)
         self._sizes = sorted(card.memory for card, _ in self.registered.values())
         self._models = {card.model for card, _ in self.registered.values()}
+        self._has_mig = any(card.mode == "mig" for card, _ in self.registered.values())
         for pod in pods:
             try:
                 self.grants[pod.key] = pod, CardGrant(shares=held_shares(pod, vendors()))
@@ -60,11 +61,16 @@ class NodeCards:
         used = sum(c.used_slots for c in every), sum(c.used_cores for c in every), sum(c.used_memory for c in every)
         totals = sum(c.slots for c in every), sum(c.cores for c in every), sum(c.memory for c in every)
         self.score = fullness(used, totals)
-        self.most_free = max((card.free_memory for card in every), default=0)
+        self._free = sorted([card.free_memory for card in every], reverse=True)
         self._orders: dict[Hashable, list[Card]] = {}
         self._is_steady: bool | None = None
         self._ranks: dict[Hashable, float] = {}
         self._refusals: dict[Hashable, CardsRefused] = {}
+
+    def most_free(self, count: int = 1) -> int:
+        """The most memory that each of that many shares could have. A MIG card can serve them all."""
+        place = 0 if self._has_mig else count - 1
+        return self._free[place] if place < len(self._free) else -1
 
     def best_first(self, request: Request) -> list[Card]:
         weights = request.policy.weights
@@ -100,7 +106,7 @@ class NodeCards:
         """Equal for requests that get the same refusal, since they are for more than any card or the quota has left."""
         demand = request.demand
         over_quota = request.quota and request.quota.is_exceeded_by(demand.memory, min(demand.cores, 100))
-        if request.vendor.memory_comes_first and (over_quota or demand.memory > self.most_free):
+        if request.vendor.memory_comes_first and (over_quota or demand.memory > self.most_free()):
             return request.outline, over_quota, bisect_left(self._sizes, demand.memory)
         return None
 

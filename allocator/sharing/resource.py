@@ -1,7 +1,7 @@
 """Shared cards as a resource. Nothing is read, and no vendor loaded, unless the cluster turns out to use HAMi."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import ClassVar
@@ -84,16 +84,17 @@ class CardResource:
                 size = request.vendor, request.demand.memory, request.demand.percent
                 yield StockDemand(self._stocks.setdefault(size, ShareStock(self.on, *size)), request.demand.count)
 
-    def best_first(self, need: Need) -> list[tuple[str, float]]:
-        memory = max(request.demand.memory if request.vendor.memory_comes_first else 0 for request in need)
+    def best_first(self, need: Need, nodes: Iterable[str]) -> list[tuple[str, float]]:
+        states = list(filter(None, map(self._equipped.get, nodes)))
+        for demand in (request.demand for request in need if request.vendor.memory_comes_first):
+            states = [state for state in states if state.most_free(demand.count) >= demand.memory]
         outline = frozenset(request.outline for request in need)
-        states = self._equipped.items()
-        roomy = [(node, state.highest_rank(need, outline)) for node, state in states if state.most_free >= memory]
-        return sorted(roomy, key=itemgetter(1), reverse=True)
+        ranks = [(state.node.name, state.highest_rank(need, outline)) for state in states]
+        return sorted(ranks, key=itemgetter(1), reverse=True)
 
     def best(self, need: Need) -> tuple[str, CardGrant] | None:
         """HAMi's choice, looking at cards alone."""
-        return highest_ranked(self.best_first(need), partial(self.fit, need))
+        return highest_ranked(self.best_first(need, self.cluster.nodes), partial(self.fit, need))
 
     def fit(self, need: Need, node: str) -> CardGrant | CardsRefused:
         return self.on(node).verdict(need)

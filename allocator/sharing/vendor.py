@@ -24,7 +24,8 @@ class Vendor(Format):
     @cached_property
     def memory_comes_first(self) -> bool:
         """Whether a card with less memory free than is demanded is always refused, and alike for any amounts."""
-        return MEMORY in self.checks and type(self).want is Vendor.want and type(self).choose is Vendor.choose
+        inherited = (getattr(type(self), step) is getattr(Vendor, step) for step in ("want", "choose", "repeats"))
+        return MEMORY in self.checks and all(inherited)
 
     def owns(self, card: Card) -> bool:
         return self.name.lower() in card.model.lower()

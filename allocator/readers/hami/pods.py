@@ -25,8 +25,8 @@ class _MigAllocation(Struct):
 def asking_containers(pod: Pod, formats: Mapping[str, F]) -> Iterator[tuple[Container, F]]:
     """Each container that names a vendor's resources, init containers first, with that vendor's format."""
     for container in *pod.spec.init_containers, *pod.spec.containers:
-        named = dict.fromkeys(map(formats.get, container.resources.effective_requests))
-        yield from ((container, each) for each in named if each)
+        for each in filter(None, dict.fromkeys(map(formats.get, container.resources.effective_requests))):
+            yield container, each
 
 
 def held_shares(pod: Pod, formats: Mapping[str, Format]) -> list[Share]:

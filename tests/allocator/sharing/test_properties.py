@@ -182,7 +182,7 @@ def test_no_grant_outranks_the_bound_of_its_node_for_any_back_end():
     for case in recorded_cases(ANSWERS):
         *objects, waiting = read_objects([*case["objects"], case["pod"]])
         cards = CardResource(Cluster([*objects, waiting]))
-        bounds = dict(cards.best_first(need := cards.need(waiting)))
+        bounds = dict(cards.best_first(need := cards.need(waiting), cards.cluster.nodes))
         for node in cards.cluster.nodes:
             if not isinstance(grant := cards.fit(need, node), Cause):
                 assert grant.rank <= bounds[node] + 1e-9, case["id"]

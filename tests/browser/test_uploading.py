@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -32,6 +34,7 @@ def test_a_refused_upload_keeps_its_files_and_the_bad_one_can_be_left_out(page, 
 def test_a_file_that_is_mended_after_a_refusal_is_chosen_again_alone(page, tmp_path):
     mended = tmp_path / "mended.yaml"
     mended.write_text("kind: Pod\nmetadata: [\n")
+    os.utime(mended, (10**9, 10**9))  # Chromium overlooks a change within the same second.
     page.goto("/new/")
     page.get_by_label("Cluster name").fill("mended")
     page.set_input_files("[name=file]", [DUMP, mended])

@@ -1,22 +1,20 @@
-"""Each bomb goes to the real command and the real server, with 1 GB of memory. The time is CPU time."""
+"""Each bomb goes to the real command and the real server, with 1 GB of memory. `bench_bombs` times them."""
 
 import gzip
-import os
 import random
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests import builders as b
 from tests.allocator.readers.test_limits import BOMBS
 from tests.dra_web.files import deployment, manifest, small_cluster
-from tests.servers import DRA_WEB, children, running_server
+from tests.servers import DRA_WEB, running_server
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")]
 CAPPED = ("prlimit", f"--as={10**9}", *DRA_WEB)
-SECONDS = 2
+BOUNDED = ("prlimit", "--cpu=20", *CAPPED)  # Ends a command that takes the bait, instead of the test hanging.
 
 
 def padded_gzip(filler, mebibytes):
@@ -46,10 +44,8 @@ def bomb(name):
 def test_the_command_refuses_a_bomb(name, tmp_path):
     data, message = bomb(name)
     (path := tmp_path / "input").write_bytes(data)
-    before = os.times()
-    refused = subprocess.run([*CAPPED, "simulate", path], capture_output=True, text=True)
+    refused = subprocess.run([*BOUNDED, "simulate", path], capture_output=True, text=True)
     assert (refused.returncode, message in refused.stderr) == (2, True), refused.stderr
-    assert sum(os.times()[2:4]) - sum(before[2:4]) < SECONDS
 
 
 @pytest.fixture(scope="module")
@@ -61,25 +57,21 @@ def capped_server(tmp_path_factory):
         yield server
 
 
-def cpu_seconds(pid):
-    own = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return sum(map(int, own)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children(pid)))
-
-
 @pytest.mark.parametrize("name", EVERY_BOMB)
 def test_the_server_refuses_a_bomb_and_stores_nothing(name, capped_server):
-    (data, message), before = bomb(name), cpu_seconds(capped_server.process.pid)
+    data, message = bomb(name)
     refused = capped_server.upload("lab", data)
     assert (refused.status in (400, 413), message in refused.json["detail"]) == (True, True), refused.body
-    assert 0 <= cpu_seconds(capped_server.process.pid) - before < SECONDS
     assert capped_server.api("clusters/lab/").json["revision"] == 1
 
 
-def test_a_costly_selector_is_cut_off(tmp_path):
+def costly_selector():
     loops = "".join(f"[0,1,2,3,4,5,6,7,8,9].all(x{depth}, " for depth in range(10)) + "true" + ")" * 10
     costly = [b.template("costly", b.request(selector=loops)), b.pod("costly", templates=["costly"])]
-    (path := tmp_path / "input").write_bytes(manifest(*small_cluster(), *costly))
-    before = os.times()
-    refused = subprocess.run([*CAPPED, "simulate", path, "-o", "json"], capture_output=True, text=True)
+    return manifest(*small_cluster(), *costly)
+
+
+def test_a_costly_selector_is_cut_off(tmp_path):
+    (path := tmp_path / "input").write_bytes(costly_selector())
+    refused = subprocess.run([*BOUNDED, "simulate", path, "-o", "json"], capture_output=True, text=True)
     assert (refused.returncode, "cel_error" in refused.stdout) == (1, True), refused.stderr
-    assert sum(os.times()[2:4]) - sum(before[2:4]) < SECONDS

@@ -47,6 +47,10 @@ def pods_of(turn: Turn) -> Sequence[Pod]:
     return turn.members if isinstance(turn, Group) else (turn,)
 
 
+def pending_in(turn: Turn) -> list[Pod]:
+    return [pod for pod in pods_of(turn) if pod.is_pending]
+
+
 def run_warnings(cluster: Cluster, options: Options, *, has_pods: bool = True) -> list[Notice]:
     """The warnings about a run as a whole. Raises InputError if the ordering names nothing in the cluster."""
     parse_ordering(options.order).check(cluster.slices.values())
@@ -64,7 +68,7 @@ def run_queue(
     adviser: Callable[[Scheduler], Adviser] | None = None,
 ) -> Report:
     """The same on a new scheduler, for a caller that goes on from the state in which the run leaves it."""
-    pods = [pod for turn in turns for pod in pods_of(turn) if pod.is_pending]
+    pods = [pod for turn in turns for pod in pending_in(turn)]
     report = Report([], run_warnings(scheduler.cluster, options, has_pods=bool(pods)))
     if progress:
         progress(0, len(pods))

@@ -11,7 +11,7 @@ from allocator.analysis.what_if.editing import with_edited_spec
 from allocator.model.fixes import Fix, PodEdit
 from allocator.model.groups import Group
 from allocator.scheduling.queue import Priorities
-from allocator.scheduling.simulation import pods_of
+from allocator.scheduling.simulation import pending_in
 
 HIGHEST_PRIORITY = 1_000_000_000  # That a user's PriorityClass may have.
 
@@ -45,7 +45,7 @@ class PriorityFixes:
     def of_group(self, goal: Goal) -> Fix | None:
         """All pending members get the priority. It must leave them in the order that they have."""
         group = goal.turn
-        members = [pod for pod in pods_of(group) if pod.is_pending]
+        members = pending_in(group)
         priorities = {(pod.spec.priority, pod.spec.priority_class_name) for pod in members}
         if not isinstance(group, Group) or goal.place <= self._first_place or len(priorities) > 1:
             return None
@@ -113,7 +113,7 @@ def _front_of(queue: Queue) -> tuple[int, int]:
     """The first place that a user's pod can take, behind the system's own, and the priority that takes it."""
     priorities = Priorities(queue.scheduler.cluster)
     for place, turn in enumerate(queue.turns):
-        priority = max(priorities.of(pod) for pod in pods_of(turn) if pod.is_pending)
+        priority = max(priorities.of(pod) for pod in pending_in(turn))
         if priority < HIGHEST_PRIORITY:
             return place, priority + 1
     return len(queue.turns), HIGHEST_PRIORITY

@@ -17,7 +17,7 @@ from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.model.report import Report
 from allocator.scheduling import Attempt, NodeSet, Options, Scheduler
-from allocator.scheduling.simulation import Turn, pods_of
+from allocator.scheduling.simulation import Turn, pending_in, pods_of
 
 if TYPE_CHECKING:
     from allocator.scheduling.groups import GroupScheduler
@@ -60,7 +60,7 @@ class Queue:
         self.scheduler = scheduler
         self.turns = turns
         self.shapes = shapes  # By pod. While nothing moves, pods of one shape get the same answer.
-        self.pending = {pod.key: pod for turn in turns for pod in pods_of(turn) if pod.is_pending}
+        self.pending = {pod.key: pod for turn in turns for pod in pending_in(turn)}
         self.nodes = {pod.name: pod.node for pod in report.pods if pod.node and pod.outcome == "placed"}  # In the run.
         self._outcomes = {pod.name: pod.outcome for pod in report.pods}
         self.turn_steps = 0.0

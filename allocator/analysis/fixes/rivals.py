@@ -13,7 +13,7 @@ from allocator.analysis.fixes.release import Keys, placed_again, released
 from allocator.analysis.fixes.replay import Goal, Queue, Replay
 from allocator.analysis.fixes.rerun import Confirmed
 from allocator.scheduling import NodeSet
-from allocator.scheduling.simulation import pods_of
+from allocator.scheduling.simulation import pending_in
 
 _HOLDERS_TRIED = (1, 2, 4, 8)
 
@@ -68,7 +68,7 @@ class Contest:
         for goal in (goal for goal in self.goals if goal.place >= replay.taken):
             is_in_reach = queue.steps + queue.cost(goal.place) - queue.cost(replay.taken) <= last_step
             while is_in_reach and replay.taken < goal.place and (counts_all or len(rivals) <= self._most_rivals):
-                pods = [pod.key for pod in pods_of(queue.turns[replay.taken]) if pod.is_pending]
+                pods = [pod.key for pod in pending_in(queue.turns[replay.taken])]
                 mark, moves = scheduler.mark(), scheduler.moves
                 with scheduler.trial() as turn:
                     replay.advance(replay.taken + 1)

@@ -6,9 +6,10 @@ It costs a small part of a simulation, and mostly ends within a node or two of t
 from collections import Counter
 from collections.abc import Collection
 
-from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in
+from allocator.analysis.scaling.workbench import Outcome, Workbench
 from allocator.model.groups import Group
 from allocator.scheduling.groups import GroupScheduler
+from allocator.scheduling.simulation import pending_in
 
 
 def drained(bench: Workbench, outcome: Outcome, groups: Collection[str]) -> Counter[str]:

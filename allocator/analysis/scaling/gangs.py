@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections.abc import Hashable, Mapping
 from functools import partial
 
-from allocator.analysis.scaling.workbench import Workbench, pending_in, shape_of
+from allocator.analysis.scaling.workbench import Workbench, shape_of
 from allocator.model.groups import Group
 from allocator.scheduling.groups import GroupScheduler
+from allocator.scheduling.simulation import pending_in
 
 NewNodes = Mapping[str, list[str]]  # By node group.
 

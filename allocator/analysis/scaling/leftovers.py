@@ -9,12 +9,13 @@ from allocator.analysis.scaling.caps import Caps
 from allocator.analysis.scaling.causes import no_template_fits
 from allocator.analysis.scaling.search import Search
 from allocator.analysis.scaling.shortfalls import Shortfalls
-from allocator.analysis.scaling.workbench import Outcome, Workbench, pending_in, shape_of
+from allocator.analysis.scaling.workbench import Outcome, Workbench, shape_of
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.model.report import PodCause, PodResult
 from allocator.scheduling import Attempt, NodeSet, Scheduler
 from allocator.scheduling.results import plain_cause
+from allocator.scheduling.simulation import pending_in
 
 
 def explain(search: Search, caps: Caps, plan: Outcome) -> list[PodResult]:

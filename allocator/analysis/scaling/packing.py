@@ -9,12 +9,12 @@ from allocator.analysis.scaling.caps import Caps
 from allocator.analysis.scaling.expanders import Offer, best_offer
 from allocator.analysis.scaling.gangs import Gangs
 from allocator.analysis.scaling.usage import load, waste
-from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench, pending_in
+from allocator.analysis.scaling.workbench import Groups, Outcome, Workbench
 from allocator.model.base import to_json
 from allocator.model.groups import Group
 from allocator.model.pods import Pod
 from allocator.scheduling import NodeSet
-from allocator.scheduling.simulation import Turn
+from allocator.scheduling.simulation import Turn, pending_in
 
 # An offer for more turns than this is judged on a sample, which ends once it has filled enough nodes with enough pods.
 _MOST_TURNS_JUDGED = 100

@@ -24,15 +24,11 @@ from allocator.model.report import PodResult
 from allocator.scheduling import Attempt, NodeSet, Options, Scheduler
 from allocator.scheduling.groups import GroupScheduler
 from allocator.scheduling.resources import standard_resources
-from allocator.scheduling.simulation import Turn, pods_of, turns_of
+from allocator.scheduling.simulation import Turn, pending_in, pods_of, turns_of
 from allocator.scheduling.verdicts import AnyResource
 
 T = TypeVar("T")
 Groups = frozenset[str]
-
-
-def pending_in(turn: Turn) -> list[Pod]:
-    return [pod for pod in pods_of(turn) if pod.is_pending]
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from allocator.model.nodes import Node
 from allocator.model.pods import Pod
 from allocator.model.report import Report
 from allocator.scheduling import pending_pods
-from allocator.scheduling.simulation import Turn, pods_of
+from allocator.scheduling.simulation import Turn, pending_in
 
 Found = TypeVar("Found")
 
@@ -46,7 +46,7 @@ def named_pods(turns: Sequence[Turn], names: Collection[str]) -> set[str]:
     """The keys of these pending pods, and of the members of these groups. Raises InputError for an unknown name."""
     known: dict[str, list[str]] = {}
     for turn in turns if names else ():
-        keys = [pod.key for pod in pods_of(turn) if pod.is_pending]
+        keys = [pod.key for pod in pending_in(turn)]
         for key in keys:
             known.setdefault(key, []).append(key)
         if isinstance(turn, Group):

@@ -99,7 +99,7 @@ class Fitting:
 
     def walk(self, enough: int = 0, checks: Sequence[Check] = ()) -> list[Card]:
         """The cards that pass every check, stopping once there are enough."""
-        checks = [check for check in checks if check.concerns(self.request)] or self.request.checks
+        checks = [check for check in checks if check.concerns(self.request)] if checks else self.request.checks
         for card in self.candidates:
             self.want = self.vendor.want(card, self)
             while self._passes(card, checks):
